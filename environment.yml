@@ -1,0 +1,22 @@
+# The toolchain. `utils/dev` installs it; any conda tool can too.
+name: onnxcc
+channels:
+  - conda-forge
+dependencies:
+  - mlir=21.1.8
+  - llvmdev=21.1.8
+  - lld=21.1.8
+  - clangxx=21.1.8
+  - clang-tools=21.1.8
+  - libonnx=1.22
+  - libprotobuf
+  - onnx=1.22
+  - python=3.11
+  - pip
+  - lit
+  - cmake
+  - ninja
+  - ccache
+  - zlib
+  - zstd
+  - libxml2-devel

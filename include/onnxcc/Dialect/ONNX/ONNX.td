@@ -1,0 +1,71 @@
+//===- ONNX.td - The ops that stand for no single operator ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_DIALECT_ONNX_ONNX_TD
+#define ONNXCC_DIALECT_ONNX_ONNX_TD
+
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "onnxcc/Dialect/ONNX/ONNXBase.td"
+
+def ONNX_NodeOp : ONNX_Op<"node", [Pure]> {
+  let summary = "A node of any operator, as the file has it";
+  let description = [{
+    `version` is the opset that the enclosing model or function imports for
+    `domain`, which is empty for the default one. `node_attrs` holds the node's
+    attributes, except that each graph is a region, named by `region_names`.
+    A skipped input is an `onnx.none`, and a skipped output has type `none`.
+
+    ```mlir
+    %y = onnx.node "LeakyRelu" opset 16 (%x) attrs {alpha = 0.1 : f32}
+        : (tensor<4xf32>) -> !onnx.unknown
+    ```
+  }];
+  let arguments = (ins
+    StrAttr:$op_type,
+    DefaultValuedStrAttr<StrAttr, "">:$domain,
+    DefaultValuedStrAttr<StrAttr, "">:$overload,
+    I64Attr:$version,
+    DefaultValuedAttr<DictionaryAttr, "{}">:$node_attrs,
+    DefaultValuedAttr<StrArrayAttr, "{}">:$region_names,
+    Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$outputs);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$graphs);
+  let assemblyFormat = [{
+    $op_type (`domain` $domain^)? (`overload` $overload^)? `opset` $version
+    ` ` `(` $inputs `)` (`attrs` $node_attrs^)?
+    (`graphs` $region_names^ $graphs)? attr-dict
+    `:` functional-type($inputs, $outputs)
+  }];
+}
+
+def ONNX_ConstantOp : ONNX_Op<"constant", [
+    Pure, ConstantLike, AllTypesMatch<["value", "result"]>]> {
+  let summary = "An initializer, or a folded value";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let builders = [OpBuilder<(ins "::mlir::ElementsAttr":$value), [{
+    build($_builder, $_state, value.getType(), value);
+  }]>];
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+}
+
+def ONNX_NoneOp : ONNX_Op<"none", [Pure]> {
+  let summary = "Takes the place of a skipped optional input";
+  let results = (outs NoneType:$result);
+  let builders = [OpBuilder<(ins), [{
+    $_state.addTypes($_builder.getNoneType());
+  }]>];
+  let assemblyFormat = "attr-dict";
+}
+
+def ONNX_YieldOp : ONNX_Op<"yield", [Pure, Terminator]> {
+  let summary = "The outputs of a subgraph";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+#endif // ONNXCC_DIALECT_ONNX_ONNX_TD

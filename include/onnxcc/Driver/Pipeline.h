@@ -1,0 +1,33 @@
+//===- Pipeline.h - The compiler's named stages ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_DRIVER_PIPELINE_H
+#define ONNXCC_DRIVER_PIPELINE_H
+
+#include "mlir/Pass/PassManager.h"
+
+namespace onnxcc {
+
+struct PipelineOptions {
+  /// Whether to fuse and vectorize, or to leave every op as plain loops.
+  bool optimize = true;
+};
+
+/// From imported nodes to verified, typed ONNX ops in their current form.
+void addOnnxStage(mlir::OpPassManager &pm);
+
+/// From ONNX ops to linalg on tensors, with constants folded.
+void addLinalgStage(mlir::OpPassManager &pm);
+
+/// From linalg on tensors to kernels of affine loops and vector ops.
+void addAffineStage(mlir::OpPassManager &pm, const PipelineOptions &options);
+
+/// From loops to the LLVM dialect.
+void addLLVMStage(mlir::OpPassManager &pm, const PipelineOptions &options);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_DRIVER_PIPELINE_H

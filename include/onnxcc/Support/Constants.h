@@ -1,0 +1,61 @@
+//===- Constants.h - The bytes of constant tensors ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Small constants are `dense` attributes. Larger ones are numbered
+// `dense_resource` blobs, which are neither copied nor uniqued. A blob is
+// row-major, and an element of fewer than 8 bits takes a whole byte.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_SUPPORT_CONSTANTS_H
+#define ONNXCC_SUPPORT_CONSTANTS_H
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinAttributes.h"
+
+namespace onnxcc {
+
+/// The bytes that one element takes in memory.
+int64_t getElementBytes(mlir::Type type);
+
+/// The elements of a numeric constant, in the format of a blob.
+class ConstantData {
+public:
+  /// Fails if `attr` is a resource whose data is missing or of the wrong size.
+  static llvm::FailureOr<ConstantData> get(mlir::ElementsAttr attr);
+
+  /// All elements or, for a splat, one.
+  llvm::ArrayRef<char> getBytes() const {
+    return unpacked.empty() ? borrowed : llvm::ArrayRef<char>(unpacked);
+  }
+  bool isSplat() const { return splat; }
+
+private:
+  llvm::ArrayRef<char> borrowed;
+  std::vector<char> unpacked;
+  bool splat = false;
+};
+
+/// A constant over the bytes of `blob`.
+mlir::ElementsAttr createConstant(mlir::ShapedType type,
+                                  mlir::AsmResourceBlob blob);
+
+/// A constant whose bytes, zero at first, are written by `fill`.
+mlir::ElementsAttr
+createConstant(mlir::ShapedType type,
+               llvm::function_ref<void(llvm::MutableArrayRef<char>)> fill);
+
+/// The bytes of `attr` under another type with as many elements of that size.
+mlir::ElementsAttr reinterpretConstant(mlir::ElementsAttr attr,
+                                       mlir::ShapedType type);
+
+/// Frees the blobs of `candidates` that nothing under `root` refers to.
+void releaseUnusedConstants(mlir::Operation *root,
+                            llvm::ArrayRef<mlir::ElementsAttr> candidates);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_SUPPORT_CONSTANTS_H

@@ -1,0 +1,43 @@
+//===- TargetInfo.h - The CPU that code is generated for ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_SUPPORT_TARGETINFO_H
+#define ONNXCC_SUPPORT_TARGETINFO_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace onnxcc {
+
+/// Everything that tile sizes and instruction choices may depend on.
+struct TargetInfo {
+  std::string triple;
+  /// The CPU and its features, in LLVM's spelling.
+  std::string cpu;
+  std::string features;
+
+  int64_t vectorBytes = 16;
+  int64_t vectorRegisters = 16;
+  /// Whether masked loads and stores cost no more than whole ones.
+  bool hasMaskRegisters = false;
+  bool hasFMA = false;
+  /// Data caches that one core has to itself.
+  int64_t l1Bytes = 32 << 10;
+  int64_t l2Bytes = 512 << 10;
+
+  /// Describes the CPU of that name, or this machine's for "native".
+  static llvm::Expected<TargetInfo> get(llvm::StringRef cpu);
+
+  /// The target attached to the module around `op`, or else this machine.
+  static TargetInfo of(mlir::Operation *op);
+
+  /// Records this target in `module`, for all later passes.
+  void attachTo(mlir::ModuleOp module) const;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_SUPPORT_TARGETINFO_H

@@ -1,0 +1,4 @@
+add_subdirectory(Support)
+add_subdirectory(Dialect)
+
+add_subdirectory(Driver)

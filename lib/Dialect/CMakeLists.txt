@@ -1,0 +1,2 @@
+add_subdirectory(Core)
+add_subdirectory(ONNX)

@@ -1,0 +1,8 @@
+onnxcc_tablegen(Dialect/ONNX/ONNX.td
+  Dialect.h.inc "-gen-dialect-decls -dialect=onnx"
+  Dialect.cpp.inc "-gen-dialect-defs -dialect=onnx"
+  Types.h.inc "-gen-typedef-decls -typedefs-dialect=onnx"
+  Types.cpp.inc "-gen-typedef-defs -typedefs-dialect=onnx"
+  Ops.h.inc -gen-op-decls
+  Ops.cpp.inc -gen-op-defs)
+onnxcc_add_library(OnnxccONNXDialect ONNX.cpp ElementTypes.cpp)

@@ -1,0 +1,8 @@
+onnxcc_add_library(OnnxccDriver
+  Pipeline.cpp
+  Registration.cpp
+
+  LINK
+  OnnxccCoreDialect
+  OnnxccONNXDialect
+  OnnxccSupport)

@@ -1,0 +1,3 @@
+onnxcc_add_library(OnnxccSupport
+  Constants.cpp
+  TargetInfo.cpp)

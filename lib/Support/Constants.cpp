@@ -1,0 +1,106 @@
+//===- Constants.cpp - The bytes of constant tensors ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Support/Constants.h"
+
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Operation.h"
+
+#include <atomic>
+
+using namespace mlir;
+using namespace onnxcc;
+
+/// Constants with more elements than this are resources.
+static constexpr int64_t maxDenseElements = 64;
+
+int64_t onnxcc::getElementBytes(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * getElementBytes(complex.getElementType());
+  return type.isIndex() ? 8 : (type.getIntOrFloatBitWidth() + 7) / 8;
+}
+
+static size_t getByteSize(ShapedType type) {
+  return type.getNumElements() * getElementBytes(type.getElementType());
+}
+
+FailureOr<ConstantData> ConstantData::get(ElementsAttr attr) {
+  ConstantData data;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr)) {
+    const AsmResourceBlob *blob = resource.getRawHandle().getBlob();
+    if (!blob || blob->getData().size() != getByteSize(resource.getType()))
+      return failure();
+    data.borrowed = blob->getData();
+    return data;
+  }
+  auto dense = dyn_cast<DenseIntOrFPElementsAttr>(attr);
+  if (!dense)
+    return failure();
+  if (dense.empty())
+    return data;
+  data.splat = dense.isSplat();
+  if (!dense.getElementType().isInteger(1)) {
+    data.borrowed = dense.getRawData();
+    return data;
+  }
+  auto bits = dense.getValues<bool>();
+  data.unpacked.assign(bits.begin(),
+                       data.splat ? std::next(bits.begin()) : bits.end());
+  return data;
+}
+
+ElementsAttr onnxcc::createConstant(ShapedType type, AsmResourceBlob blob) {
+  ArrayRef<char> bytes = blob.getData();
+  assert(bytes.size() == getByteSize(type) && "wrong size for the type");
+  if (type.getNumElements() > maxDenseElements) {
+    static std::atomic<uint64_t> count;
+    return DenseResourceElementsAttr::get(
+        type, "blob" + std::to_string(count++), std::move(blob));
+  }
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+ElementsAttr
+onnxcc::createConstant(ShapedType type,
+                       function_ref<void(MutableArrayRef<char>)> fill) {
+  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(getByteSize(type), 16);
+  llvm::fill(blob.getMutableData(), 0);
+  fill(blob.getMutableData());
+  return createConstant(type, std::move(blob));
+}
+
+ElementsAttr onnxcc::reinterpretConstant(ElementsAttr attr, ShapedType type) {
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr))
+    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
+  auto dense = cast<DenseElementsAttr>(attr);
+  if (dense.getElementType() == type.getElementType())
+    return dense.reshape(type);
+  return DenseElementsAttr::getFromRawBuffer(type, dense.getRawData());
+}
+
+void onnxcc::releaseUnusedConstants(Operation *root,
+                                    ArrayRef<ElementsAttr> candidates) {
+  SetVector<DialectResourceBlobManager::BlobEntry *> unused;
+  for (ElementsAttr attr : candidates)
+    if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr))
+      unused.insert(resource.getRawHandle().getResource());
+  if (unused.empty())
+    return;
+
+  DenseSet<DialectResourceBlobManager::BlobEntry *> used;
+  AttrTypeWalker walker;
+  walker.addWalk([&](DenseResourceElementsAttr resource) {
+    used.insert(resource.getRawHandle().getResource());
+  });
+  root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
+  for (DialectResourceBlobManager::BlobEntry *entry : unused)
+    if (AsmResourceBlob *blob = entry->getBlob(); blob && !used.contains(entry))
+      AsmResourceBlob dropped = std::exchange(*blob, AsmResourceBlob());
+}

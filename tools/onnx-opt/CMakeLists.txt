@@ -1,0 +1,1 @@
+onnxcc_add_tool(onnx-opt onnx-opt.cpp LINK OnnxccDriver)
