@@ -1,3 +1,4 @@
 onnxcc_add_library(OnnxccSupport
   Constants.cpp
-  TargetInfo.cpp)
+  TargetInfo.cpp
+  Text.cpp)

@@ -1,0 +1,34 @@
+//===- Import.h - Reads a model into the ONNX dialect ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_IMPORT_IMPORT_H
+#define ONNXCC_IMPORT_IMPORT_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+#include <string>
+#include <vector>
+
+namespace onnxcc {
+
+struct ImportOptions {
+  /// Input shapes as the user typed them: `NAME=1x3x?x?`.
+  std::vector<std::string> shapes;
+  /// Values of symbolic sizes as the user typed them: `batch=1`.
+  std::vector<std::string> dims;
+};
+
+/// Reads binary ONNX, ONNX text or ONNX-dialect MLIR. On failure it reports
+/// through `context` and returns null. Each diagnostic's location is the file,
+/// or a `NameLoc` around it.
+mlir::OwningOpRef<mlir::ModuleOp> importModel(llvm::StringRef path,
+                                              mlir::MLIRContext &context,
+                                              const ImportOptions &options);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_IMPORT_IMPORT_H
