@@ -20,3 +20,8 @@ dependencies:
   - zlib
   - zstd
   - libxml2-devel
+  - pip:
+      # conda-forge's onnxruntime needs an older onnx. These are installed
+      # without their dependencies, so that pip replaces no conda package.
+      - onnxruntime==1.32.0
+      - flatbuffers==26.12.11

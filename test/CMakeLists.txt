@@ -1,0 +1,25 @@
+# `ninja check-onnxcc` builds the tools and runs the tests; `lit build/test/DIR`
+# runs some of them.
+
+find_package(Python3 COMPONENTS Interpreter)
+find_program(ONNXCC_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
+find_program(ONNXCC_FILECHECK FileCheck
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
+if(NOT Python3_FOUND OR NOT ONNXCC_LIT OR NOT ONNXCC_FILECHECK)
+  message(STATUS "Tests are off: they need Python, lit and FileCheck")
+  return()
+endif()
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+add_custom_target(check-onnxcc
+  COMMAND ${ONNXCC_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
+  COMMENT "Running the tests"
+  USES_TERMINAL)
+
+get_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/tools
+  PROPERTY SUBDIRECTORIES)
+foreach(folder ${folders})
+  get_property(tools DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  add_dependencies(check-onnxcc ${tools})
+endforeach()

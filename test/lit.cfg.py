@@ -1,0 +1,44 @@
+"""How lit finds and runs the tests. docs/development.md lists the substitutions."""
+
+import os
+import shlex
+from pathlib import Path
+
+import lit.formats
+
+source = Path(config.source_root)
+build = Path(config.build_root)
+
+config.name = "onnxcc"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".onnxtxt", ".test", ".py", ".c"]
+config.excludes = ["Inputs", "lit.cfg.py", "lit.local.cfg"]
+config.test_source_root = str(source / "test")
+config.test_exec_root = str(build / "test")
+
+# FileCheck's folder also holds `not`, `count` and `split-file`.
+folders = [build / "bin", Path(config.filecheck).parent, config.llvm_tools_dir]
+config.environment["PATH"] = os.pathsep.join(
+    [*map(str, folders), config.environment["PATH"]]
+)
+config.environment["ONNXCC_BIN"] = str(build / "bin")
+config.environment["PYTHONPATH"] = str(source / "utils")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+python = shlex.quote(config.python)
+config.substitutions += [
+    ("%check-model", f"{python} -m harness.check_model"),
+    ("%python", python),
+    ("%cc", shlex.quote(config.cc)),
+    ("%cxx", shlex.quote(config.cxx)),
+    ("%root", shlex.quote(str(source))),
+]
+
+# A test that runs code built for a named CPU says `REQUIRES: avx2` or `avx512`.
+host = set(Path("/proc/cpuinfo").read_text().split())
+for feature, flags in {
+    "avx2": {"avx2", "fma", "f16c", "bmi2"},
+    "avx512": {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
+}.items():
+    if flags <= host:
+        config.available_features.add(feature)
