@@ -1,4 +1,5 @@
 add_subdirectory(Support)
+add_subdirectory(Runtime)
 add_subdirectory(Dialect)
 
 add_subdirectory(Driver)

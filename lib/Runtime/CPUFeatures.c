@@ -1,0 +1,132 @@
+//===- CPUFeatures.c - Whether this CPU can run a model -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+/// The CPUID results that hold feature bits.
+enum { Ecx1, Ebx7, Ecx7, Edx7, Eax71, Edx71, ExtendedEcx1, Avx10, WordCount };
+
+/// Register state that the operating system must have enabled, as in XCR0.
+enum { Ymm = 0x6, Zmm = 0xE6, Tiles = 0x60000, Apx = 0x80000 };
+
+typedef struct Feature {
+  char name[19];
+  uint8_t word, bit;
+  uint32_t state;
+} Feature;
+
+/// Those of LLVM's features that it may use unasked or that kernels ask for.
+/// The rest, such as rdseed, may be absent without harm.
+static const Feature features[] = {
+    {"sse3", Ecx1, 0, 0},
+    {"ssse3", Ecx1, 9, 0},
+    {"fma", Ecx1, 12, Ymm},
+    {"sse4.1", Ecx1, 19, 0},
+    {"sse4.2", Ecx1, 20, 0},
+    {"movbe", Ecx1, 22, 0},
+    {"popcnt", Ecx1, 23, 0},
+    {"avx", Ecx1, 28, Ymm},
+    {"f16c", Ecx1, 29, Ymm},
+    {"bmi", Ebx7, 3, 0},
+    {"avx2", Ebx7, 5, Ymm},
+    {"bmi2", Ebx7, 8, 0},
+    {"avx512f", Ebx7, 16, Zmm},
+    {"avx512dq", Ebx7, 17, Zmm},
+    {"avx512ifma", Ebx7, 21, Zmm},
+    {"avx512cd", Ebx7, 28, Zmm},
+    {"avx512bw", Ebx7, 30, Zmm},
+    {"avx512vl", Ebx7, 31, Zmm},
+    {"avx512vbmi", Ecx7, 1, Zmm},
+    {"avx512vbmi2", Ecx7, 6, Zmm},
+    {"gfni", Ecx7, 8, 0},
+    {"avx512vnni", Ecx7, 11, Zmm},
+    {"avx512bitalg", Ecx7, 12, Zmm},
+    {"avx512vpopcntdq", Ecx7, 14, Zmm},
+    {"amx-bf16", Edx7, 22, Tiles},
+    {"avx512fp16", Edx7, 23, Zmm},
+    {"amx-tile", Edx7, 24, Tiles},
+    {"amx-int8", Edx7, 25, Tiles},
+    {"avxvnni", Eax71, 4, Ymm},
+    {"avx512bf16", Eax71, 5, Zmm},
+    {"avxifma", Eax71, 23, Ymm},
+    {"avxvnniint8", Edx71, 4, Ymm},
+    {"avxneconvert", Edx71, 5, Ymm},
+    {"avxvnniint16", Edx71, 10, Ymm},
+    {"egpr", Edx71, 21, Apx},
+    {"sahf", ExtendedEcx1, 0, 0},
+    {"lzcnt", ExtendedEcx1, 5, 0},
+    {"sse4a", ExtendedEcx1, 6, 0},
+    {"xop", ExtendedEcx1, 11, Ymm},
+    {"fma4", ExtendedEcx1, 16, Ymm},
+    {"tbm", ExtendedEcx1, 21, 0},
+    {"avx10.2-256", Avx10, 0, Zmm},
+    {"avx10.2-512", Avx10, 0, Zmm},
+};
+
+typedef struct CPU {
+  uint32_t words[WordCount];
+  uint32_t state;
+} CPU;
+
+static CPU describeCPU(void) {
+  CPU cpu = {{0}, 0};
+  uint32_t *words = cpu.words, lastLeaf, a, b, c, d;
+  __cpuid(0, lastLeaf, b, c, d);
+  __cpuid(1, a, b, words[Ecx1], d);
+  __cpuid(0x80000001, a, b, words[ExtendedEcx1], d);
+  if (lastLeaf >= 7) {
+    __cpuid_count(7, 0, a, words[Ebx7], words[Ecx7], words[Edx7]);
+    if (a >= 1)
+      __cpuid_count(7, 1, words[Eax71], b, c, words[Edx71]);
+  }
+  bool hasAvx10 = words[Edx71] >> 19 & 1, hasXgetbv = words[Ecx1] >> 27 & 1;
+  if (hasAvx10 && lastLeaf >= 0x24) {
+    __cpuid_count(0x24, 0, a, b, c, d);
+    words[Avx10] = (b & 0xFF) >= 2;
+  }
+  if (hasXgetbv)
+    __asm__ volatile("xgetbv" : "=a"(cpu.state), "=d"(d) : "c"(0));
+  return cpu;
+}
+
+static bool hasFeature(const CPU *cpu, const Feature *feature) {
+  return (cpu->words[feature->word] >> feature->bit & 1) &&
+         (cpu->state & feature->state) == feature->state;
+}
+#else
+#error "the runtime cannot read this target's CPU features"
+#endif
+
+/// Whether `list`, such as "+avx2,-avx512f", turns on the feature `name`.
+static bool enables(const char *list, const char *name) {
+  size_t length = strlen(name);
+  while ((list = strchr(list, '+')))
+    if (strcspn(++list, ",") == length && strncmp(list, name, length) == 0)
+      return true;
+  return false;
+}
+
+onnxcc_status onnxccCheckCPU(const onnxcc_library *library,
+                             onnxcc_error *error) {
+  enum { Count = sizeof features / sizeof *features };
+  CPU cpu = describeCPU();
+  char missing[Count * (sizeof features->name + 2)];
+  size_t length = 0;
+  for (size_t i = 0; i < Count; ++i)
+    if (!hasFeature(&cpu, &features[i]) &&
+        enables(library->features, features[i].name))
+      length += snprintf(missing + length, sizeof missing - length, "%s%s",
+                         length ? ", " : "", features[i].name);
+  if (!length)
+    return ONNXCC_OK;
+  return onnxccReport(error, ONNXCC_UNSUPPORTED_CPU,
+                      "the model was compiled for %s, and this CPU lacks %s; "
+                      "compile it here, or with an older --cpu",
+                      library->cpu, missing);
+}

@@ -1,0 +1,97 @@
+//===- Context.c - Contexts and calls -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime.h"
+
+static size_t countAxes(const onnxcc_value_info *const *infos, size_t count) {
+  size_t axes = 0;
+  for (size_t i = 0; i < count; ++i)
+    axes += (size_t)infos[i]->rank;
+  return axes;
+}
+
+static bool allocateValues(onnxcc_context *context) {
+  const onnxcc_library *library = context->library;
+  size_t axes = countAxes(library->inputs, library->input_count) +
+                countAxes(library->outputs, library->output_count);
+  // One more of each, since calloc may return null for none.
+  context->inputs = calloc(library->input_count + 1, sizeof(Input));
+  context->outputs = calloc(library->output_count + 1, sizeof(Output));
+  context->extents = calloc(axes + 1, sizeof(int64_t));
+  if (!context->inputs || !context->outputs || !context->extents)
+    return false;
+
+  int64_t *shape = context->extents;
+  for (size_t i = 0; i < library->input_count; ++i) {
+    context->inputs[i].shape = shape;
+    shape += library->inputs[i]->rank;
+  }
+  for (size_t i = 0; i < library->output_count; ++i) {
+    const onnxcc_value_info *info = library->outputs[i];
+    context->outputs[i].shape = shape;
+    context->outputs[i].value =
+        onnxcc_tensor(info->element_type, info->rank, shape, NULL);
+    shape += info->rank;
+  }
+  return true;
+}
+
+onnxcc_status onnxccCreateContext(const onnxcc_model *model,
+                                  onnxcc_context **result,
+                                  onnxcc_error *error) {
+  *result = NULL;
+  onnxcc_context *context = calloc(1, sizeof *context);
+  if (context) {
+    context->api = model->api;
+    context->model = model;
+    context->library = &model->program->library;
+    if (allocateValues(context)) {
+      *result = context;
+      return ONNXCC_OK;
+    }
+    onnxccDestroyContext(context);
+  }
+  return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a context");
+}
+
+void onnxccDestroyContext(onnxcc_context *context) {
+  if (context->outputs)
+    for (size_t i = 0; i < context->library->output_count; ++i) {
+      free(context->outputs[i].own.data);
+      free(context->outputs[i].spare.data);
+    }
+  onnxccTrimHeap(&context->heap);
+  free(context->shares.data);
+  free(context->scratch.data);
+  free(context->arena.data);
+  free(context->extents);
+  free(context->outputs);
+  free(context->inputs);
+  free(context);
+}
+
+onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
+                        size_t count, onnxcc_error *error) {
+  if (atomic_exchange_explicit(&context->running, true, memory_order_acquire))
+    return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
+                        "the context is in another call; "
+                        "give each calling thread its own");
+  context->error = error;
+  context->status = ONNXCC_OK;
+  if (!onnxccSetInputs(context, inputs, count)) {
+    if (context->model->program->entry(context) && !context->status)
+      ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
+    onnxccResetHeap(&context->heap);
+  }
+  onnxcc_status status = context->status;
+  context->hasOutputs = !status;
+  atomic_store_explicit(&context->running, false, memory_order_release);
+  return status;
+}
+
+const void *onnxccWeights(onnxcc_context *context) {
+  return context->model->program->weights;
+}

@@ -1,0 +1,97 @@
+//===- Libc.h - All that the runtime uses of libc and Linux ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Declared here so that building needs no sysroot. Nothing below depends on the
+// size of a libc type that differs between 64-bit targets.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_RUNTIME_LIBC_H
+#define ONNXCC_LIB_RUNTIME_LIBC_H
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// NOLINTBEGIN(readability-identifier-naming)
+
+#if defined(__x86_64__) && defined(__linux__)
+enum { SYS_futex = 202, SYS_sched_getaffinity = 204 };
+static inline void pauseCPU(void) { __builtin_ia32_pause(); }
+#else
+#error "the runtime has no system call numbers for this target"
+#endif
+
+enum {
+  CLOCK_MONOTONIC = 1,
+  FUTEX_WAIT_PRIVATE = 128,
+  FUTEX_WAKE_PRIVATE = 129,
+  MADV_HUGEPAGE = 14,
+  MADV_WIPEONFORK = 18,
+  MAP_PRIVATE = 2,
+  MAP_ANONYMOUS = 0x20,
+  O_RDONLY = 0,
+  O_CLOEXEC = 0x80000,
+  PROT_READ = 1,
+  PROT_WRITE = 2,
+  SIG_SETMASK = 2,
+  SIGILL = 4,
+  SIGBUS = 7,
+  SIGFPE = 8,
+  SIGSEGV = 11
+};
+
+typedef unsigned long pthread_t;
+typedef struct {
+  uint64_t bits[16];
+} sigset_t;
+struct timespec {
+  int64_t tv_sec;
+  int64_t tv_nsec;
+};
+
+#pragma GCC visibility push(default)
+
+void *calloc(size_t count, size_t size);
+void free(void *memory);
+int posix_memalign(void **memory, size_t alignment, size_t size);
+void *mmap(void *address, size_t size, int protection, int flags, int file,
+           int64_t offset);
+int munmap(void *address, size_t size);
+int madvise(void *address, size_t size, int advice);
+
+char *strchr(const char *text, int character);
+int strcmp(const char *left, const char *right);
+size_t strcspn(const char *text, const char *stops);
+size_t strlen(const char *text);
+int strncmp(const char *left, const char *right, size_t size);
+char *strrchr(const char *text, int character);
+long strtol(const char *text, char **end, int base);
+int snprintf(char *buffer, size_t size, const char *format, ...);
+int vsnprintf(char *buffer, size_t size, const char *format, va_list values);
+void qsort(void *items, size_t count, size_t size,
+           int (*compare)(const void *, const void *));
+
+int open(const char *path, int flags, ...);
+long read(int file, void *buffer, size_t size);
+int close(int file);
+int getpid(void);
+long syscall(long number, ...);
+int clock_gettime(int clock, struct timespec *time);
+int sched_yield(void);
+
+int pthread_create(pthread_t *thread, const void *attributes,
+                   void *(*start)(void *), void *argument);
+int pthread_join(pthread_t thread, void **result);
+int pthread_sigmask(int how, const sigset_t *set, sigset_t *old);
+int sigfillset(sigset_t *set);
+int sigdelset(sigset_t *set, int signal);
+
+#pragma GCC visibility pop
+
+// NOLINTEND(readability-identifier-naming)
+
+#endif // ONNXCC_LIB_RUNTIME_LIBC_H

@@ -1,0 +1,142 @@
+//===- Memory.c - The arena and reference-counted blocks ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime.h"
+
+enum { HugePage = 2 << 20 };
+
+/// Allocates at least `*bytes`, and stores how many it got.
+static void *allocate(size_t *bytes) {
+  // Kernels stride across whole tensors, so small pages cost many TLB misses.
+  bool huge = *bytes >= HugePage / 2;
+  size_t alignment = huge ? HugePage : Separation;
+  *bytes = roundUp(*bytes ? *bytes : 1, alignment);
+  void *memory;
+  if (posix_memalign(&memory, alignment, *bytes))
+    return NULL;
+  if (huge)
+    madvise(memory, *bytes, MADV_HUGEPAGE);
+  return memory;
+}
+
+bool onnxccGrow(Buffer *buffer, size_t bytes) {
+  if (bytes > (size_t)ONNXCC_MAX_BYTES)
+    return false;
+  // Leave room, since a size that creeps up would reallocate in every call.
+  size_t size = buffer->capacity + buffer->capacity / 2;
+  free(buffer->data);
+  buffer->data = size > bytes ? allocate(&size) : NULL;
+  if (!buffer->data) {
+    size = bytes;
+    buffer->data = allocate(&size);
+  }
+  buffer->capacity = buffer->data ? size : 0;
+  return buffer->data;
+}
+
+void onnxccFailAllocation(onnxcc_context *context, int64_t bytes) {
+  if (bytes < 0)
+    ONNXCC_FAIL(context, ONNXCC_OUT_OF_MEMORY,
+                "the size of the working memory is negative or overflows");
+  else
+    ONNXCC_FAIL(context, ONNXCC_OUT_OF_MEMORY,
+                "cannot allocate %lld bytes of working memory",
+                (long long)bytes);
+}
+
+void *onnxccArena(onnxcc_context *context, int64_t bytes) {
+  if (reserve(&context->arena, (size_t)bytes))
+    return context->arena.data;
+  onnxccFailAllocation(context, bytes);
+  return NULL;
+}
+
+/// Stands directly before a block's data.
+typedef struct Block {
+  _Alignas(Alignment) size_t references;
+  size_t sizeClass;
+  struct Block *nextOfAll;
+  struct Block *nextUnused;
+} Block;
+
+/// Rounds `*bytes`, which is 64 or more, up to one of four sizes for each power
+/// of two, and returns that size's number.
+static size_t classify(size_t *bytes) {
+  size_t shift = 61 - __builtin_clzll(*bytes - 1);
+  size_t steps = ((*bytes - 1) >> shift) + 1;
+  *bytes = steps << shift;
+  return 4 * shift + steps - 5;
+}
+
+static Block *addBlock(Heap *heap, size_t sizeClass, size_t bytes) {
+  Block *block = allocate(&bytes);
+  if (!block) {
+    onnxccTrimHeap(heap);
+    block = allocate(&bytes);
+  }
+  if (block) {
+    *block = (Block){.sizeClass = sizeClass, .nextOfAll = heap->all};
+    heap->all = block;
+  }
+  return block;
+}
+
+static void markUnused(Heap *heap, Block *block) {
+  block->references = 0;
+  block->nextUnused = heap->unused[block->sizeClass];
+  heap->unused[block->sizeClass] = block;
+  --heap->referenced;
+}
+
+void *onnxccAllocate(onnxcc_context *context, int64_t bytes) {
+  Heap *heap = &context->heap;
+  Block *block = NULL;
+  if (bytes >= 0 && bytes <= ONNXCC_MAX_BYTES) {
+    size_t size = sizeof(Block) + (size_t)bytes;
+    size_t sizeClass = classify(&size);
+    block = heap->unused[sizeClass];
+    if (block)
+      heap->unused[sizeClass] = block->nextUnused;
+    else
+      block = addBlock(heap, sizeClass, size);
+  }
+  if (!block) {
+    onnxccFailAllocation(context, bytes);
+    return NULL;
+  }
+  block->references = 1;
+  ++heap->referenced;
+  return block + 1;
+}
+
+void onnxccRetain(onnxcc_context *context, void *block) {
+  ++((Block *)block - 1)->references;
+}
+
+void onnxccRelease(onnxcc_context *context, void *block) {
+  Block *header = (Block *)block - 1;
+  if (--header->references == 0)
+    markUnused(&context->heap, header);
+}
+
+void onnxccResetHeap(Heap *heap) {
+  for (Block *block = heap->all; heap->referenced; block = block->nextOfAll)
+    if (block->references)
+      markUnused(heap, block);
+}
+
+void onnxccTrimHeap(Heap *heap) {
+  for (Block **link = &heap->all; *link;) {
+    Block *block = *link;
+    if (block->references) {
+      link = &block->nextOfAll;
+      continue;
+    }
+    heap->unused[block->sizeClass] = NULL;
+    *link = block->nextOfAll;
+    free(block);
+  }
+}

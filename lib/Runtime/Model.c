@@ -1,0 +1,146 @@
+//===- Model.c - Models, and the table of the C API -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime.h"
+
+/// Accepts the options of this release, and of later ones whose additions are
+/// left at zero.
+static onnxcc_status checkOptions(const onnxcc_options *options,
+                                  onnxcc_error *error) {
+  if (options->size < sizeof *options)
+    return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
+                        "the options' size is %u, expected %zu; start from "
+                        "onnxcc_default_options()",
+                        options->size, sizeof *options);
+  for (size_t i = sizeof *options; i < options->size; ++i)
+    if (((const char *)options)[i])
+      return onnxccReport(error, ONNXCC_UNSUPPORTED,
+                          "an option is newer than this library's API "
+                          "version %d",
+                          ONNXCC_API_VERSION);
+  const onnxcc_pool *pool = options->pool;
+  if (pool && (pool->size < sizeof *pool || pool->threads < 1 || !pool->run))
+    return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
+                        "the pool needs its size, a positive thread count "
+                        "and a run function");
+  return onnxccCheckThreadCount(options->threads, error);
+}
+
+typedef struct NamedAxis {
+  const char *name;
+  Axis axis;
+} NamedAxis;
+
+static int compareNamedAxes(const void *left, const void *right) {
+  const NamedAxis *a = left, *b = right;
+  int order = strcmp(a->name, b->name);
+  if (order)
+    return order;
+  if (a->axis.input != b->axis.input)
+    return a->axis.input < b->axis.input ? -1 : 1;
+  return a->axis.axis - b->axis.axis;
+}
+
+/// Ties each symbolic size of the inputs to the first one of its name, so that
+/// calls compare no strings.
+static bool findEqualities(onnxcc_model *model) {
+  const onnxcc_library *library = &model->program->library;
+  size_t capacity = 1;
+  for (size_t i = 0; i < library->input_count; ++i)
+    capacity += (size_t)library->inputs[i]->rank;
+  model->equalities = calloc(capacity, sizeof(Equality));
+  NamedAxis *axes = model->equalities ? calloc(capacity, sizeof *axes) : NULL;
+  if (!axes)
+    return false;
+
+  size_t count = 0;
+  for (size_t i = 0; i < library->input_count; ++i) {
+    const onnxcc_value_info *info = library->inputs[i];
+    for (int32_t axis = 0; axis < info->rank; ++axis)
+      if (info->shape[axis] == ONNXCC_DYNAMIC && *info->dim_names[axis])
+        axes[count++] = (NamedAxis){info->dim_names[axis], {i, axis}};
+  }
+  qsort(axes, count, sizeof *axes, compareNamedAxes);
+  for (size_t i = 1, first = 0; i < count; ++i) {
+    if (strcmp(axes[i].name, axes[first].name) != 0)
+      first = i;
+    else
+      model->equalities[model->equalityCount++] =
+          (Equality){axes[first].axis, axes[i].axis};
+  }
+  free(axes);
+  return true;
+}
+
+static onnxcc_status chooseThreads(onnxcc_model *model,
+                                   const onnxcc_options *options,
+                                   onnxcc_error *error) {
+  model->threads = options->threads;
+  if (options->pool) {
+    model->pool = options->pool;
+    if (!model->threads || model->threads > model->pool->threads)
+      model->threads = model->pool->threads;
+    if (model->threads > MaxThreads)
+      model->threads = MaxThreads;
+    return ONNXCC_OK;
+  }
+  if (!model->threads)
+    model->threads = onnxccCountCPUs();
+  if (model->threads == 1)
+    return ONNXCC_OK;
+  model->ownsPool = true;
+  return onnxccCreatePool(model->threads, &model->pool, error);
+}
+
+static void destroyModel(onnxcc_model *model) {
+  if (model->ownsPool)
+    onnxcc_destroy_pool(model->pool);
+  free(model->equalities);
+  free(model);
+}
+
+static onnxcc_status createModel(const onnxcc_library *library,
+                                 const onnxcc_options *options,
+                                 onnxcc_model **result, onnxcc_error *error) {
+  *result = NULL;
+  onnxcc_options defaults = onnxcc_default_options();
+  if (!options)
+    options = &defaults;
+  onnxcc_status status = checkOptions(options, error);
+  if (!status)
+    status = onnxccCheckCPU(library, error);
+  if (status)
+    return status;
+
+  onnxcc_model *model = calloc(1, sizeof *model);
+  if (!model)
+    return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a model");
+  model->api = &onnxccApi;
+  model->program = (const OnnxccProgram *)library;
+  status = findEqualities(model) ? chooseThreads(model, options, error)
+                                 : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
+                                                "cannot allocate a model");
+  if (status)
+    destroyModel(model);
+  else
+    *result = model;
+  return status;
+}
+
+static int32_t threadCount(const onnxcc_model *model) { return model->threads; }
+
+const onnxcc_api onnxccApi = {
+    .size = sizeof(onnxcc_api),
+    .create_model = createModel,
+    .destroy_model = destroyModel,
+    .thread_count = threadCount,
+    .create_context = onnxccCreateContext,
+    .destroy_context = onnxccDestroyContext,
+    .run = onnxccRun,
+    .output = onnxccGetOutput,
+    .bind_output = onnxccBindOutput,
+    .create_pool = onnxccCreatePool,
+};

@@ -1,0 +1,231 @@
+//===- Values.c - Inputs and outputs --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime.h"
+
+/// The size of a tensor, or -1 if an extent is negative or the size absurd.
+static int64_t tensorBytes(const onnxcc_value_info *info,
+                           const int64_t *shape) {
+  int64_t bits = onnxcc_element_bits(info->element_type);
+  bool empty = false;
+  for (int32_t axis = 0; axis < info->rank; ++axis) {
+    // The strides of an empty tensor must not overflow either.
+    if (shape[axis] == 0)
+      empty = true;
+    else if (shape[axis] < 0 ||
+             __builtin_mul_overflow(bits, shape[axis], &bits))
+      return -1;
+  }
+  if (empty)
+    return 0;
+  return bits / 8 < ONNXCC_MAX_BYTES ? (bits + 7) / 8 : -1;
+}
+
+static bool overlaps(const Input *input, uintptr_t begin, uintptr_t end) {
+  uintptr_t data = (uintptr_t)input->data;
+  return input->bytes && begin < end && data < end &&
+         begin < data + input->bytes;
+}
+
+/// Fails the call with a message about an input or an output.
+__attribute__((cold, format(printf, 5, 6))) static onnxcc_status
+refuse(onnxcc_context *context, onnxcc_status status, const char *role,
+       const onnxcc_value_info *info, const char *format, ...) {
+  char cause[3 * sizeof(Phrase)];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(cause, sizeof cause, format, values);
+  va_end(values);
+  return ONNXCC_FAIL(context, status, "%s %s %s", role,
+                     onnxccQuote(info->name).text, cause);
+}
+
+static const char *whyNoSize(const onnxcc_value_info *info,
+                             const int64_t *shape) {
+  for (int32_t axis = 0; axis < info->rank; ++axis)
+    if (shape[axis] < 0)
+      return "has a negative extent";
+  return "is too large";
+}
+
+static onnxcc_status setInput(onnxcc_context *context, size_t index,
+                              const onnxcc_value *value) {
+  const onnxcc_value_info *info = context->library->inputs[index];
+#define REFUSE(...)                                                            \
+  refuse(context, ONNXCC_INVALID_ARGUMENT, "input", info, __VA_ARGS__)
+  if (value->kind != ONNXCC_TENSOR)
+    return REFUSE("has kind %d, expected a tensor (%d)", value->kind,
+                  ONNXCC_TENSOR);
+  if (value->reserved[0] | value->reserved[1] | value->reserved[2])
+    return REFUSE("has reserved fields that are not zero");
+  if (value->element_type != info->element_type)
+    return REFUSE("has element type %s, expected %s",
+                  onnxcc_element_name(value->element_type),
+                  onnxcc_element_name(info->element_type));
+  if (value->rank != info->rank)
+    return REFUSE(
+        "has rank %lld, expected rank %d with shape %s", (long long)value->rank,
+        info->rank,
+        onnxccShapeText(info->rank, info->shape, info->dim_names).text);
+  if (info->rank && !value->shape)
+    return REFUSE("has a null shape");
+
+  Input *input = &context->inputs[index];
+  for (int32_t axis = 0; axis < info->rank; ++axis) {
+    int64_t extent = value->shape[axis];
+    if (extent != info->shape[axis] && info->shape[axis] != ONNXCC_DYNAMIC)
+      return REFUSE(
+          "has shape %s, expected %s",
+          onnxccShapeText(info->rank, value->shape, NULL).text,
+          onnxccShapeText(info->rank, info->shape, info->dim_names).text);
+    input->shape[axis] = extent;
+  }
+  int64_t bytes = tensorBytes(info, input->shape);
+  if (bytes < 0)
+    return REFUSE("has shape %s, which %s",
+                  onnxccShapeText(info->rank, input->shape, NULL).text,
+                  whyNoSize(info, input->shape));
+  if (bytes && !value->data)
+    return REFUSE("has null data, expected %lld bytes", (long long)bytes);
+#undef REFUSE
+
+  static const _Alignas(Alignment) char nothing[Alignment] = {0};
+  input->data = bytes ? value->data : nothing;
+  input->bytes = (size_t)bytes;
+  return ONNXCC_OK;
+}
+
+static onnxcc_status checkEquality(onnxcc_context *context, Axis first,
+                                   Axis second) {
+  int64_t expected = context->inputs[first.input].shape[first.axis];
+  int64_t found = context->inputs[second.input].shape[second.axis];
+  if (found == expected)
+    return ONNXCC_OK;
+  const onnxcc_value_info *const *infos = context->library->inputs;
+  return refuse(context, ONNXCC_INVALID_ARGUMENT, "input", infos[second.input],
+                "has %s = %lld on axis %d, expected %lld as on axis %d of "
+                "input %s",
+                onnxccQuote(infos[first.input]->dim_names[first.axis]).text,
+                (long long)found, second.axis, (long long)expected, first.axis,
+                onnxccQuote(infos[first.input]->name).text);
+}
+
+/// Whether an input may be one of the last call's outputs. Testing the range
+/// around all of those keeps this linear; a false alarm only costs memory.
+static bool mayReadOutputs(const onnxcc_context *context) {
+  uintptr_t begin = UINTPTR_MAX, end = 0;
+  for (size_t i = 0; i < context->library->output_count; ++i) {
+    const Buffer *own = &context->outputs[i].own;
+    uintptr_t data = (uintptr_t)own->data;
+    if (data && data < begin)
+      begin = data;
+    if (data + own->capacity > end)
+      end = data + own->capacity;
+  }
+  for (size_t i = 0; i < context->library->input_count; ++i)
+    if (overlaps(&context->inputs[i], begin, end))
+      return true;
+  return false;
+}
+
+onnxcc_status onnxccSetInputs(onnxcc_context *context,
+                              const onnxcc_value *inputs, size_t count) {
+  const onnxcc_model *model = context->model;
+  if (count != context->library->input_count)
+    return ONNXCC_FAIL(context, ONNXCC_INVALID_ARGUMENT,
+                       "the number of inputs is %zu, expected %zu", count,
+                       context->library->input_count);
+  if (count && !inputs)
+    return ONNXCC_FAIL(context, ONNXCC_INVALID_ARGUMENT,
+                       "the array of inputs is null");
+  for (size_t i = 0; i < count; ++i)
+    if (setInput(context, i, &inputs[i]))
+      return context->status;
+  for (size_t i = 0; i < model->equalityCount; ++i)
+    if (checkEquality(context, model->equalities[i].first,
+                      model->equalities[i].second))
+      return context->status;
+
+  if (mayReadOutputs(context))
+    for (size_t i = 0; i < context->library->output_count; ++i) {
+      Output *output = &context->outputs[i];
+      Buffer read = output->own;
+      output->own = output->spare;
+      output->spare = read;
+    }
+  return ONNXCC_OK;
+}
+
+const void *onnxccInput(onnxcc_context *context, int64_t index) {
+  return context->inputs[index].data;
+}
+
+int64_t onnxccInputDim(onnxcc_context *context, int64_t index, int64_t axis) {
+  return context->inputs[index].shape[axis];
+}
+
+static onnxcc_status checkBinding(onnxcc_context *context,
+                                  const onnxcc_value_info *info,
+                                  const Output *output, size_t bytes) {
+  if (bytes > output->bound.capacity)
+    return refuse(context, ONNXCC_INVALID_ARGUMENT, "output", info,
+                  "has shape %s and needs %zu bytes, but is bound to %zu",
+                  onnxccShapeText(info->rank, output->shape, NULL).text, bytes,
+                  output->bound.capacity);
+  uintptr_t begin = (uintptr_t)output->bound.data;
+  for (size_t i = 0; i < context->library->input_count; ++i)
+    if (overlaps(&context->inputs[i], begin, begin + bytes))
+      return refuse(context, ONNXCC_INVALID_ARGUMENT, "output", info,
+                    "is bound to memory that overlaps input %s",
+                    onnxccQuote(context->library->inputs[i]->name).text);
+  return ONNXCC_OK;
+}
+
+void *onnxccOutput(onnxcc_context *context, int64_t index,
+                   const int64_t *extents) {
+  const onnxcc_value_info *info = context->library->outputs[index];
+  Output *output = &context->outputs[index];
+  for (int32_t axis = 0; axis < info->rank; ++axis)
+    output->shape[axis] = extents[axis];
+
+  int64_t bytes = tensorBytes(info, extents);
+  char *data = NULL;
+  if (bytes < 0) {
+    refuse(context, ONNXCC_FAILED_CHECK, "output", info,
+           "has shape %s, which %s",
+           onnxccShapeText(info->rank, extents, NULL).text,
+           whyNoSize(info, extents));
+  } else if (output->bound.data) {
+    if (!checkBinding(context, info, output, (size_t)bytes))
+      data = output->bound.data;
+  } else if (reserve(&output->own, (size_t)bytes)) {
+    data = output->own.data;
+  } else {
+    refuse(context, ONNXCC_OUT_OF_MEMORY, "output", info,
+           "has shape %s: cannot allocate %lld bytes",
+           onnxccShapeText(info->rank, extents, NULL).text, (long long)bytes);
+  }
+  output->value.data = data;
+  return data;
+}
+
+const onnxcc_value *onnxccGetOutput(const onnxcc_context *context,
+                                    size_t index) {
+  if (!context->hasOutputs || index >= context->library->output_count)
+    return NULL;
+  return &context->outputs[index].value;
+}
+
+onnxcc_status onnxccBindOutput(onnxcc_context *context, size_t index,
+                               void *data, size_t capacity,
+                               onnxcc_error *error) {
+  if (index >= context->library->output_count)
+    return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
+                        "the output index is %zu, expected less than %zu",
+                        index, context->library->output_count);
+  context->outputs[index].bound = (Buffer){data, capacity};
+  return ONNXCC_OK;
+}
