@@ -1,0 +1,15 @@
+onnxcc_add_library(OnnxccImport
+  Attributes.cpp
+  Checks.cpp
+  ExternalData.cpp
+  Graph.cpp
+  Import.cpp
+  InputSizes.cpp
+  Model.cpp
+  Tensors.cpp
+
+  LINK
+  OnnxccONNXDialect
+  OnnxccSupport
+  ONNX::onnx
+  protobuf::libprotobuf)

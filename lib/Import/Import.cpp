@@ -1,0 +1,182 @@
+//===- Import.cpp - Tells a file's format and imports it ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Importer.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+namespace fs = llvm::sys::fs;
+
+namespace onnxcc {
+
+static std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path,
+                                                    Location file) {
+  // A device may never end.
+  if (fs::file_status status; path != "-" && !fs::status(path, status) &&
+                              !fs::is_regular_file(status) &&
+                              status.type() != fs::file_type::fifo_file) {
+    emitError(file) << "expected a model file, but found a "
+                    << (fs::is_directory(status) ? "folder" : "device");
+    return nullptr;
+  }
+  auto contents = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!contents) {
+    emitError(file) << "cannot read the file: "
+                    << contents.getError().message();
+    return nullptr;
+  }
+  return std::move(*contents);
+}
+
+/// Names the things that often end up where a model should be.
+static LogicalResult checkForImpostor(StringRef contents, Location file) {
+  if (contents.empty())
+    return emitError(file) << "the file is empty";
+  if (contents.starts_with(lfsPointerPrefix))
+    return emitError(file) << "the file is a Git LFS pointer, not the model; "
+                              "fetch it with `git lfs pull`";
+  if (contents.starts_with("PK\3\4"))
+    return emitError(file) << "the file is a ZIP archive, such as a PyTorch "
+                              "checkpoint, not an ONNX model";
+  for (StringRef tag : {"<!", "<html", "<head", "<body", "<?xml"})
+    if (contents.ltrim().starts_with_insensitive(tag))
+      return emitError(file) << "the file is an HTML page, not a model; "
+                                "download the raw file instead";
+  return success();
+}
+
+/// A binary model has control characters among its first tags and lengths.
+static bool isBinary(StringRef contents) {
+  return llvm::any_of(contents.take_front(256).bytes(), [](uint8_t byte) {
+    return byte < ' ' && !llvm::isSpace(static_cast<char>(byte));
+  });
+}
+
+static bool isMLIR(StringRef text) {
+  // Such lines are comments in ONNX text and aliases in MLIR.
+  for (text = text.ltrim(); text.starts_with('#');)
+    text = text.split('\n').second.ltrim();
+  // A graph may be called "module" too, but then its inputs follow.
+  if (text.consume_front("module"))
+    return text.starts_with(' ') && !text.ltrim().starts_with('(');
+  return llvm::any_of<ArrayRef<StringRef>>(
+      {"//", "!", "func.func", "\"builtin.module\"", "\"func.func\""},
+      [&](StringRef start) { return text.starts_with(start); });
+}
+
+/// Both text parsers recurse at each bracket, with no limit of their own.
+static LogicalResult checkNesting(StringRef text, StringRef comment,
+                                  Location file) {
+  constexpr StringLiteral openers = "([{<", closers = ")]}>";
+  std::string expected;
+  for (const char *next = text.begin(), *end = text.end(); next < end; ++next) {
+    char c = *next;
+    if (c == '"') {
+      for (++next; next < end && *next != '"'; ++next)
+        next += *next == '\\' && next + 1 < end;
+    } else if (c == comment.front() &&
+               StringRef(next, end - next).starts_with(comment)) {
+      next = std::find(next, end, '\n');
+    } else if (size_t kind = openers.find(c); kind != StringRef::npos) {
+      expected += closers[kind];
+      if (expected.size() > maxBracketDepth)
+        return emitError(file) << "brackets are nested more than "
+                               << maxBracketDepth << " deep";
+    } else if (!expected.empty() && c == expected.back()) {
+      bool isArrow = c == '>' && (next[-1] == '-' || next[-1] == '=');
+      if (!isArrow)
+        expected.pop_back();
+    }
+  }
+  return success();
+}
+
+/// Names the inputs or outputs that have no name, as in ONNX's test data.
+static ArrayAttr addNames(ArrayAttr all, unsigned count, StringRef prefix,
+                          Builder builder) {
+  SmallVector<Attribute> named;
+  for (unsigned index = 0; index < count; ++index) {
+    NamedAttrList attrs(all ? cast<DictionaryAttr>(all[index]) : nullptr);
+    if (!isa_and_present<StringAttr>(attrs.get(nameAttrName)))
+      attrs.set(nameAttrName, builder.getStringAttr(prefix + Twine(index)));
+    named.push_back(attrs.getDictionary(builder.getContext()));
+  }
+  return builder.getArrayAttr(named);
+}
+
+static OwningOpRef<ModuleOp>
+importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents, Location file) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(contents), llvm::SMLoc());
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(sources, ParserConfig(file.getContext()));
+  if (!module || failed(checkConstants(*module)))
+    return nullptr;
+  auto main = module->lookupSymbol<func::FuncOp>("main");
+  if (!main || !main.getBody().hasOneBlock()) {
+    emitError(file) << "expected a `func.func @main` with a body of one block";
+    return nullptr;
+  }
+  Builder builder(file.getContext());
+  main.setArgAttrsAttr(addNames(main.getArgAttrsAttr(), main.getNumArguments(),
+                                "input_", builder));
+  main.setResAttrsAttr(addNames(main.getResAttrsAttr(), main.getNumResults(),
+                                "output_", builder));
+  return module;
+}
+
+static OwningOpRef<ModuleOp> importFile(StringRef path, Location file) {
+  std::unique_ptr<llvm::MemoryBuffer> contents = readFile(path, file);
+  if (!contents)
+    return nullptr;
+  StringRef bytes = contents->getBuffer();
+  if (failed(checkForImpostor(bytes, file)))
+    return nullptr;
+  if (isBinary(bytes))
+    return importBinary(std::move(contents), path, file);
+  bool mlir = path.ends_with(".mlir") || isMLIR(bytes);
+  if (failed(checkNesting(bytes, mlir ? "//" : "#", file)))
+    return nullptr;
+  return mlir ? importMLIR(std::move(contents), file)
+              : importText(std::move(contents), path, file);
+}
+
+static LogicalResult checkSignature(func::FuncOp main, Location file) {
+  if (main.getNumResults() == 0)
+    return emitError(file) << "the graph has no outputs";
+  for (BlockArgument input : main.getArguments()) {
+    WalkResult result =
+        input.getType().walk([&](RankedTensorType type) -> WalkResult {
+          return checkShape(type.getShape(),
+                            [&] { return emitError(input.getLoc()); });
+        });
+    if (result.wasInterrupted())
+      return failure();
+  }
+  return success();
+}
+
+OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
+                                  const ImportOptions &options) {
+  context.loadDialect<func::FuncDialect, onnx::ONNXDialect>();
+  Location file = FileLineColLoc::get(&context, path, 0, 0);
+  OwningOpRef<ModuleOp> module = importFile(path, file);
+  if (!module)
+    return nullptr;
+  auto main = module->lookupSymbol<func::FuncOp>("main");
+  if (failed(checkCalls(main)) ||
+      failed(applyInputSizes(main, options, file)) ||
+      failed(checkSignature(main, file)))
+    return nullptr;
+  return module;
+}
+
+} // namespace onnxcc

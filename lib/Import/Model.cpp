@@ -1,0 +1,178 @@
+//===- Model.cpp - Binary ONNX and ONNX text to a module ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Importer.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Support/Text.h"
+
+#include "llvm/Support/LEB128.h"
+#include "onnx/defs/parser.h"
+#include "onnx/defs/schema.h"
+
+#include <fstream>
+
+using namespace mlir;
+using ::onnx::ModelProto;
+
+namespace onnxcc {
+
+/// Refuses a version of a standard domain whose operators may mean something
+/// that we do not know. Only the domains in use matter.
+static LogicalResult checkVersions(ModuleOp module) {
+  const auto &known =
+      ::onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  WalkResult result = module.walk([&](onnx::NodeOp node) -> WalkResult {
+    auto range = known.find(node.getDomain().str());
+    if (range == known.end())
+      return WalkResult::advance();
+    auto [first, last] = range->second;
+    int64_t version = node.getVersionAttr().getInt();
+    if (version >= first && version <= last)
+      return WalkResult::advance();
+    return emitError(node.getLoc())
+           << "the opset of "
+           << quote(node.getDomain().empty() ? "ai.onnx" : node.getDomain())
+           << " is " << version << ", expected " << first << " to " << last;
+  });
+  return failure(result.wasInterrupted());
+}
+
+static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
+                                       Location file) {
+  if (!model.has_graph()) {
+    emitError(file) << "the file has no graph; it is not an ONNX model, or it "
+                       "is cut short";
+    return nullptr;
+  }
+  Opsets opsets;
+  for (const auto &opset : model.opset_import())
+    addOpset(opsets, opset.domain(), opset.version());
+  // Opsets came with version 3 of the format.
+  if (model.has_ir_version() && model.ir_version() < 3)
+    opsets.try_emplace("", 1);
+
+  TensorImporter tensors(file.getContext(), path);
+  OwningOpRef<ModuleOp> module = ModuleOp::create(file);
+  OwningOpRef<func::FuncOp> main =
+      takeMainGraph(*model.mutable_graph(), opsets, tensors, file);
+  if (!main)
+    return nullptr;
+  module->push_back(main.release());
+  for (auto [index, proto] : llvm::enumerate(*model.mutable_functions())) {
+    OwningOpRef<func::FuncOp> function =
+        takeFunction(proto, opsets, tensors, file);
+    if (!function)
+      return nullptr;
+    // A function's own name may be "main", or recur in another domain.
+    function->setName("function" + std::to_string(index));
+    module->push_back(function.release());
+  }
+  if (failed(checkVersions(*module)))
+    return nullptr;
+  return module;
+}
+
+OwningOpRef<func::FuncOp> importFunction(const ::onnx::FunctionProto &function,
+                                         int64_t opset, Location loc) {
+  ::onnx::FunctionProto copy = function;
+  TensorImporter tensors(loc.getContext());
+  return takeFunction(copy, Opsets{{"", opset}}, tensors, loc);
+}
+
+/// Whether `bytes` start as a model does, and end in the middle of a field.
+static bool isCutShort(StringRef bytes) {
+  constexpr char irVersionTag = ModelProto::kIrVersionFieldNumber << 3;
+  constexpr uint64_t wireTypeMask = 7, varint = 0, delimited = 2;
+  if (!bytes.starts_with(irVersionTag))
+    return false;
+  const uint8_t *next = bytes.bytes_begin(), *end = bytes.bytes_end();
+  while (next != end) {
+    const char *error = nullptr;
+    uint64_t wireType =
+        llvm::decodeULEB128AndInc(next, end, &error) & wireTypeMask;
+    if (!error && wireType != varint && wireType != delimited)
+      return false;
+    uint64_t value = error ? 0 : llvm::decodeULEB128AndInc(next, end, &error);
+    if (error)
+      return next == end;
+    if (wireType == delimited) {
+      if (value > static_cast<uint64_t>(end - next))
+        return true;
+      next += value;
+    }
+  }
+  return false;
+}
+
+OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,
+                                   StringRef path, Location file) {
+  size_t size = contents->getBufferSize();
+  if (size > INT_MAX) {
+    emitError(file) << "the file has " << size << " bytes, but a binary ONNX "
+                    << "file holds at most 2 GiB; save it with external data";
+    return nullptr;
+  }
+  if (isCutShort(contents->getBuffer())) {
+    emitError(file) << "the file is cut short: it ends in the middle of the "
+                    << "model, after " << size << " bytes";
+    return nullptr;
+  }
+
+  // Parsing copies the weights. If it read them from the mapped file, they
+  // would be in memory twice.
+  ModelProto model;
+  bool parsed = false;
+  if (contents->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap) {
+    std::ifstream stream(path.str(), std::ios::binary);
+    parsed = model.ParseFromIstream(&stream);
+  } else {
+    parsed = model.ParseFromArray(contents->getBufferStart(),
+                                  static_cast<int>(size));
+  }
+  contents.reset();
+  if (!parsed) {
+    emitError(file) << "the file is not an ONNX model, is damaged, or has "
+                    << "subgraphs nested more than " << maxSubgraphDepth
+                    << " deep";
+    return nullptr;
+  }
+  return takeModel(model, path, file);
+}
+
+/// What is wrong with `text`, or nothing.
+static std::optional<std::string> parseText(const char *text,
+                                            ModelProto &model) {
+  ::onnx::OnnxParser parser(text);
+  std::string problem = "Unexpected text after the model.";
+  try {
+    ::onnx::Common::Status status = parser.Parse(model);
+    if (status.IsOK() && parser.EndOfInput())
+      return std::nullopt;
+    // The lines before the last give the position and quote the source.
+    if (!status.IsOK())
+      problem = StringRef(status.ErrorMessage()).rsplit('\n').second;
+  } catch (const std::logic_error &) {
+    // Thrown by std::stoll and its kin.
+    problem = "A number is malformed or out of range.";
+  } catch (const std::exception &error) {
+    problem = error.what();
+  }
+  return parser.GetCurrentPos() + ": " + escapeText(problem);
+}
+
+OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
+                                 StringRef path, Location file) {
+  ModelProto model;
+  if (std::optional<std::string> problem =
+          parseText(contents->getBufferStart(), model)) {
+    emitError(file) << "the file is not valid ONNX text " << *problem;
+    return nullptr;
+  }
+  contents.reset();
+  return takeModel(model, path, file);
+}
+
+} // namespace onnxcc
