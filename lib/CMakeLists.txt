@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Runtime)
 add_subdirectory(Dialect)
+add_subdirectory(Import)
 
 add_subdirectory(Driver)

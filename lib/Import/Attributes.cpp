@@ -197,8 +197,8 @@ static LogicalResult exportItem(Attribute attr, AttributeProto &result,
     APInt bits = integer.getValue();
     bool isSigned =
         bits.getBitWidth() > 1 && !integer.getType().isUnsignedInteger();
-    int64_t value = (isSigned ? bits.sextOrTrunc(64) : bits.zextOrTrunc(64))
-                        .getSExtValue();
+    int64_t value =
+        (isSigned ? bits.sextOrTrunc(64) : bits.zextOrTrunc(64)).getSExtValue();
     inList ? result.add_ints(value) : result.set_i(value);
   } else if (auto real = dyn_cast<FloatAttr>(attr)) {
     setKind(AttributeProto::FLOAT, AttributeProto::FLOATS);

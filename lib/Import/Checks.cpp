@@ -74,7 +74,8 @@ LogicalResult CallChecker::addFunction(func::FuncOp function) {
   if (!function->hasAttr("onnx.op_type"))
     return success();
   if (!function.getBody().hasOneBlock())
-    return emitError(function.getLoc()) << "a function needs a body of one block";
+    return emitError(function.getLoc())
+           << "a function needs a body of one block";
   std::tuple key(get("onnx.domain"), get("onnx.op_type"), get("onnx.overload"));
   if (!functions.try_emplace(key, function).second)
     return emitError(function.getLoc()) << "is defined twice";

@@ -36,8 +36,10 @@ struct Input {
 //===----------------------------------------------------------------------===//
 
 static bool isSymbol(StringRef text) {
-  return !text.empty() && (llvm::isAlpha(text.front()) || text.front() == '_') &&
-         llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; });
+  return !text.empty() &&
+         (llvm::isAlpha(text.front()) || text.front() == '_') &&
+         llvm::all_of(text,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
 }
 
 static std::optional<Extent> parseExtent(StringRef text, const Names &symbols) {
@@ -103,7 +105,8 @@ static std::optional<Shape> parseShape(StringRef text, const Names &symbols) {
 }
 
 static std::string listNames(ArrayRef<StringRef> names) {
-  return names.empty() ? "none" : llvm::join(llvm::map_range(names, quote), ", ");
+  return names.empty() ? "none"
+                       : llvm::join(llvm::map_range(names, quote), ", ");
 }
 
 //===----------------------------------------------------------------------===//
@@ -112,8 +115,8 @@ static std::string listNames(ArrayRef<StringRef> names) {
 
 static StringRef getSymbol(Attribute dims, size_t axis) {
   auto array = dyn_cast_if_present<ArrayAttr>(dims);
-  auto symbol =
-      array && axis < array.size() ? dyn_cast<StringAttr>(array[axis]) : nullptr;
+  auto symbol = array && axis < array.size() ? dyn_cast<StringAttr>(array[axis])
+                                             : nullptr;
   return symbol ? symbol.getValue() : StringRef();
 }
 
@@ -244,7 +247,7 @@ static void writeInputs(func::FuncOp main, ArrayRef<Input> inputs) {
     }
     argument.setType(cast<TensorType>(input.type).clone(extents));
     NamedAttrList attrs(dictionary);
-    setSymbols(attrs, symbols, main.getContext());
+    setSymbols(attrs, symbols, Builder(main));
     dictionary = attrs.getDictionary(main.getContext());
   }
   main.setAllArgAttrs(allAttrs);
@@ -263,7 +266,7 @@ static void filterOutputSymbols(func::FuncOp main,
       symbols.push_back(keep(symbol) ? symbol : StringRef());
     }
     NamedAttrList attrs(dictionary);
-    setSymbols(attrs, symbols, main.getContext());
+    setSymbols(attrs, symbols, Builder(main));
     dictionary = attrs.getDictionary(main.getContext());
   }
   main.setAllResultAttrs(allAttrs);
@@ -276,7 +279,8 @@ static void forgetDeclaredSizes(func::FuncOp main, bool keepRanks) {
   forget.addReplacement([&](RankedTensorType type) -> Type {
     if (!keepRanks)
       return UnrankedTensorType::get(type.getElementType());
-    return type.clone(SmallVector<int64_t>(type.getRank(), ShapedType::kDynamic));
+    return type.clone(
+        SmallVector<int64_t>(type.getRank(), ShapedType::kDynamic));
   });
   main->getParentOp()->walk([&](Operation *op) {
     for (StringRef name : {hintsAttrName, argumentHintsAttrName})

@@ -8,9 +8,9 @@
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Support/Text.h"
 
-#include "llvm/Support/LEB128.h"
 #include "onnx/defs/parser.h"
 #include "onnx/defs/schema.h"
+#include "llvm/Support/LEB128.h"
 
 #include <fstream>
 

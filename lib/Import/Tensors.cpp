@@ -10,8 +10,8 @@
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Text.h"
 
-#include "llvm/Support/Endian.h"
 #include "onnx/onnx_pb.h"
+#include "llvm/Support/Endian.h"
 
 #include <climits>
 
@@ -164,9 +164,10 @@ static ElementsAttr decode(ShapedType type, AsmResourceBlob blob) {
     unsigned bits = element.getIntOrFloatBitWidth();
     return createConstant(type, [&](MutableArrayRef<char> bytes) {
       for (size_t i = 0; i < bytes.size(); ++i)
-        bytes[i] = static_cast<char>(
-            (static_cast<uint8_t>(stored[i / perByte]) >> (i % perByte * bits)) &
-            ((1u << bits) - 1));
+        bytes[i] =
+            static_cast<char>((static_cast<uint8_t>(stored[i / perByte]) >>
+                               (i % perByte * bits)) &
+                              ((1u << bits) - 1));
     });
   }
   if (element.isInteger(1) &&
@@ -326,8 +327,9 @@ LogicalResult exportTensor(ElementsAttr elements, TensorProto &result) {
     if (perByte == 1)
       std::memcpy(&raw[i * width], value, width);
     else
-      raw[i / perByte] = static_cast<char>(
-          raw[i / perByte] | (*value & ((1 << bits) - 1)) << (i % perByte * bits));
+      raw[i / perByte] =
+          static_cast<char>(raw[i / perByte] | (*value & ((1 << bits) - 1))
+                                                   << (i % perByte * bits));
   }
   return success();
 }
