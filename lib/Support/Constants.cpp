@@ -63,7 +63,8 @@ ElementsAttr onnxcc::createConstant(ShapedType type, AsmResourceBlob blob) {
         type, "blob" + std::to_string(count++), std::move(blob));
   }
   if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+    return DenseElementsAttr::get(
+        type, SmallVector<bool>(bytes.begin(), bytes.end()));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
