@@ -5,4 +5,12 @@ onnxcc_tablegen(Dialect/ONNX/ONNX.td
   Types.cpp.inc "-gen-typedef-defs -typedefs-dialect=onnx"
   Ops.h.inc -gen-op-decls
   Ops.cpp.inc -gen-op-defs)
-onnxcc_add_library(OnnxccONNXDialect ONNX.cpp ElementTypes.cpp)
+
+include(Ops/Families.cmake)
+foreach(family ${ONNX_FAMILIES})
+  onnxcc_tablegen(Dialect/ONNX/Ops/${family}.td
+    .h.inc -gen-op-decls .cpp.inc -gen-op-defs)
+  list(APPEND families Ops/${family}.cpp)
+endforeach()
+
+onnxcc_add_library(OnnxccONNXDialect ONNX.cpp ElementTypes.cpp ${families})

@@ -15,10 +15,52 @@ def ONNX_Dialect : Dialect {
   let cppNamespace = "::onnxcc::onnx";
   let summary = "ONNX graphs, as imported and in their current form";
   let useDefaultTypePrinterParser = 1;
+  // With hundreds of ops, code generated for each one dominates the build. So
+  // they have no properties, and share one parser and one printer.
+  let usePropertiesForAttributes = 0;
+  let extraClassDeclaration = [{
+    std::optional<ParseOpHook>
+    getParseOperationHook(::llvm::StringRef name) const override;
+    ::llvm::unique_function<void(::mlir::Operation *, ::mlir::OpAsmPrinter &)>
+    getOperationPrinter(::mlir::Operation *op) const override;
+  }];
 }
 
 class ONNX_Op<string mnemonic, list<Trait> traits = []>
     : Op<ONNX_Dialect, mnemonic, traits>;
+
+/// The current form of a standard operator. It has every operand and result:
+/// one that the node skips has type `none`. Types are checked by `--legalize`.
+class ONNX_Operator<string name, string domain, int version> : ONNX_Op<name> {
+  let summary = name # " of " # domain # ", version " # version;
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::mlir::TypeRange":$results,
+                                 "::mlir::ValueRange":$operands), [{
+    $_state.addTypes(results);
+    $_state.addOperands(operands);
+  }]>];
+}
+
+/// An attribute whose accessor gives a plain C++ value.
+class ONNX_Attr<Attr base, string result, string convert>
+    : Attr<base.predicate, base.summary> {
+  let storageType = base.storageType;
+  let constBuilderCall = base.constBuilderCall;
+  let returnType = result;
+  let convertFromStorage = convert;
+}
+
+def ONNX_Int : ONNX_Attr<I64Attr, "int64_t", "$_self.getInt()">;
+def ONNX_Float : ONNX_Attr<F32Attr, "double", "$_self.getValueAsDouble()">;
+defvar ONNX_String = StrAttr;
+defvar ONNX_Ints = DenseI64ArrayAttr;
+defvar ONNX_Floats = DenseF32ArrayAttr;
+defvar ONNX_Strings = StrArrayAttr;
+defvar ONNX_Tensor = ElementsAttr;
+defvar ONNX_TypeAttr = TypeAttr;
+
+class ONNX_Default<Attr attr, string value>
+    : DefaultValuedOptionalAttr<attr, value>;
 
 class ONNX_Type<string name, string keyword> : TypeDef<ONNX_Dialect, name> {
   let mnemonic = keyword;
