@@ -8,6 +8,7 @@ dependencies:
   - lld=21.1.8
   - clangxx=21.1.8
   - clang-tools=21.1.8
+  - clangdev=21.1.8
   - libonnx=1.22
   - libprotobuf
   - onnx=1.22
@@ -20,6 +21,8 @@ dependencies:
   - zlib
   - zstd
   - libxml2-devel
+  - ruff=0.16
+  - mypy=2.3
   - pip:
       # conda-forge's onnxruntime needs an older onnx. These are installed
       # without their dependencies, so that pip replaces no conda package.

@@ -1,0 +1,102 @@
+"""The command line of utils/dev."""
+
+from __future__ import annotations
+
+import sys
+from typing import Callable, NamedTuple
+
+from devtool.build import build
+from devtool.common import DevError
+from devtool.environment import EXPORT, TOOLCHAIN
+from devtool.lint import lint
+from devtool.lit_tests import run_tests
+
+HELP = {"-h", "--help"}
+
+
+class Command(NamedTuple):
+    arguments: str
+    summary: str
+    run: Callable[[list[str]], int]
+    # Whether `run` answers --help itself.
+    has_help: bool = False
+
+
+def build_command(targets: list[str]) -> int:
+    build(targets)
+    return 0
+
+
+def test_command(arguments: list[str]) -> int:
+    build()
+    return run_tests(arguments)
+
+
+def with_tools(module: str) -> Callable[[list[str]], int]:
+    """A command that is a module of utils/ and needs the built tools."""
+
+    def run(arguments: list[str]) -> int:
+        if {*HELP, "--export-only"} & {*arguments}:
+            TOOLCHAIN.ensure()
+        else:
+            build(["onnx-translate", "onnx-run"])
+        return TOOLCHAIN.run_module(module, arguments)
+
+    return run
+
+
+def regenerate(arguments: list[str]) -> int:
+    modules = {"demo": "demo.train", "small-models": "suite.small"}
+    if len(arguments) != 1 or arguments[0] not in modules:
+        raise DevError(f"regenerate takes one of: {', '.join(modules)}")
+    EXPORT.ensure()
+    return EXPORT.run_module(modules[arguments[0]], [])
+
+
+COMMANDS = {
+    "demo": Command("", "Compile and run a small model", with_tools("demo.show")),
+    "build": Command("[TARGET...]", "Build the tools into build/bin", build_command),
+    "test": Command("[PATH...] [LIT OPTION...]", "Run the tests", test_command),
+    "lint": Command("[--fix] [PATH...]", "Check format, lint and types", lint, True),
+    "conformance": Command(
+        "[REGEX...]",
+        "Run onnx's backend tests",
+        with_tools("harness.conformance"),
+        True,
+    ),
+    "models": Command(
+        "[NAME...]", "Compile and check real models", with_tools("harness.models"), True
+    ),
+    "bench": Command(
+        "[NAME...]", "Time them beside ONNX Runtime", with_tools("harness.bench"), True
+    ),
+    "regenerate": Command(
+        "demo|small-models", "Remake a model that is in the repository", regenerate
+    ),
+}
+
+
+def usage() -> str:
+    lines = [
+        f"  {name + ' ' + command.arguments:32} {command.summary}"
+        for name, command in COMMANDS.items()
+    ]
+    footer = "Each command first installs and builds what it needs."
+    return "\n".join(["usage: utils/dev COMMAND", "", *lines, "", footer])
+
+
+def main(arguments: list[str]) -> int:
+    command = COMMANDS.get(arguments[0]) if arguments else None
+    if HELP & {*arguments} and not (command and command.has_help):
+        print(usage())
+        return 0
+    if not command:
+        print(usage(), file=sys.stderr)
+        return 2
+    try:
+        return command.run(arguments[1:])
+    except (DevError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

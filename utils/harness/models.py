@@ -1,0 +1,145 @@
+"""Compiles the real models, and checks compile time, peak memory and outputs.
+
+A model with dynamic sizes is run at several from one library.
+"""
+
+import argparse
+import math
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from devtool.common import DevError, announce
+from harness import suite_models, table, tools, values
+from harness.compare import NORM_TOLERANCE, norm_error
+from harness.reference import with_onnxruntime
+from harness.values import Feeds
+from suite.catalog import MODELS, Model
+
+MB = 1e6
+TIME_LIMIT_SECONDS = 60
+
+
+@dataclass
+class Result:
+    model: Model
+    library: Path
+    compiled: bool
+    seconds: float
+    peak_mb: float
+    error: float = math.inf
+
+    @property
+    def size_mb(self) -> float:
+        return self.model.file.stat().st_size / MB
+
+    @property
+    def limit_mb(self) -> float:
+        return 3 * self.size_mb + 500
+
+    def problems(self) -> list[str]:
+        if not self.compiled:
+            return ["not compiled"]
+        checks = {
+            "too slow": self.seconds > TIME_LIMIT_SECONDS,
+            "too much memory": self.peak_mb > self.limit_mb,
+            "wrong": self.error > NORM_TOLERANCE,
+        }
+        return [problem for problem, found in checks.items() if found]
+
+
+def compile_measured(model: Model, library: Path, flags: Sequence[str]) -> Result:
+    tool = str(tools.BIN / "onnx-translate")
+    command = [tool, str(model.file), "-o", str(library), *flags]
+    start = time.perf_counter()
+    process = os.posix_spawn(tool, command, os.environ)
+    _, status, usage = os.wait4(process, 0)
+    seconds = time.perf_counter() - start
+    return Result(model, library, status == 0, seconds, usage.ru_maxrss * 1024 / MB)
+
+
+def all_feeds(model: Model) -> Iterator[Feeds]:
+    """The model's own inputs, then their elements resampled to each other size."""
+    feeds = suite_models.load_feeds(model)
+    yield feeds
+    rng = np.random.default_rng(0)
+    for size in model.sizes:
+        yield {name: rng.choice(array.ravel(), size) for name, array in feeds.items()}
+
+
+def largest_error(model: Model, library: Path, inputs: Path) -> float:
+    graph = values.load_graph(model.file)
+    reference = with_onnxruntime(model.file)
+    errors = []
+    for feeds in all_feeds(model):
+        values.write_inputs(inputs, graph, feeds)
+        actual = tools.run_library(library, graph, inputs)
+        errors.append(norm_error(actual, reference(feeds)))
+    return max(errors)
+
+
+def report(results: Sequence[Result]) -> str:
+    header = ["Model", "File (MB)", "Compile (s)", "Peak (MB)", "Limit (MB)"]
+    header += ["Sizes", "Error", "Result"]
+    rows = [
+        [
+            result.model.name,
+            f"{result.size_mb:.0f}",
+            f"{result.seconds:.1f}",
+            f"{result.peak_mb:.0f}",
+            f"{result.limit_mb:.0f}",
+            str(1 + len(result.model.sizes)),
+            f"{result.error:.1e}" if result.compiled else "",
+            ", ".join(result.problems()) or "ok",
+        ]
+        for result in results
+    ]
+    return table.markdown(header, rows)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="utils/dev models", description=__doc__)
+    suite_models.add_model_options(parser)
+    parser.add_argument(
+        "--export-only", action="store_true", help="export, and print the files' paths"
+    )
+    arguments = parser.parse_args()
+
+    models = arguments.models or [model for model in MODELS.values() if model.checked]
+    suite_models.export(models)
+    if arguments.export_only:
+        print(*(model.file for model in models), sep="\n")
+        return 0
+
+    flags = suite_models.compiler_flags(arguments)
+    results = []
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        # Linux starts a child's peak memory at its parent's, so compile
+        # everything before this process has loaded any model.
+        for model in models:
+            announce(f"Compiling {model.name}")
+            results.append(compile_measured(model, work / f"{model.name}.so", flags))
+        for result in results:
+            if not result.compiled:
+                continue
+            announce(f"Checking {result.model.name}")
+            try:
+                result.error = largest_error(result.model, result.library, work / "in")
+            except tools.ToolError as error:
+                print(f"error: {error}", file=sys.stderr)
+    print(report(results))
+    return 1 if any(result.problems() for result in results) else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except DevError as failure:
+        sys.exit(f"error: {failure}")

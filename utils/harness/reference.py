@@ -1,0 +1,40 @@
+"""The other implementations whose results ours are checked against."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import onnx
+import onnxruntime
+
+from harness.values import Feeds, Value
+
+Reference = Callable[[Feeds], list[Value]]
+
+
+def onnxruntime_session(
+    model: Path, threads: int, optimize: bool
+) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    if not optimize:
+        levels = onnxruntime.GraphOptimizationLevel
+        options.graph_optimization_level = levels.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def with_onnxruntime(model: Path) -> Reference:
+    """Runs each node as written: a reference should not rewrite the graph."""
+    session = onnxruntime_session(model, threads=1, optimize=False)
+    return lambda feeds: list(session.run(None, feeds))
+
+
+def with_onnx(model: Path) -> Reference:
+    """The standard's own evaluator: slow, but it has types that ONNX Runtime lacks."""
+    from onnx.reference import ReferenceEvaluator  # Slow to import.
+
+    evaluator = ReferenceEvaluator(onnx.load(model))
+    return lambda feeds: list(evaluator.run(None, feeds))
+
+
+REFERENCES = {"onnxruntime": with_onnxruntime, "onnx": with_onnx}

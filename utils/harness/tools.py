@@ -1,0 +1,73 @@
+"""onnx-translate and onnx-run, called as a user calls them."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnx
+
+from devtool.common import BUILD
+from harness.values import Value, read_outputs
+
+BIN = Path(os.environ.get("ONNXCC_BIN") or BUILD / "bin")
+
+# Far above what any model needs; it only turns a hang into a failure.
+TIMEOUT_SECONDS = 600
+
+
+class ToolError(Exception):
+    def __init__(self, command: list[str], status: int | None, stderr: str) -> None:
+        self.tool = Path(command[0]).name
+        self.status = status
+        self.stderr = stderr
+        if status is None:
+            self.ending = f"did not end in {TIMEOUT_SECONDS} s"
+        elif status < 0:
+            self.ending = f"died of signal {-status}"
+        else:
+            self.ending = f"exited with {status}"
+        super().__init__(f"`{shlex.join(command)}` {self.ending}:\n{stderr.rstrip()}")
+
+
+def call(tool: str, *arguments: str | Path) -> str:
+    """Runs one of our tools to success, and returns what it printed."""
+    command = [str(BIN / tool), *map(str, arguments)]
+    try:
+        result = subprocess.run(
+            command,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise ToolError(command, None, "") from None
+    if result.returncode:
+        raise ToolError(command, result.returncode, result.stderr)
+    return result.stdout
+
+
+def compile_model(model: Path, library: Path, flags: Sequence[str] = ()) -> Path:
+    call("onnx-translate", model, "-o", library, *flags)
+    return library
+
+
+def run_library(
+    library: Path, graph: onnx.GraphProto, inputs: Path, threads: int | None = None
+) -> list[Value]:
+    flags = [] if threads is None else [f"--threads={threads}"]
+    with tempfile.TemporaryDirectory() as outputs:
+        call("onnx-run", library, "--inputs", inputs, "--outputs", outputs, *flags)
+        return read_outputs(Path(outputs), graph)
+
+
+def time_library(library: Path, inputs: Path, threads: int, calls: int) -> float:
+    """The median time of a call, in milliseconds."""
+    flags = [f"--threads={threads}", f"--bench={calls}", "--json"]
+    report = call("onnx-run", library, "--inputs", inputs, *flags)
+    return float(json.loads(report)["median_ms"])

@@ -1,0 +1,1 @@
+"""The benchmark models: what they are, and how they are exported."""
