@@ -131,6 +131,15 @@ def shorten_names(graph: onnx.GraphProto) -> None:
             names[:] = [short.get(name, name) for name in names]
 
 
+def unpack_booleans(graph: onnx.GraphProto) -> None:
+    """The printer writes `...` for a bool tensor that is stored as raw bytes."""
+    for node in graph.node:
+        for tensor in (attribute.t for attribute in node.attribute):
+            if tensor.data_type == onnx.TensorProto.BOOL:
+                tensor.int32_data.extend(tensor.raw_data)
+                tensor.ClearField("raw_data")
+
+
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name, recipe in RECIPES.items():
@@ -139,6 +148,7 @@ def main() -> None:
             model = onnx.load(Path(folder) / "model.onnx")
         replace_weights(model.graph)
         shorten_names(model.graph)
+        unpack_booleans(model.graph)
         # One weight to a line.
         text = onnx.printer.to_text(model).replace('"], ', '"],\n    ')
         (FOLDER / f"{name}.onnxtxt").write_text(f"{HEADER}{text}\n")
