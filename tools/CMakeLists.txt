@@ -1,1 +1,2 @@
 add_subdirectory(onnx-opt)
+add_subdirectory(onnx-translate)

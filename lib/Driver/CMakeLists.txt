@@ -5,4 +5,15 @@ onnxcc_add_library(OnnxccDriver
   LINK
   OnnxccCoreDialect
   OnnxccONNXDialect
-  OnnxccSupport)
+  OnnxccSupport
+  OnnxccToLLVM)
+
+# Apart, so that onnx-opt does without the linker.
+onnxcc_add_library(OnnxccCompile
+  Compile.cpp
+  Diagnostics.cpp
+
+  LINK
+  OnnxccDriver
+  OnnxccImport
+  OnnxccTarget)

@@ -6,6 +6,12 @@
 
 #include "onnxcc/Driver/Pipeline.h"
 
+#include "onnxcc/ToLLVM/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+
 using namespace mlir;
 
 void onnxcc::addOnnxStage(OpPassManager &pm) {}
@@ -15,4 +21,15 @@ void onnxcc::addLinalgStage(OpPassManager &pm) {}
 void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
 }
 
-void onnxcc::addLLVMStage(OpPassManager &pm, const PipelineOptions &options) {}
+void onnxcc::addLLVMStage(OpPassManager &pm, const PipelineOptions &options) {
+  if (options.optimize)
+    pm.addPass(to_llvm::createApproximateMath());
+  pm.addPass(to_llvm::createOutlineParallelLoops());
+  // A failure returns from the middle of a loop, which takes branches.
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(to_llvm::createLowerRuntimeCalls());
+  // The functions for integer powers that this adds need no context.
+  pm.addPass(createConvertMathToFuncs());
+  pm.addPass(to_llvm::createLowerToLLVM());
+}

@@ -9,6 +9,7 @@
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Driver/Pipeline.h"
+#include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -31,12 +32,12 @@ using namespace onnxcc;
 
 void onnxcc::registerDialects(DialectRegistry &registry) {
   registry.insert<core::CoreDialect, onnx::ONNXDialect>();
-  registry.insert<affine::AffineDialect, arith::ArithDialect,
-                  bufferization::BufferizationDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
-                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                  tensor::TensorDialect, ub::UBDialect,
-                  vector::VectorDialect>();
+  registry
+      .insert<affine::AffineDialect, arith::ArithDialect,
+              bufferization::BufferizationDialect, cf::ControlFlowDialect,
+              func::FuncDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
+              math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+              tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
 }
 
 namespace {
@@ -59,6 +60,7 @@ void onnxcc::registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerSymbolDCEPass();
+  to_llvm::registerToLLVMPasses();
 
   PassPipelineRegistration<>("onnx-stage", "Legalize and verify imported nodes",
                              addOnnxStage);

@@ -1,0 +1,45 @@
+//===- Compile.h - Compiles a model from file to file ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_DRIVER_COMPILE_H
+#define ONNXCC_DRIVER_COMPILE_H
+
+#include "onnxcc/Driver/Pipeline.h"
+#include "onnxcc/Import/Import.h"
+
+namespace onnxcc {
+
+/// What can be emitted, in the order in which it is reached.
+enum class Stage { Import, Onnx, Linalg, Affine, LLVM, Asm, Object, Library };
+
+struct CompileOptions {
+  std::string input;
+  /// If empty: the standard output for text, and otherwise the input's stem
+  /// with `.so` or `.o`, in the current folder.
+  std::string output;
+  Stage emit = Stage::Library;
+  /// Stops after the onnx stage, and writes nothing.
+  bool checkOnly = false;
+  ImportOptions import;
+  PipelineOptions pipeline;
+  /// If empty: the CPU that MLIR input names, or else this machine's.
+  std::string cpu;
+  /// The prefix of the exported symbol.
+  std::string name = "model";
+  bool elideWeights = false;
+  bool verifyEach = false;
+  bool timePasses = false;
+  /// Saves the time of freeing the IR, for a process that is about to exit.
+  bool leakMemory = false;
+};
+
+/// Reports to `errors`. A failure leaves every output file as it was.
+llvm::LogicalResult compile(const CompileOptions &options,
+                            llvm::raw_ostream &errors);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_DRIVER_COMPILE_H

@@ -1,0 +1,37 @@
+//===- CodeGen.h - From the LLVM dialect to machine code ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_TARGET_CODEGEN_H
+#define ONNXCC_TARGET_CODEGEN_H
+
+#include "onnxcc/Target/Signature.h"
+
+#include "mlir/Support/Timing.h"
+
+namespace onnxcc {
+
+enum class CodeFormat { LLVMIR, Assembly, Object };
+
+struct CodeGenOptions {
+  CodeFormat format = CodeFormat::Object;
+  /// The prefix of the exported symbol.
+  std::string name;
+  /// The size of the weights, which the code refers to but does not hold.
+  int64_t weightBytes = 0;
+  bool verify = false;
+};
+
+/// Writes the optimized code of `module` and the model's description of itself,
+/// for the module's target.
+llvm::LogicalResult generateCode(mlir::ModuleOp module,
+                                 const Signature &signature,
+                                 const CodeGenOptions &options,
+                                 mlir::TimingScope &timing,
+                                 llvm::raw_pwrite_stream &os);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_TARGET_CODEGEN_H

@@ -1,0 +1,46 @@
+//===- Signature.h - A model's inputs and outputs, as its caller sees them
+//-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_TARGET_SIGNATURE_H
+#define ONNXCC_TARGET_SIGNATURE_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <string>
+#include <vector>
+
+namespace onnxcc {
+
+struct ValueInfo {
+  std::string name;
+  /// A `TensorProto.DataType` code.
+  int32_t elementType = 0;
+  /// A dynamic extent is `ONNXCC_DYNAMIC`.
+  std::vector<int64_t> shape;
+  /// One for each axis, empty where the size has no name.
+  std::vector<std::string> dimNames;
+};
+
+struct Signature {
+  std::vector<ValueInfo> inputs, outputs;
+
+  /// Reads the module's `onnxcc.inputs` and `onnxcc.outputs`.
+  static llvm::FailureOr<Signature> get(mlir::ModuleOp module);
+};
+
+/// The exported function that returns the description of the model `name`.
+inline std::string getLibrarySymbol(llvm::StringRef name) {
+  return (name + "_library").str();
+}
+
+/// Writes the self-contained C header of the model `name`.
+void writeHeader(const Signature &signature, llvm::StringRef name,
+                 llvm::raw_ostream &os);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_TARGET_SIGNATURE_H

@@ -1,0 +1,70 @@
+//===- Diagnostics.cpp - Diagnostics in the terms of the user's graph -----===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Driver/Diagnostics.h"
+
+#include "onnxcc/Support/Text.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+/// The first name in `loc`, followed by those of the calls that led there.
+static std::string describe(Location loc) {
+  if (auto name = dyn_cast<NameLoc>(loc))
+    return name.getName().str();
+  if (auto call = dyn_cast<CallSiteLoc>(loc)) {
+    std::string callee = describe(call.getCallee());
+    std::string caller = describe(call.getCaller());
+    return callee + (callee.empty() || caller.empty() ? "" : " in ") + caller;
+  }
+  if (auto fused = dyn_cast<FusedLoc>(loc))
+    for (Location part : fused.getLocations())
+      if (std::string description = describe(part); !description.empty())
+        return description;
+  return {};
+}
+
+static StringRef getLabel(DiagnosticSeverity severity) {
+  switch (severity) {
+  case DiagnosticSeverity::Error:
+    return "error";
+  case DiagnosticSeverity::Warning:
+    return "warning";
+  case DiagnosticSeverity::Note:
+  case DiagnosticSeverity::Remark:
+    return "note";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+/// Our messages quote what they take from a model, but the parsers' messages
+/// and the names in MLIR text can hold anything.
+static void printSafely(StringRef text, raw_ostream &os) {
+  while (!text.empty()) {
+    StringRef run = text.substr(0, text.find_first_of("\"\\\n"));
+    os << escapeText(run) << text.substr(run.size(), 1);
+    text = text.substr(run.size() + 1);
+  }
+}
+
+void onnxcc::printDiagnostic(const Diagnostic &diagnostic,
+                             StringRef defaultFile, raw_ostream &os) {
+  Location loc = diagnostic.getLocation();
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  os << escapeText(place ? place.getFilename().strref() : defaultFile);
+  if (place && place.getLine() != 0)
+    os << ':' << place.getLine() << ':' << place.getColumn();
+  os << ": " << getLabel(diagnostic.getSeverity()) << ": ";
+  std::string description = describe(loc);
+  printSafely(
+      description + (description.empty() ? "" : ": ") + diagnostic.str(), os);
+  os << '\n';
+  for (const Diagnostic &note : diagnostic.getNotes())
+    printDiagnostic(note, defaultFile, os);
+}

@@ -1,0 +1,35 @@
+# Makes <name>.inc, the bytes of <file> as a C++ string literal.
+function(embed name file)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.inc)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${file} -DOUTPUT=${output}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake
+    DEPENDS ${file} Embed.cmake ${ARGN}
+    COMMENT "Embedding ${name}")
+  set(ONNXCC_GENERATED ${ONNXCC_GENERATED} ${output} PARENT_SCOPE)
+endfunction()
+
+embed(RuntimeObject ${PROJECT_BINARY_DIR}/lib/Runtime/runtime.o OnnxccRuntime)
+embed(APIHeader ${PROJECT_SOURCE_DIR}/include/onnxcc/Runtime/API.h)
+
+# The imported lld targets name these two without finding them.
+find_package(ZLIB REQUIRED)
+find_package(zstd REQUIRED)
+
+onnxcc_add_library(OnnxccTarget
+  CodeGen.cpp
+  Description.cpp
+  Link.cpp
+  OutputFile.cpp
+  Signature.cpp
+  SystemStubs.cpp
+  WeightsObject.cpp
+
+  LINK
+  OnnxccONNXDialect
+  OnnxccSupport
+  OnnxccToLLVM
+  lldELF)
+target_include_directories(OnnxccTarget PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(Description.cpp PROPERTIES
+  COMPILE_DEFINITIONS ONNXCC_VERSION="${PROJECT_VERSION}")

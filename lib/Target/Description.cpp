@@ -1,0 +1,134 @@
+//===- Description.cpp - The model's description of itself ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+//
+// The constants here mirror the structs of `Runtime/API.h` and `Runtime/ABI.h`,
+// whose layout is the same on every 64-bit target.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Description.h"
+
+#include "onnxcc/Runtime/ABI.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+
+using namespace llvm;
+using namespace onnxcc;
+
+/// Every feature that the code may use, implied ones included, for the runtime
+/// to check.
+static std::string getRequiredFeatures(const TargetInfo &target) {
+  StringMap<bool> enabled;
+  for (StringRef feature : split(target.features, ',')) {
+    if (feature.empty())
+      continue;
+    bool isOn = !feature.consume_front("-");
+    feature.consume_front("+");
+    enabled[feature] = isOn;
+    X86::updateImpliedFeatures(feature, isOn, enabled);
+  }
+  SmallVector<std::string> required;
+  for (const auto &[feature, isOn] : enabled)
+    if (isOn)
+      required.push_back("+" + feature.str());
+  sort(required);
+  return join(required, ",");
+}
+
+namespace {
+class DataBuilder : public IRBuilder<> {
+public:
+  explicit DataBuilder(Module &module)
+      : IRBuilder(module.getContext()), module(module) {}
+
+  Constant *null() { return Constant::getNullValue(getPtrTy()); }
+
+  Constant *addressOf(Constant *data) {
+    auto *global =
+        new GlobalVariable(module, data->getType(), /*isConstant=*/true,
+                           GlobalValue::PrivateLinkage, data, "description");
+    global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    return global;
+  }
+
+  Constant *external(StringRef name) {
+    auto *global =
+        new GlobalVariable(module, getInt8Ty(), /*isConstant=*/true,
+                           GlobalValue::ExternalLinkage, nullptr, name);
+    global->setVisibility(GlobalValue::HiddenVisibility);
+    return global;
+  }
+
+  Constant *string(StringRef text) {
+    return addressOf(ConstantDataArray::getString(getContext(), text));
+  }
+
+  Constant *pointers(ArrayRef<Constant *> elements) {
+    return addressOf(ConstantArray::get(
+        ArrayType::get(getPtrTy(), elements.size()), elements));
+  }
+
+  /// `size` is that of the C struct, and catches a field that we lack.
+  Constant *record([[maybe_unused]] size_t size, ArrayRef<Constant *> fields) {
+    Constant *data = ConstantStruct::getAnon(fields);
+    assert(module.getDataLayout().getTypeAllocSize(data->getType()) == size);
+    return data;
+  }
+
+  Constant *valueInfos(ArrayRef<ValueInfo> values) {
+    SmallVector<Constant *> infos;
+    for (const ValueInfo &value : values) {
+      SmallVector<Constant *> dimNames;
+      for (const std::string &name : value.dimNames)
+        dimNames.push_back(string(name));
+      infos.push_back(addressOf(
+          record(sizeof(onnxcc_value_info),
+                 {getInt32(sizeof(onnxcc_value_info)), getInt32(ONNXCC_TENSOR),
+                  getInt32(value.elementType), getInt32(value.shape.size()),
+                  string(value.name),
+                  addressOf(ConstantDataArray::get(getContext(), value.shape)),
+                  pointers(dimNames), /*element=*/null()})));
+    }
+    return pointers(infos);
+  }
+
+private:
+  Module &module;
+};
+} // namespace
+
+void onnxcc::addDescription(Function &entry, const Signature &signature,
+                            const TargetInfo &target,
+                            const CodeGenOptions &options) {
+  DataBuilder b(*entry.getParent());
+  Constant *library = b.record(
+      sizeof(onnxcc_library),
+      {b.getInt32(sizeof(onnxcc_library)), b.getInt32(ONNXCC_API_VERSION),
+       b.external("onnxccApi"), b.string(options.name),
+       b.string(ONNXCC_VERSION), b.string(target.triple), b.string(target.cpu),
+       b.string(getRequiredFeatures(target)),
+       b.getInt64(signature.inputs.size()), b.valueInfos(signature.inputs),
+       b.getInt64(signature.outputs.size()), b.valueInfos(signature.outputs),
+       /*property_count=*/b.getInt64(0), /*properties=*/b.null(),
+       b.getInt64(options.weightBytes)});
+  Constant *program = b.addressOf(b.record(
+      sizeof(OnnxccProgram), {library, &entry, b.external(weightsSymbol)}));
+
+  Function *getter =
+      Function::Create(FunctionType::get(b.getPtrTy(), /*isVarArg=*/false),
+                       GlobalValue::ExternalLinkage,
+                       getLibrarySymbol(options.name), entry.getParent());
+  getter->setDoesNotThrow();
+  // It runs before the CPU has been checked.
+  getter->addFnAttr("target-cpu", "x86-64");
+  getter->addFnAttr("target-features", "");
+  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", getter));
+  b.CreateRet(program);
+}

@@ -1,0 +1,84 @@
+//===- Link.cpp - Links code, weights and the runtime, in this process ----===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Target/Link.h"
+
+#include "SystemStubs.h"
+
+#include "onnxcc/Runtime/API.h"
+
+#include "lld/Common/Driver.h"
+#include "llvm/ObjCopy/ConfigManager.h"
+#include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/Binary.h"
+
+LLD_HAS_DRIVER(elf)
+
+using namespace llvm;
+using namespace onnxcc;
+
+alignas(8) static constexpr char runtimeBytes[] =
+#include "RuntimeObject.inc"
+    ;
+static constexpr StringRef runtimeObject(runtimeBytes,
+                                         sizeof(runtimeBytes) - 1);
+
+/// Links `objects`, the runtime, and whatever `flags` add.
+static Error runLinker(ArrayRef<std::string> objects,
+                       ArrayRef<std::string> flags, OutputFile &output) {
+  OutputFile runtime(output.getDestination());
+  if (Error error = runtime.write([](raw_ostream &os) { os << runtimeObject; }))
+    return error;
+  if (Error error = output.create())
+    return error;
+
+  std::vector<const char *> arguments = {"ld.lld", "--threads=1", "-o",
+                                         output.getPath().c_str(),
+                                         runtime.getPath().c_str()};
+  for (const std::string &argument : concat<const std::string>(objects, flags))
+    arguments.push_back(argument.c_str());
+  std::string log;
+  raw_string_ostream os(log);
+  if (lld::lldMain(arguments, os, os, {{lld::Gnu, &lld::elf::link}}).retCode)
+    return createStringError("cannot link: " + StringRef(log).trim());
+  return Error::success();
+}
+
+Error onnxcc::linkLibrary(ArrayRef<std::string> objects,
+                          StringRef librarySymbol, OutputFile &output) {
+  OutputFile libc(output.getDestination()), libm(output.getDestination());
+  if (Error error = libc.write([](raw_ostream &os) {
+        writeLibcStub(MemoryBufferRef(runtimeObject, "runtime.o"), os);
+      }))
+    return error;
+  if (Error error = libm.write(writeLibmStub))
+    return error;
+  return runLinker(objects,
+                   {"-shared", "-Bsymbolic", "-zdefs", "-znow", "-znoexecstack",
+                    "--eh-frame-hdr", "--gc-sections",
+                    "--defsym=" ONNXCC_LIBRARY_SYMBOL "=" + librarySymbol.str(),
+                    "--as-needed", libm.getPath(), libc.getPath()},
+                   output);
+}
+
+Error onnxcc::linkObject(ArrayRef<std::string> objects, OutputFile &output) {
+  OutputFile merged(output.getDestination());
+  if (Error error = runLinker(objects, {"-r"}, merged))
+    return error;
+  auto binary = object::createBinary(merged.getPath());
+  if (!binary)
+    return binary.takeError();
+
+  objcopy::ConfigManager config;
+  config.ELF.LocalizeHidden = true;
+  Error copied = Error::success();
+  Error written = output.write([&](raw_ostream &os) {
+    copied = joinErrors(
+        std::move(copied),
+        objcopy::executeObjcopyOnBinary(config, *binary->getBinary(), os));
+  });
+  return joinErrors(std::move(copied), std::move(written));
+}

@@ -1,0 +1,11 @@
+onnxcc_tablegen(ToLLVM/Passes.td .h.inc "-gen-pass-decls -name ToLLVM")
+onnxcc_add_library(OnnxccToLLVM
+  ApproximateMath.cpp
+  LowerRuntimeCalls.cpp
+  LowerToLLVM.cpp
+  OutlineParallelLoops.cpp
+  Weights.cpp
+
+  LINK
+  OnnxccCoreDialect
+  OnnxccSupport)

@@ -1,0 +1,103 @@
+//===- onnx-translate.cpp - Compiles a model ahead of time ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Driver/Compile.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+
+#include <cstdlib>
+
+using namespace onnxcc;
+namespace cl = llvm::cl;
+
+/// LLVM's thousands of options are no part of this tool's interface.
+static void removeLLVMOptions() {
+  llvm::SmallPtrSet<cl::Option *, 32> options;
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    if (name != "help" && name != "version")
+      options.insert(option);
+  for (cl::Option *option : options)
+    option->removeArgument();
+}
+
+static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
+  removeLLVMOptions();
+  // They are static because the linker visits every option again.
+  static cl::opt<std::string> input(cl::Positional, cl::desc("MODEL"));
+  static cl::opt<std::string> output(
+      "o", cl::value_desc("file"),
+      cl::desc("Where to write; a library or object gets a .h beside it"));
+  static cl::opt<Stage> emit(
+      "emit", cl::desc("What to write"), cl::init(Stage::Library),
+      cl::values(
+          clEnumValN(Stage::Import, "import", "MLIR, as imported"),
+          clEnumValN(Stage::Onnx, "onnx", "MLIR, after legalization"),
+          clEnumValN(Stage::Linalg, "linalg", "MLIR, linalg on tensors"),
+          clEnumValN(Stage::Affine, "affine", "MLIR, loops and vector ops"),
+          clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
+          clEnumValN(Stage::Asm, "asm", "Assembly"),
+          clEnumValN(Stage::Object, "obj", "A self-contained object file"),
+          clEnumValN(Stage::Library, "lib", "A shared library (the default)")));
+  static cl::opt<bool> check(
+      "check", cl::desc("Only tell whether the model will compile"));
+  static cl::list<std::string> shapes(
+      "shape", cl::value_desc("NAME=1x3x?x?"),
+      cl::desc("Set an input's shape; ? is a dynamic extent"));
+  static cl::list<std::string> dims("dim", cl::value_desc("NAME=N"),
+                                    cl::desc("Fix a symbolic size"));
+  static cl::opt<std::string> cpu(
+      "cpu", cl::value_desc("name"),
+      cl::desc("The CPU to compile for, such as x86-64-v3 (default: native)"));
+  enum Level : uint8_t { O0, O1, O2, O3 };
+  static cl::opt<Level> level(
+      cl::desc("Optimization:"), cl::init(O3),
+      cl::values(clEnumVal(O0, "Plain loops"), clEnumVal(O1, "Same as -O3"),
+                 clEnumVal(O2, "Same as -O3"),
+                 clEnumVal(O3, "Fused vector kernels (the default)")));
+  static cl::opt<std::string> name(
+      "name", cl::value_desc("prefix"), cl::init(CompileOptions().name),
+      cl::desc("Export PREFIX_library (default: model)"));
+  static cl::opt<bool> elideWeights(
+      "elide-weights", cl::desc("Print MLIR without weights and locations"));
+  static cl::opt<bool> verifyEach("verify-each",
+                                  cl::desc("Verify the IR after each pass"));
+  static cl::opt<bool> timePasses("time-passes",
+                                  cl::desc("Print the time of each step"));
+
+  cl::SetVersionPrinter([](llvm::raw_ostream &os) {
+    os << "onnx-translate " ONNXCC_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::ParseCommandLineOptions(
+      argc, argv,
+      "Compiles a model (.onnx, ONNX text or MLIR) to a native library\n");
+  if (input.empty()) {
+    llvm::errs() << "onnx-translate: error: no model given; try --help\n";
+    return std::nullopt;
+  }
+
+  CompileOptions options;
+  options.input = input;
+  options.output = output;
+  options.emit = emit;
+  options.checkOnly = check;
+  options.import = {shapes, dims};
+  options.pipeline.optimize = level != O0;
+  options.cpu = cpu;
+  options.name = name;
+  options.elideWeights = elideWeights;
+  options.verifyEach = verifyEach;
+  options.timePasses = timePasses;
+  options.leakMemory = true;
+  return options;
+}
+
+int main(int argc, char **argv) {
+  std::optional<CompileOptions> options = parseOptions(argc, argv);
+  bool compiled = options && succeeded(compile(*options, llvm::errs()));
+  // Everything is flushed, and LLVM's static destructors only cost time.
+  std::_Exit(compiled ? EXIT_SUCCESS : EXIT_FAILURE);
+}
