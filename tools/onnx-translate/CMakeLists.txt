@@ -1,3 +1,8 @@
 onnxcc_add_tool(onnx-translate onnx-translate.cpp LINK OnnxccCompile)
 target_compile_definitions(onnx-translate PRIVATE
   ONNXCC_VERSION="${PROJECT_VERSION}")
+
+# Loading takes most of the time of a small compile. The loader looks for each
+# symbol in every library in turn, so the two that have most of them go first.
+target_link_options(onnx-translate PRIVATE
+  $<TARGET_FILE:LLVM> $<TARGET_FILE:MLIR> LINKER:--as-needed)

@@ -18,7 +18,7 @@ namespace cl = llvm::cl;
 static void removeLLVMOptions() {
   llvm::SmallPtrSet<cl::Option *, 32> options;
   for (const auto &[name, option] : cl::getRegisteredOptions())
-    if (name != "help" && name != "version")
+    if (name != "help" && name != "help-hidden" && name != "version")
       options.insert(option);
   for (cl::Option *option : options)
     option->removeArgument();
