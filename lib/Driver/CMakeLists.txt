@@ -4,6 +4,7 @@ onnxcc_add_library(OnnxccDriver
 
   LINK
   OnnxccCoreDialect
+  OnnxccFold
   OnnxccONNXDialect
   OnnxccSupport
   OnnxccToLLVM)

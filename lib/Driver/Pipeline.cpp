@@ -6,6 +6,7 @@
 
 #include "onnxcc/Driver/Pipeline.h"
 
+#include "onnxcc/Fold/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -16,7 +17,9 @@ using namespace mlir;
 
 void onnxcc::addOnnxStage(OpPassManager &pm) {}
 
-void onnxcc::addLinalgStage(OpPassManager &pm) {}
+void onnxcc::addLinalgStage(OpPassManager &pm) {
+  pm.addPass(createFoldConstants());
+}
 
 void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
 }

@@ -9,6 +9,7 @@
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Driver/Pipeline.h"
+#include "onnxcc/Fold/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -61,6 +62,7 @@ void onnxcc::registerPasses() {
   registerCSEPass();
   registerSymbolDCEPass();
   to_llvm::registerToLLVMPasses();
+  registerFoldPasses();
 
   PassPipelineRegistration<>("onnx-stage", "Legalize and verify imported nodes",
                              addOnnxStage);

@@ -112,6 +112,11 @@ static ArrayAttr addNames(ArrayAttr all, unsigned count, StringRef prefix,
   return builder.getArrayAttr(named);
 }
 
+/// Whether `module` is from the affine stage, where `@main` has no signature.
+static bool hasBuffers(ModuleOp module) {
+  return module->hasAttr("onnxcc.outputs");
+}
+
 static OwningOpRef<ModuleOp>
 importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents, Location file) {
   llvm::SourceMgr sources;
@@ -125,6 +130,8 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents, Location file) {
     emitError(file) << "expected a `func.func @main` with a body of one block";
     return nullptr;
   }
+  if (hasBuffers(*module))
+    return module;
   Builder builder(file.getContext());
   main.setArgAttrsAttr(addNames(main.getArgAttrsAttr(), main.getNumArguments(),
                                 "input_", builder));
@@ -171,6 +178,12 @@ OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
   OwningOpRef<ModuleOp> module = importFile(path, file);
   if (!module)
     return nullptr;
+  if (hasBuffers(*module)) {
+    if (options.shapes.empty() && options.dims.empty())
+      return module;
+    emitError(file) << "cannot change input sizes after the affine stage";
+    return nullptr;
+  }
   auto main = module->lookupSymbol<func::FuncOp>("main");
   if (failed(checkCalls(main)) ||
       failed(applyInputSizes(main, options, file)) ||

@@ -86,6 +86,15 @@ ElementsAttr onnxcc::reinterpretConstant(ElementsAttr attr, ShapedType type) {
   return DenseElementsAttr::getFromRawBuffer(type, dense.getRawData());
 }
 
+static void release(DialectResourceBlobManager::BlobEntry &entry) {
+  if (AsmResourceBlob *blob = entry.getBlob())
+    *blob = AsmResourceBlob();
+}
+
+void onnxcc::releaseConstant(DenseResourceElementsAttr attr) {
+  release(*attr.getRawHandle().getResource());
+}
+
 void onnxcc::releaseUnusedConstants(Operation *root,
                                     ArrayRef<ElementsAttr> candidates) {
   SetVector<DialectResourceBlobManager::BlobEntry *> unused;
@@ -102,6 +111,6 @@ void onnxcc::releaseUnusedConstants(Operation *root,
   });
   root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
   for (DialectResourceBlobManager::BlobEntry *entry : unused)
-    if (AsmResourceBlob *blob = entry->getBlob(); blob && !used.contains(entry))
-      AsmResourceBlob dropped = std::exchange(*blob, AsmResourceBlob());
+    if (!used.contains(entry))
+      release(*entry);
 }

@@ -2,6 +2,7 @@
 
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s | FileCheck %s
 
+import itertools
 import struct
 import subprocess
 from pathlib import Path
@@ -161,7 +162,7 @@ translate("m.mlir", b"module attributes {a.b = " + b"[" * 100_000)
 # A long chain in reverse order is sorted without recursion.
 # CHECK: %0 = onnx.node "Neg" opset 17 (%arg0)
 names = ["y", *map(str, range(30_000)), "x"]
-chain = [helper.make_node("Neg", [a], [b]) for a, b in zip(names[1:], names)]
+chain = [helper.make_node("Neg", [a], [b]) for b, a in itertools.pairwise(names)]
 translate("m.onnx", model(chain))
 
 # CHECK: error: node "é\x1b[2J\"\x0a\xe2\x80\xae\xff" (Neg, opset 17)

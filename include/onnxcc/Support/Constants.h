@@ -52,6 +52,9 @@ createConstant(mlir::ShapedType type,
 mlir::ElementsAttr reinterpretConstant(mlir::ElementsAttr attr,
                                        mlir::ShapedType type);
 
+/// Frees the blob of `attr`, to which nothing may refer any more.
+void releaseConstant(mlir::DenseResourceElementsAttr attr);
+
 /// Frees the blobs of `candidates` that nothing under `root` refers to.
 void releaseUnusedConstants(mlir::Operation *root,
                             llvm::ArrayRef<mlir::ElementsAttr> candidates);
