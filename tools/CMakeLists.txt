@@ -1,2 +1,3 @@
 add_subdirectory(onnx-opt)
+add_subdirectory(onnx-run)
 add_subdirectory(onnx-translate)

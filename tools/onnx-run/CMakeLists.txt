@@ -1,0 +1,18 @@
+# Test suites start this tool thousands of times, so it takes the static
+# LLVMSupport and not the shared LLVM that the compiler's libraries bring along.
+# The precompiled header would refer to MLIR.
+add_executable(onnx-run
+  Bench.cpp
+  Compare.cpp
+  Files.cpp
+  Inputs.cpp
+  Library.cpp
+  Npy.cpp
+  onnx-run.cpp
+  TensorProto.cpp
+  Values.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
+target_link_libraries(onnx-run PRIVATE
+  OnnxccOptions LLVMSupport ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+target_compile_definitions(onnx-run PRIVATE ONNXCC_VERSION="${PROJECT_VERSION}")
+target_link_options(onnx-run PRIVATE LINKER:--as-needed)

@@ -1,0 +1,40 @@
+//===- Files.h - Tensors in files -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_TOOLS_ONNX_RUN_FILES_H
+#define ONNXCC_TOOLS_ONNX_RUN_FILES_H
+
+#include "Values.h"
+
+namespace onnxcc::run {
+
+/// Parses the bytes of a `.npy` file.
+llvm::Expected<Tensor> parseNpy(llvm::StringRef bytes);
+
+llvm::Expected<Tensor> parseTensorProto(llvm::StringRef bytes);
+llvm::Expected<std::string> serializeTensorProto(llvm::StringRef name,
+                                                 const onnxcc_value &tensor);
+
+/// Reads a `.npy` file or, with any other extension, a `TensorProto`.
+llvm::Expected<Tensor> readTensor(llvm::StringRef path);
+
+/// `folder/ROLE_INDEX.pb`, as in ONNX's test data. `role` is "input" or
+/// "output".
+std::string getDataPath(llvm::StringRef folder, llvm::StringRef role,
+                        size_t index);
+
+/// Fails if `folder` has a file for more than `count` inputs or outputs.
+llvm::Error checkNoMoreData(llvm::StringRef folder, llvm::StringRef role,
+                            size_t count);
+
+/// Writes `output_N.pb` for each output. Replaces no file before all are
+/// complete.
+llvm::Error writeOutputs(llvm::StringRef folder, const onnxcc_library &library,
+                         llvm::ArrayRef<onnxcc_value> outputs);
+
+} // namespace onnxcc::run
+
+#endif // ONNXCC_TOOLS_ONNX_RUN_FILES_H
