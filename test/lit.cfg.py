@@ -42,3 +42,7 @@ for feature, flags in {
 }.items():
     if flags <= host:
         config.available_features.add(feature)
+
+# Clang's headers come with it, for the plugin that `utils/dev lint` builds.
+if Path(config.llvm_tools_dir, "..", "include", "clang-tidy").exists():
+    config.available_features.add("clang-tidy")

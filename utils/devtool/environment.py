@@ -24,7 +24,7 @@ def read_packages(text: str) -> Packages:
     """Reads an environment file whose `pip:` list, if any, comes last."""
     packages = Packages([], [])
     current = packages.conda
-    for line in text.partition("\ndependencies:")[2].splitlines():
+    for line in text.partition("dependencies:\n")[2].splitlines():
         item = line.partition("#")[0].strip()
         if item == "- pip:":
             current = packages.pip

@@ -7,6 +7,7 @@ names a distribution, from which %check-model draws them.
 """
 
 import math
+import re
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -140,6 +141,14 @@ def unpack_booleans(graph: onnx.GraphProto) -> None:
                 tensor.ClearField("raw_data")
 
 
+def to_text(model: onnx.ModelProto) -> str:
+    text = onnx.printer.to_text(model)
+    # The parser takes `alpha: float = 1`, as the printer writes it, for an int.
+    text = re.sub(r"(: float = -?\d+)(?=[,>])", r"\1.0", text)
+    # One weight to a line.
+    return HEADER + text.replace('"], ', '"],\n    ') + "\n"
+
+
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name, recipe in RECIPES.items():
@@ -149,9 +158,7 @@ def main() -> None:
         replace_weights(model.graph)
         shorten_names(model.graph)
         unpack_booleans(model.graph)
-        # One weight to a line.
-        text = onnx.printer.to_text(model).replace('"], ', '"],\n    ')
-        (FOLDER / f"{name}.onnxtxt").write_text(f"{HEADER}{text}\n")
+        (FOLDER / f"{name}.onnxtxt").write_text(to_text(model))
 
 
 if __name__ == "__main__":
