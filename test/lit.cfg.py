@@ -29,6 +29,7 @@ python = shlex.quote(config.python)
 config.substitutions += [
     ("%check-model", f"{python} -m harness.check_model"),
     ("%python", python),
+    ("%bin", shlex.quote(str(build / "bin"))),
     ("%cc", shlex.quote(config.cc)),
     ("%cxx", shlex.quote(config.cxx)),
     ("%root", shlex.quote(str(source))),

@@ -6,6 +6,8 @@
 
 #include "onnxcc/Support/TargetInfo.h"
 
+#include "onnxcc/Support/Text.h"
+
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/TargetParser/Host.h"
@@ -39,14 +41,18 @@ static TargetInfo describe(StringRef cpu, StringRef features) {
   return target;
 }
 
+static std::string listFeatures(const llvm::StringMap<bool> &features) {
+  SmallVector<std::string> list;
+  for (const auto &[name, present] : features)
+    list.push_back((present ? "+" : "-") + name.str());
+  llvm::sort(list);
+  return llvm::join(list, ",");
+}
+
 static TargetInfo describeHost() {
-  SmallVector<std::string> features;
-  for (const auto &[name, present] : llvm::sys::getHostCPUFeatures())
-    features.push_back((present ? "+" : "-") + name.str());
-  llvm::sort(features);
   StringRef cpu = llvm::sys::getHostCPUName();
-  TargetInfo target =
-      describe(cpu == "generic" ? "x86-64" : cpu, llvm::join(features, ","));
+  TargetInfo target = describe(cpu == "generic" ? "x86-64" : cpu,
+                               listFeatures(llvm::sys::getHostCPUFeatures()));
   if (long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
     target.l1Bytes = bytes;
   if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
@@ -60,13 +66,19 @@ llvm::Expected<TargetInfo> TargetInfo::get(StringRef cpu) {
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     SmallVector<StringRef> names;
     llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
-    return llvm::createStringError("unknown CPU \"" + cpu +
-                                   "\", expected native, " +
+    return llvm::createStringError("unknown CPU " + quote(cpu) +
+                                   ", expected native, " +
                                    llvm::join(names, ", "));
   }
-  SmallVector<StringRef> features;
-  llvm::X86::getFeaturesForCPU(cpu, features, /*NeedPlus=*/true);
-  return describe(cpu, llvm::join(features, ","));
+  // The list for x86-64-v3 has avx2 and leaves avx implied.
+  SmallVector<StringRef> listed;
+  llvm::X86::getFeaturesForCPU(cpu, listed);
+  llvm::StringMap<bool> features;
+  for (StringRef feature : listed) {
+    features[feature] = true;
+    llvm::X86::updateImpliedFeatures(feature, /*Enabled=*/true, features);
+  }
+  return describe(cpu, listFeatures(features));
 }
 
 TargetInfo TargetInfo::of(Operation *op) {

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 //
 //
-// The coefficients are minimax fits for relative error. `test/Target/math.py`
+// The coefficients are minimax fits for relative error. `test/Target/accuracy.py`
 // holds the compiled functions to the error bounds given here.
 //
 //===----------------------------------------------------------------------===//
