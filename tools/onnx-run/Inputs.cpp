@@ -101,11 +101,14 @@ onnxcc::run::readInputs(const onnxcc_library &library, StringRef folder,
 static Expected<Shape> parseShape(StringRef text) {
   Shape shape;
   for (StringRef rest = text.trim("[]() "); !rest.empty();) {
-    auto [word, next] = getToken(rest, "x, ");
-    if (word.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
+    if (rest.consumeInteger(10, shape.emplace_back()) || shape.back() < 0)
       return makeError("--shape has {0}, expected sizes such as 1x3x224x224",
                        quote(text));
-    rest = next.ltrim("x, ");
+    rest = rest.ltrim();
+    for (StringRef separator : {"x", "X", "\u00d7", ","})
+      if (rest.consume_front(separator))
+        break;
+    rest = rest.ltrim();
   }
   return shape;
 }
@@ -149,7 +152,7 @@ static Expected<StringMap<int64_t>> findSizes(const onnxcc_library &library,
   StringMap<int64_t> sizes;
   for (const auto &[name, text] : *texts)
     if (!text.empty() &&
-        (text.getAsInteger(10, sizes[name]) || sizes[name] < 0))
+        (text.trim().getAsInteger(10, sizes[name]) || sizes[name] < 0))
       return makeError("--dim has {0} for {1}, expected a size", quote(text),
                        quote(name));
   for (const onnxcc_value_info *info : getInputs(library))
