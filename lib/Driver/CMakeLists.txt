@@ -3,8 +3,11 @@ onnxcc_add_library(OnnxccDriver
   Registration.cpp
 
   LINK
+  OnnxccBufferize
   OnnxccCoreDialect
   OnnxccFold
+  OnnxccKernels
+  OnnxccOptimize
   OnnxccONNXDialect
   OnnxccSupport
   OnnxccToLLVM)

@@ -6,12 +6,16 @@
 
 #include "onnxcc/Driver/Pipeline.h"
 
+#include "onnxcc/Bufferize/Passes.h"
 #include "onnxcc/Fold/Passes.h"
+#include "onnxcc/Kernels/Passes.h"
+#include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -22,6 +26,24 @@ void onnxcc::addLinalgStage(OpPassManager &pm) {
 }
 
 void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
+  if (options.optimize) {
+    pm.addPass(createChooseLayout());
+    pm.addPass(createCSEPass());
+    pm.addPass(createFoldConstants());
+    pm.addPass(createFuseElementwise());
+    pm.addPass(createSinkReshapes());
+    pm.addPass(createFuseElementwise());
+  }
+  pm.addPass(createFormKernels({options.optimize}));
+  if (options.optimize)
+    pm.addPass(createPackWeights());
+  pm.addPass(createCSEPass());
+  pm.addPass(createHoistSizes());
+  pm.addPass(createBufferize());
+  pm.addPass(createCSEPass());
+  pm.addPass(createPlanMemory());
+  pm.addNestedPass<func::FuncOp>(createGenerateKernels({options.optimize}));
+  pm.addPass(createCSEPass());
 }
 
 void onnxcc::addLLVMStage(OpPassManager &pm, const PipelineOptions &options) {

@@ -6,10 +6,13 @@
 
 #include "onnxcc/Driver/Registration.h"
 
+#include "onnxcc/Bufferize/Passes.h"
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Driver/Pipeline.h"
 #include "onnxcc/Fold/Passes.h"
+#include "onnxcc/Kernels/Passes.h"
+#include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -61,6 +64,9 @@ void onnxcc::registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerSymbolDCEPass();
+  registerOptimizePasses();
+  registerBufferizePasses();
+  registerKernelsPasses();
   to_llvm::registerToLLVMPasses();
   registerFoldPasses();
 

@@ -1,0 +1,29 @@
+//===- RegisterTile.h - The shape of a contraction's accumulators ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_ANALYSIS_REGISTERTILE_H
+#define ONNXCC_ANALYSIS_REGISTERTILE_H
+
+#include "onnxcc/Support/TargetInfo.h"
+
+namespace onnxcc {
+
+/// The f32 lanes of one register. Kernels use as many lanes for every type.
+inline int64_t getLanes(const TargetInfo &target) {
+  return target.vectorBytes / 4;
+}
+
+/// The most rows whose accumulators, `vectors` to a row, stay in registers.
+int64_t getMaxTileRows(const TargetInfo &target, int64_t vectors);
+
+/// The width in vectors of the column panels that multiply fastest. Either
+/// extent may be `ShapedType::kDynamic`.
+int64_t choosePanelVectors(const TargetInfo &target, int64_t rows,
+                           int64_t columns);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_ANALYSIS_REGISTERTILE_H

@@ -1,0 +1,65 @@
+//===- Structure.h - What kind of kernel a linalg op needs ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Kernels are chosen by the structure of loops, maps and bodies, never by the
+// operator that an op came from.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_ANALYSIS_STRUCTURE_H
+#define ONNXCC_ANALYSIS_STRUCTURE_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace onnxcc {
+
+enum class Structure : uint8_t {
+  /// No reduction.
+  Map,
+  /// A sum of products in which each operand is reused.
+  Contraction,
+  /// A reduction that runs along memory and may be reordered.
+  Row,
+  /// Any other reduction with a parallel loop: depthwise, pooling, columns.
+  Window,
+  /// Only plain loops will do.
+  Plain,
+};
+
+/// Classifies an op that `--choose-layout` has seen.
+Structure getStructure(mlir::linalg::GenericOp op);
+
+/// Whether `op` sums the f32 products of its two inputs.
+bool isSumOfProducts(mlir::linalg::GenericOp op);
+
+/// The input of a contraction that is read in vectors along the last parallel
+/// loop. The other one is read an element at a time.
+unsigned getVectorInput(mlir::linalg::GenericOp op);
+
+/// Whether that input is a constant that can be stored as panels.
+bool hasPackableWeights(mlir::linalg::GenericOp op);
+
+/// The associative op that adds one element to a reduction's result, if any.
+mlir::Operation *getCombiner(mlir::linalg::GenericOp op);
+
+/// An affine expression as `constant + sum(coefficients[i] * d_i)`.
+struct LinearForm {
+  llvm::SmallVector<int64_t> coefficients;
+  int64_t constant = 0;
+};
+std::optional<LinearForm> getLinearForm(mlir::AffineExpr expr,
+                                        unsigned numLoops);
+
+/// The operand and axis that give `loop` its extent, a static one if possible.
+std::pair<mlir::Value, unsigned> getLoopSource(mlir::linalg::GenericOp op,
+                                               unsigned loop);
+
+/// Each loop's extent, or `ShapedType::kDynamic`.
+llvm::SmallVector<int64_t> getLoopExtents(mlir::linalg::GenericOp op);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_ANALYSIS_STRUCTURE_H

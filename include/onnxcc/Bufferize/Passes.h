@@ -1,0 +1,21 @@
+//===- Passes.h - From tensors to planned buffers -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_BUFFERIZE_PASSES_H
+#define ONNXCC_BUFFERIZE_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace onnxcc {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "onnxcc/Bufferize/Passes.h.inc"
+
+} // namespace onnxcc
+
+#endif // ONNXCC_BUFFERIZE_PASSES_H

@@ -1,0 +1,59 @@
+//===- Passes.td - Layout, fusion and packing -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_OPTIMIZE_PASSES_TD
+#define ONNXCC_OPTIMIZE_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
+  let summary = "Choose the order of every tensor's axes in memory";
+  let description = [{
+    Drops unit axes, and permutes the rest so that convolutions and pooling run
+    channels-last. Every other op follows its inputs, so a transpose costs
+    nothing until a reshape or the caller needs the elements in order.
+    Afterwards the loops of a generic are its result's axes, then its
+    reductions in the order of memory. See `test/Optimize/layout.mlir`.
+  }];
+}
+
+def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
+  let summary = "Merge elementwise generics into the generics that use them";
+  let description = [{
+    No arithmetic is ever repeated: an op is merged when all its uses are, and
+    none broadcasts it. See `test/Optimize/fusion.mlir`.
+  }];
+}
+
+def SinkReshapes : Pass<"sink-reshapes", "::mlir::ModuleOp"> {
+  let summary = "Move reshapes from between a reduction and its epilogue";
+  let description = [{
+    See `test/Optimize/fusion.mlir`.
+  }];
+}
+
+def FormKernels : Pass<"form-kernels", "::mlir::ModuleOp"> {
+  let summary = "Wrap each generic, or each fused group, in `core.kernel`";
+  let description = [{
+    A group is a contraction or window with its elementwise epilogue, or a
+    chain of reductions and maps that runs one row at a time, such as a softmax
+    or a norm. See `test/Optimize/kernels.mlir`.
+  }];
+  let options = [Option<"fuse", "fuse", "bool", "true", "Form groups">];
+  let dependentDialects = ["::onnxcc::core::CoreDialect"];
+}
+
+def PackWeights : Pass<"pack-weights", "::mlir::ModuleOp"> {
+  let summary = "Store the weights of contractions as column panels";
+  let description = [{
+    The packed axes are the weights' other parallel loops, the panels, the
+    reduction loops, and the columns of one panel. The last panel is filled up
+    with zeros. See `test/Optimize/kernels.mlir`.
+  }];
+  let dependentDialects = ["::onnxcc::core::CoreDialect"];
+}
+
+#endif // ONNXCC_OPTIMIZE_PASSES_TD

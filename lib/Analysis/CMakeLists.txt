@@ -1,0 +1,9 @@
+onnxcc_add_library(OnnxccAnalysis
+  Extents.cpp
+  Polynomial.cpp
+  RegisterTile.cpp
+  Structure.cpp
+
+  LINK
+  OnnxccCoreDialect
+  OnnxccSupport)

@@ -1,0 +1,11 @@
+onnxcc_tablegen(Bufferize/Passes.td .h.inc "-gen-pass-decls -name Bufferize")
+onnxcc_add_library(OnnxccBufferize
+  Bufferize.cpp
+  HoistSizes.cpp
+  Outliner.cpp
+  PlanMemory.cpp
+  Storage.cpp
+  View.cpp
+
+  LINK
+  OnnxccAnalysis)

@@ -1,0 +1,69 @@
+//===- Storage.h - The storage of each tensor -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_BUFFERIZE_STORAGE_H
+#define ONNXCC_LIB_BUFFERIZE_STORAGE_H
+
+#include "View.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace onnxcc {
+
+/// Decides where the tensors of a function go, while its ops are rebuilt in
+/// order. Tensors are values of the old function; views and what they are made
+/// of belong to the new one, and `scalars` maps from old to new.
+class Storage {
+public:
+  Storage(mlir::OpBuilder &b, mlir::ModuleOp module,
+          const mlir::IRMapping &scalars)
+      : b(b), module(module), scalars(scalars) {}
+
+  /// Notes which tensors of `block` are best written in place: as a part of a
+  /// concatenation or a padding, or as an output.
+  void findPlacements(mlir::Block &block);
+
+  /// The view of a tensor that is defined, or null.
+  const View *lookup(mlir::Value tensor) const;
+  void define(mlir::Value tensor, View view);
+
+  /// Where to write `tensor`, whose extents must be known by now.
+  View getDestination(mlir::Value tensor);
+
+  /// The part of `whole` that holds an operand of a concatenation or padding.
+  std::optional<View> getPart(mlir::OpOperand &operand, const View &whole);
+
+  /// The storage of the model's output number `index`.
+  View getOutput(unsigned index, mlir::Value tensor);
+
+  View allocate(mlir::Location loc, mlir::Type element,
+                llvm::ArrayRef<Poly> extents);
+  llvm::FailureOr<View> getWeights(mlir::Location loc, mlir::ElementsAttr attr);
+
+  /// The extents of `tensor`, if everything that they depend on is rebuilt.
+  std::optional<Polys> findExtents(mlir::Value tensor);
+  std::optional<Poly> findValue(mlir::OpFoldResult value) const;
+
+private:
+  std::optional<View> findPlacement(mlir::Value tensor);
+  std::optional<View> findDestination(mlir::Value tensor);
+  std::optional<Poly> findConcatOffset(mlir::OpOperand &operand);
+
+  mlir::OpBuilder &b;
+  mlir::ModuleOp module;
+  const mlir::IRMapping &scalars;
+  llvm::DenseMap<mlir::Value, View> views, destinations;
+  llvm::DenseMap<mlir::Value, mlir::OpOperand *> placements;
+  llvm::DenseMap<mlir::Operation *, Polys> concatOffsets;
+  llvm::DenseMap<unsigned, View> outputs;
+  llvm::DenseMap<mlir::Attribute, mlir::memref::GlobalOp> globals;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_BUFFERIZE_STORAGE_H

@@ -1,0 +1,15 @@
+onnxcc_tablegen(Kernels/Passes.td .h.inc "-gen-pass-decls -name Kernels")
+onnxcc_add_library(OnnxccKernels
+  Body.cpp
+  Contraction.cpp
+  GenerateKernels.cpp
+  KernelBuilder.cpp
+  Nest.cpp
+  PackPanel.cpp
+  PlainLoops.cpp
+  Rows.cpp
+  Tasks.cpp
+  Window.cpp
+
+  LINK
+  OnnxccAnalysis)

@@ -1,0 +1,456 @@
+//===- Contraction.cpp - Matrix products and convolutions -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// One operand is read in vectors from a panel of columns, the other an element
+// at a time, wherever it lies. The rows are all parallel loops that the panel
+// does not depend on, flattened, so a convolution needs no copy of its windows.
+//
+//   task:  batch x block of rows x panel
+//     for each block of the reduction, which keeps its part of the panel cached
+//       for each tile of rows, whose sums stay in registers
+//
+//===----------------------------------------------------------------------===//
+
+#include "Body.h"
+#include "Generators.h"
+#include "Tasks.h"
+
+#include "onnxcc/Analysis/RegisterTile.h"
+#include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Dialect/Core/Core.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+static constexpr int64_t elementBytes = sizeof(float);
+static constexpr int64_t lineElements = 64 / elementBytes;
+
+namespace {
+/// The part of the product that one task computes.
+struct Task {
+  /// The parallel loops at the first column. The rows are zero.
+  Polys origin;
+  Poly firstTile, numTiles;
+  SmallVector<Lanes> vectors;
+  /// Sums that wait for the next block or for the epilogue.
+  Buffer sums;
+};
+
+/// One block of the reduction.
+struct DepthBlock {
+  Poly number;
+  /// The loops from the one that is cut, and where they start in each operand.
+  Polys extents;
+  Poly scalars;
+  Access panel;
+};
+
+class ContractionEmitter {
+public:
+  ContractionEmitter(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
+                     GenericOp epilogue);
+  void emit();
+
+private:
+  void readPackedWeights(GenericOp op, core::UnpackOp unpack);
+  void cutDepth();
+  void cutRows();
+  void emitTask(Task task, const Poly &panel, const Poly &numColumns,
+                Value scratch);
+  void emitTiles(const Task &task, const DepthBlock &block);
+  void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
+                const Poly &firstRow, int64_t numRows, bool mayOverrun);
+  void accumulate(const Task &task, const DepthBlock &block, const Poly &tile,
+                  ArrayRef<Poly> rowStarts, Values &sums);
+  Polys getRowPoint(const Task &task, const Poly &row);
+  void finishRow(const Task &task, Polys point, ArrayRef<Value> sums);
+
+  const Access &getScalars() const { return nest.reduction.reads[0].second; }
+  const Access &getVectors() const { return nest.reduction.reads[1].second; }
+  Poly getWeightBytes() const {
+    return product(nest.getReductionExtents()) * columns * elementBytes;
+  }
+
+  KernelBuilder &b;
+  Nest nest;
+  SmallVector<unsigned> batchLoops, rowLoops;
+  Polys rowExtents;
+  Poly rows, columns;
+  /// The columns of a panel.
+  int64_t width = 0;
+  /// The step from one panel of packed weights to the next.
+  std::optional<int64_t> panelStride;
+
+  /// The reduction loops before `cutLoop` run one iteration in each block.
+  unsigned cutLoop = 0;
+  Blocks cut{1};
+  Poly depthBlocks, blockDepth;
+
+  /// The first `tallTiles` have `tileRows`, and the others `shortRows`.
+  Poly tiles, tallTiles;
+  int64_t tileRows = 0, shortRows = 0;
+  Blocks rowBlocks{1};
+  bool spillsForEpilogue = false;
+};
+} // namespace
+
+void ContractionEmitter::readPackedWeights(GenericOp op,
+                                           core::UnpackOp unpack) {
+  const Access &stored = nest.tensors.lookup(unpack.getSource());
+  ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
+  SmallVector<int64_t> strides = computeSuffixProduct(shape);
+  AffineMap map = op.getIndexingMapsArray()[getVectorInput(op)];
+  Access access{stored.buffer, stored.offset, Polys(op.getNumLoops())};
+  const int64_t *stride = strides.begin();
+  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
+    if (loop + 1 == nest.numParallel)
+      panelStride = *stride++;
+    else if (map.isFunctionOfDim(loop))
+      access.strides[loop] = *stride++;
+  }
+  width = shape.back();
+  nest.reduction.reads.emplace_back(Value(), access);
+}
+
+ContractionEmitter::ContractionEmitter(KernelBuilder &b,
+                                       const TensorMap &tensors, GenericOp op,
+                                       GenericOp epilogue)
+    : b(b), nest(tensors, op, epilogue) {
+  unsigned input = getVectorInput(op);
+  if (auto unpack = op.getInputs()[input].getDefiningOp<core::UnpackOp>())
+    readPackedWeights(op, unpack);
+  else if (input == 0)
+    std::swap(nest.reduction.reads[0], nest.reduction.reads[1]);
+  nest.coalesce(0, /*keepLastParallel=*/true);
+  if (nest.getReductionExtents().empty()) {
+    nest.insertUnitLoop(nest.numParallel);
+    --nest.numParallel;
+  }
+
+  for (unsigned loop = 0; loop + 1 < nest.numParallel; ++loop)
+    (getVectors().strides[loop] == 0 ? rowLoops : batchLoops).push_back(loop);
+  for (unsigned loop : rowLoops)
+    rowExtents.push_back(nest.extents[loop]);
+  rows = product(rowExtents);
+  columns = nest.getParallelExtents().back();
+  if (!panelStride)
+    width = b.vectorWidth *
+            choosePanelVectors(
+                b.target, rows.getConstant().value_or(ShapedType::kDynamic),
+                columns.getConstant().value_or(ShapedType::kDynamic));
+  // A long epilogue for each register would push the sums out anyway.
+  constexpr int64_t longEpilogue = 16;
+  spillsForEpilogue = estimateCost(nest.epilogue) > longEpilogue;
+  cutRows();
+  cutDepth();
+}
+
+void ContractionEmitter::cutRows() {
+  int64_t most = getMaxTileRows(b.target, width / b.vectorWidth);
+  if (std::optional<int64_t> known = rows.getConstant()) {
+    int64_t count = std::max<int64_t>(llvm::divideCeilSigned(*known, most), 1);
+    tiles = count;
+    tileRows = llvm::divideCeilSigned(*known, count);
+    shortRows = tileRows - 1;
+    tallTiles = *known - count * shortRows;
+  } else {
+    tileRows = most;
+    shortRows = (most + 1) / 2;
+    tallTiles = b.floorDiv(rows, most);
+    tiles = tallTiles + b.ceilDiv(rows - tallTiles * most, shortRows);
+  }
+
+  // Weights that stay cached allow short blocks, whose results are written
+  // almost in order. Other panels must repay being fetched or packed.
+  constexpr int64_t fewTiles = 4, manyTiles = 24;
+  std::optional<int64_t> bytes = getWeightBytes().getConstant();
+  bool cached = panelStride && bytes && *bytes <= b.target.l2Bytes / 4;
+  rowBlocks = Blocks(tiles);
+  rowBlocks.count = b.ceilDiv(tiles, cached ? fewTiles : manyTiles);
+  rowBlocks.size = b.ceilDiv(tiles, b.max(rowBlocks.count, 1));
+}
+
+void ContractionEmitter::cutDepth() {
+  int64_t limit = b.target.l2Bytes / 8 / elementBytes / width;
+  // With one tile, no part of the panel is read twice.
+  if (panelStride && tiles == 1)
+    limit = std::numeric_limits<int32_t>::max();
+  int64_t inner = 1;
+  for (cutLoop = nest.extents.size() - 1; cutLoop > nest.numParallel;
+       --cutLoop) {
+    std::optional<int64_t> extent = nest.extents[cutLoop].getConstant();
+    if (!extent || *extent == 0 || inner * *extent > limit)
+      break;
+    inner *= *extent;
+  }
+  cut = Blocks(b, nest.extents[cutLoop], limit / inner);
+  blockDepth = cut.size * inner;
+  depthBlocks = cut.count * product(ArrayRef(nest.extents)
+                                        .take_front(cutLoop)
+                                        .drop_front(nest.numParallel));
+  // An empty sum still has a result.
+  depthBlocks = b.max(depthBlocks, 1);
+}
+
+Polys ContractionEmitter::getRowPoint(const Task &task, const Poly &row) {
+  Polys point = task.origin, coordinates = b.delinearize(row, rowExtents);
+  for (auto [loop, coordinate] : llvm::zip_equal(rowLoops, coordinates))
+    point[loop] = coordinate;
+  return point;
+}
+
+void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
+                                    const Poly &tile, ArrayRef<Poly> rowStarts,
+                                    Values &sums) {
+  Lanes whole{b.vectorWidth, {}};
+  ArrayRef<Poly> scalarStrides =
+      ArrayRef(getScalars().strides).drop_front(cutLoop);
+  auto step = [&](ArrayRef<Poly> depth) {
+    Values panelRow;
+    for (int64_t i = 0; i < static_cast<int64_t>(task.vectors.size()); ++i)
+      panelRow.push_back(b.load(block.panel.buffer,
+                                block.panel.at(depth) + i * b.vectorWidth, 1,
+                                whole));
+    Value *sum = sums.begin();
+    for (const Poly &start : rowStarts) {
+      Value scalar = b.splat(
+          b.load(getScalars().buffer, start + dot(depth, scalarStrides)),
+          whole);
+      for (Value vector : panelRow) {
+        *sum = vector::FMAOp::create(b, scalar, vector, *sum);
+        ++sum;
+      }
+    }
+  };
+
+  // Large weights come from memory. The tiles of a block share the work of
+  // fetching the next block, which lies right after this one.
+  std::optional<int64_t> bytes = getWeightBytes().getConstant();
+  bool fetches = panelStride && tiles != 1 && *bytes > b.target.l2Bytes / 4;
+  Poly share = fetches ? b.ceilDiv(width, task.numTiles) : 0;
+  auto fetch = [&](ArrayRef<Poly> depth, int64_t steps) {
+    Poly position =
+        block.panel.offset + blockDepth * width +
+        (tile * blockDepth + dot(depth, getRowMajorStrides(block.extents))) *
+            share;
+    int64_t elements = steps * share.getConstant().value_or(1);
+    for (int64_t i = 0; i < elements; i += lineElements)
+      b.prefetch(block.panel.buffer, position + i);
+  };
+
+  constexpr int64_t shortDepth = 4;
+  int64_t unroll = b.target.vectorRegisters >= 32 ? 2 : 4;
+  if (int64_t inner = block.extents.back().getConstant().value_or(0);
+      inner > 0 && inner <= shortDepth)
+    unroll = inner;
+  b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
+    depth.emplace_back();
+    b.unrolledLoop(block.extents.back(), unroll, sums,
+                   [&](const Poly &first, int64_t steps) {
+                     depth.back() = first;
+                     if (fetches)
+                       fetch(depth, steps);
+                     for (int64_t i = 0; i < steps; ++i) {
+                       depth.back() = first + i;
+                       step(depth);
+                     }
+                   });
+  });
+}
+
+void ContractionEmitter::finishRow(const Task &task, Polys point,
+                                   ArrayRef<Value> sums) {
+  for (auto [lanes, sum] : llvm::zip_equal(task.vectors, sums)) {
+    emitEpilogue(b, nest, {point, nest.numParallel - 1, lanes}, sum);
+    point.back() += b.vectorWidth;
+  }
+}
+
+/// Rows past the end repeat the last one, which is then stored several times.
+void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
+                                  const Poly &tile, const Poly &firstRow,
+                                  int64_t numRows, bool mayOverrun) {
+  auto getPoint = [&](const Poly &row) {
+    return getRowPoint(task, mayOverrun ? b.min(firstRow + row, rows - 1)
+                                        : firstRow + row);
+  };
+  SmallVector<Polys> points;
+  Polys rowStarts;
+  for (int64_t row = 0; row < numRows; ++row) {
+    points.push_back(getPoint(row));
+    Poly start = getScalars().at(points.back()) + block.scalars;
+    // Rows at a known distance are addressed from one register.
+    if (row == 0 ||
+        !(start - getScalars().at(points[0]) - block.scalars).getConstant())
+      start = Poly::variable(b.index(start));
+    else
+      start = rowStarts[0] + getScalars().at(points.back()) -
+              getScalars().at(points[0]);
+    rowStarts.push_back(start);
+  }
+
+  Lanes whole{b.vectorWidth, {}};
+  auto numVectors = static_cast<int64_t>(task.vectors.size());
+  Poly slot = depthBlocks == 1 ? 0 : tile * (tileRows * width);
+  auto loadSums = [&](const Poly &row, int64_t count) {
+    Values loaded;
+    for (int64_t i = 0; i < count * numVectors; ++i)
+      loaded.push_back(b.load(
+          task.sums, slot + (row * numVectors + i) * b.vectorWidth, 1, whole));
+    return loaded;
+  };
+  Values sums = b.ifLess(
+      block.number, 1,
+      [&] { return Values(numRows * numVectors, b.splat(nest.init, whole)); },
+      [&] { return loadSums(0, numRows); });
+  accumulate(task, block, tile, rowStarts, sums);
+
+  auto storeSums = [&] {
+    for (int64_t i = 0; i < numRows * numVectors; ++i)
+      b.store(sums[i], task.sums, slot + i * b.vectorWidth, 1, whole);
+    return Values();
+  };
+  if (spillsForEpilogue)
+    storeSums();
+  b.ifLess(
+      block.number + 1, depthBlocks,
+      [&] { return spillsForEpilogue ? Values() : storeSums(); },
+      [&] {
+        if (spillsForEpilogue)
+          b.loop(numRows, [&](const Poly &row) {
+            finishRow(task, getPoint(row), loadSums(row, 1));
+          });
+        else
+          for (auto [row, point] : llvm::enumerate(points))
+            finishRow(task, point,
+                      ArrayRef(sums).slice(row * numVectors, numVectors));
+        return Values();
+      });
+}
+
+void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
+  Poly tall = tallTiles == tiles
+                  ? task.numTiles
+                  : b.max(b.min(tallTiles - task.firstTile, task.numTiles), 0);
+  b.loop(tall, [&](const Poly &tile) {
+    emitTile(task, block, tile, (task.firstTile + tile) * tileRows, tileRows,
+             /*mayOverrun=*/false);
+  });
+  b.loop(task.numTiles - tall, [&](const Poly &i) {
+    Poly tile = tall + i;
+    emitTile(task, block, tile,
+             tallTiles * tileRows +
+                 (task.firstTile + tile - tallTiles) * shortRows,
+             shortRows, /*mayOverrun=*/!rows.getConstant());
+  });
+}
+
+void ContractionEmitter::emitTask(Task task, const Poly &panel,
+                                  const Poly &numColumns, Value scratch) {
+  task.origin.back() = panel * width;
+  int64_t covered = numColumns.getConstant().value_or(width);
+  for (int64_t column = 0; column < covered; column += b.vectorWidth)
+    task.vectors.push_back(b.firstLanes(numColumns - column));
+  Poly packedBytes =
+      panelStride ? 0 : (blockDepth + b.vectorWidth) * width * elementBytes;
+  if (scratch)
+    task.sums = b.viewAs(scratch, packedBytes, b.getF32Type());
+
+  Polys blockSpace;
+  for (unsigned loop = nest.numParallel; loop < cutLoop; ++loop)
+    blockSpace.push_back(b.max(nest.extents[loop], 1));
+  blockSpace.push_back(b.max(cut.count, 1));
+  b.loop(depthBlocks, [&](const Poly &number) {
+    Polys start = b.delinearize(number, blockSpace);
+    DepthBlock block{
+        number, Polys(ArrayRef(nest.extents).drop_front(cutLoop)), 0, {}};
+    block.extents[0] = cut.getSize(b, start.back());
+    if (Poly depth = product(nest.getReductionExtents()); !depth.getConstant())
+      block.extents[0] = b.min(block.extents[0], depth);
+    start.back() = start.back() * cut.size;
+    block.scalars = dot(
+        start,
+        ArrayRef(getScalars().strides).slice(nest.numParallel, start.size()));
+
+    start.insert(start.begin(), task.origin.begin(), task.origin.end());
+    const Access &vectors = getVectors();
+    block.panel = {vectors.buffer, vectors.at(start),
+                   Polys(ArrayRef(vectors.strides).drop_front(cutLoop))};
+    if (panelStride) {
+      block.panel.offset += panel * *panelStride;
+    } else {
+      Buffer packed = b.viewAs(scratch, 0, b.getF32Type());
+      block.panel.strides.push_back(vectors.strides[nest.numParallel - 1]);
+      emitPackPanel(b, block.panel, block.extents, numColumns, packed, width);
+      block.panel = {packed, 0, getRowMajorStrides(block.extents, width)};
+    }
+    emitTiles(task, block);
+  });
+}
+
+void ContractionEmitter::emit() {
+  if (llvm::is_contained(nest.getParallelExtents(), 0))
+    return;
+  // Threads split whichever operand is larger, and each reads all of the other.
+  std::optional<int64_t> numRows = rows.getConstant();
+  std::optional<int64_t> numColumns = columns.getConstant();
+  bool panelsOutermost =
+      panelStride && getWeightBytes().getConstant() > b.target.l2Bytes / 2 &&
+      (!numRows || numRows < numColumns);
+  Poly panels = b.ceilDiv(columns, width);
+  Poly wholePanels = b.floorDiv(columns, width);
+  Polys space;
+  for (unsigned loop : batchLoops)
+    space.push_back(nest.extents[loop]);
+  space.append({rowBlocks.count, panels});
+  if (panelsOutermost)
+    std::swap(space.back(), space[space.size() - 2]);
+
+  Poly scratchRows = depthBlocks != 1    ? rowBlocks.size * tileRows
+                     : spillsForEpilogue ? tileRows
+                                         : 0;
+  if (!panelStride)
+    scratchRows += blockDepth + b.vectorWidth;
+  Poly cost =
+      rowBlocks.size * (tileRows * width / b.vectorWidth) *
+      (product(nest.getReductionExtents()) + estimateCost(nest.epilogue));
+  auto emitPoint = [&](Polys point, Value scratch) {
+    Poly panel = point.pop_back_val(), rowBlock = point.pop_back_val();
+    if (panelsOutermost)
+      std::swap(panel, rowBlock);
+    Task task{Polys(nest.numParallel), 0, tiles, {}, {}};
+    for (auto [loop, coordinate] : llvm::zip_equal(batchLoops, point))
+      task.origin[loop] = coordinate;
+    // Spreading the remainder keeps the threads' shares equal.
+    task.firstTile = b.floorDiv(rowBlock * tiles, rowBlocks.count);
+    if (rowBlocks.count * rowBlocks.size == tiles) {
+      task.firstTile = rowBlock * rowBlocks.size;
+      task.numTiles = rowBlocks.size;
+    } else {
+      task.numTiles =
+          b.floorDiv((rowBlock + 1) * tiles, rowBlocks.count) - task.firstTile;
+    }
+    auto emitWith = [&](const Poly &count) {
+      emitTask(task, panel, count, scratch);
+      return Values();
+    };
+    if (wholePanels == panels)
+      emitWith(width);
+    else
+      b.ifLess(
+          panel, wholePanels, [&] { return emitWith(width); },
+          [&] { return emitWith(columns - wholePanels * width); });
+  };
+  forEachPoint(b, space, cost, scratchRows * width * elementBytes, emitPoint);
+}
+
+void onnxcc::emitContraction(KernelBuilder &b, const TensorMap &tensors,
+                             GenericOp op, GenericOp epilogue) {
+  ContractionEmitter(b, tensors, op, epilogue).emit();
+}

@@ -1,0 +1,85 @@
+//===- GenerateKernels.cpp - Choosing a generator for each kernel ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Generators.h"
+
+#include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Kernels/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Iterators.h"
+
+namespace onnxcc {
+#define GEN_PASS_DEF_GENERATEKERNELS
+#include "onnxcc/Kernels/Passes.h.inc"
+} // namespace onnxcc
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+namespace {
+struct GenerateKernelsPass
+    : onnxcc::impl::GenerateKernelsBase<GenerateKernelsPass> {
+  using GenerateKernelsBase::GenerateKernelsBase;
+  void runOnOperation() override;
+  LogicalResult generate(Block &kernel, ArrayRef<GenericOp> ops);
+};
+} // namespace
+
+LogicalResult GenerateKernelsPass::generate(Block &kernel,
+                                            ArrayRef<GenericOp> ops) {
+  TargetInfo target = TargetInfo::of(getOperation());
+  KernelBuilder b(kernel.getTerminator(), target);
+  TensorMap tensors(b, kernel);
+  Structure structure = optimize ? getStructure(ops.front()) : Structure::Plain;
+  GenericOp epilogue = ops.size() > 1 ? ops[1] : GenericOp();
+  switch (structure) {
+  case Structure::Contraction:
+    emitContraction(b, tensors, ops.front(), epilogue);
+    return success();
+  case Structure::Window:
+    emitWindow(b, Nest(tensors, ops.front(), epilogue));
+    return success();
+  case Structure::Row:
+    emitRows(b, tensors, ops);
+    return success();
+  case Structure::Map:
+  case Structure::Plain:
+    // Several such ops are independent, as the borders of a padding are.
+    for (GenericOp op : ops) {
+      if (optimize && getStructure(op) == Structure::Map)
+        emitWindow(b, Nest(tensors, op));
+      else if (failed(emitPlainLoops(b, op)))
+        return failure();
+    }
+    return success();
+  }
+  llvm_unreachable("unknown structure");
+}
+
+void GenerateKernelsPass::runOnOperation() {
+  using bufferization::MaterializeInDestinationOp;
+  if (getOperation().isExternal())
+    return;
+  Block &kernel = getOperation().front();
+  auto ops = llvm::to_vector(kernel.getOps<GenericOp>());
+  if (kernel.getOps<MaterializeInDestinationOp>().empty() || ops.empty())
+    return;
+  if (failed(generate(kernel, ops)))
+    return signalPassFailure();
+  kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isa<MaterializeInDestinationOp, bufferization::ToTensorOp>(op) ||
+        isOpTriviallyDead(op))
+      op->erase();
+  });
+}

@@ -1,0 +1,59 @@
+//===- PackPanel.cpp - Packing a contraction's operand at run time --------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Generators.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+/// Moves squares of elements through registers, to read along memory.
+static void packTransposed(KernelBuilder &b, const Access &source,
+                           const Poly &rows, const Poly &columns,
+                           const Access &panel) {
+  Values none;
+  b.loop(b.ceilDiv(columns, b.vectorWidth), [&](const Poly &vector) {
+    Poly first = vector * b.vectorWidth;
+    bool whole = columns.getConstant().value_or(1) % b.vectorWidth == 0;
+    b.vectorLoop(rows, 1, none, [&](ArrayRef<Chunk> chunks) {
+      const auto &[row, lanes] = chunks.front();
+      Values square;
+      for (int64_t i = 0; i < b.vectorWidth; ++i) {
+        Poly column = whole ? first + i : b.min(first + i, columns - 1);
+        square.push_back(
+            b.load(source.buffer, source.at({row, column}), 1, lanes));
+      }
+      square = b.transpose(square);
+      for (int64_t i = 0; i < b.vectorWidth; ++i)
+        b.store(square[i], panel.buffer, panel.at({row + i, first}), 1,
+                {b.vectorWidth, {}});
+    });
+  });
+}
+
+void onnxcc::emitPackPanel(KernelBuilder &b, const Access &source,
+                           ArrayRef<Poly> rows, const Poly &columns,
+                           const Buffer &panel, int64_t width) {
+  Access packed{panel, 0, getRowMajorStrides(rows, width)};
+  const Poly &step = source.strides.back();
+  Values none;
+  if (step != 1 && !rows.empty() && source.strides[rows.size() - 1] == 1) {
+    b.loops(rows.drop_back(), none, [&](const Polys &outer) {
+      packTransposed(b, {source.buffer, source.at(outer), {1, step}},
+                     rows.back(), columns,
+                     {panel, packed.at(outer), {width, 1}});
+    });
+    return;
+  }
+  b.loops(rows, none, [&](const Polys &row) {
+    b.vectorLoop(
+        columns, width / b.vectorWidth, none, [&](ArrayRef<Chunk> chunks) {
+          for (const auto &[column, lanes] : chunks)
+            b.store(b.load(source.buffer, source.at(row) + column * step, step,
+                           lanes),
+                    panel, packed.at(row) + column, 1, {b.vectorWidth, {}});
+        });
+  });
+}

@@ -1,0 +1,140 @@
+//===- Rows.cpp - Softmax, norms and other reductions along memory --------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// All stages run on one row before the next, so what passes between them stays
+// in the first-level cache.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Body.h"
+#include "Generators.h"
+#include "Tasks.h"
+
+#include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Support/Constants.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+static Value combine(KernelBuilder &b, Operation *combiner, Value x, Value y) {
+  return b
+      .create(b.getLoc(), combiner->getName().getIdentifier(), {x, y},
+              x.getType())
+      ->getResult(0);
+}
+
+static Value combineLanes(KernelBuilder &b, Operation *combiner, Value value) {
+  for (int64_t half = b.vectorWidth / 2; half > 0; half /= 2) {
+    auto pick = [&](int64_t first) -> Value {
+      return vector::ShuffleOp::create(
+          b, value, value, llvm::to_vector(llvm::seq(first, first + half)));
+    };
+    Value low = pick(0);
+    value = combine(b, combiner, low, pick(half));
+  }
+  return vector::ExtractOp::create(b, value, 0);
+}
+
+/// Visits the loops of `nest` after those of `row`, the last one in vectors.
+static void forEachChunk(KernelBuilder &b, const Nest &nest, ArrayRef<Poly> row,
+                         int64_t unroll, Values &carried,
+                         function_ref<void(const Site &, size_t)> body) {
+  ArrayRef<Poly> inner = ArrayRef(nest.extents).drop_front(row.size());
+  unsigned last = nest.extents.size() - 1;
+  b.loops(inner.drop_back(), carried, [&](const Polys &middle) {
+    b.vectorLoop(inner.back(), unroll, carried, [&](ArrayRef<Chunk> chunks) {
+      for (auto [number, chunk] : llvm::enumerate(chunks)) {
+        Site site{Polys(row), last, chunk.lanes};
+        site.point.append(middle);
+        site.point.push_back(chunk.start);
+        body(site, number);
+      }
+    });
+  });
+}
+
+static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
+                       ArrayRef<Poly> row) {
+  // Independent sums hide the latency of the combiner.
+  constexpr int64_t mostSums = 4, costlyStep = 16;
+  int64_t count = estimateCost(nest.reduction) > costlyStep ? 1 : mostSums;
+  if (std::optional<int64_t> length = nest.extents.back().getConstant())
+    count = std::clamp<int64_t>(*length / b.vectorWidth / 2, 1, count);
+  std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
+  assert(neutral && "each combiner has a neutral element");
+  Values sums(count, b.splat(arith::ConstantOp::create(b, *neutral),
+                             {b.vectorWidth, {}}));
+  forEachChunk(b, nest, row, count, sums, [&](const Site &site, size_t number) {
+    Value &sum = sums[number];
+    Value next = emitReductionStep(b, nest, site, sum);
+    sum = site.lanes.mask
+              ? arith::SelectOp::create(b, site.lanes.mask, next, sum)
+              : next;
+  });
+  for (size_t i = 0; i + 1 < sums.size(); i += 2)
+    sums.push_back(combine(b, combiner, sums[i], sums[i + 1]));
+  return combine(b, combiner, nest.init,
+                 combineLanes(b, combiner, sums.back()));
+}
+
+static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
+                      ArrayRef<Poly> row) {
+  Nest nest(tensors, op);
+  nest.coalesce(row.size());
+  Site whole{Polys(row), 0, {}};
+  bool scalar = nest.extents.size() == row.size();
+  Values none;
+  if (nest.reduction.block)
+    emitEpilogue(b, nest, whole,
+                 scalar ? emitReductionStep(b, nest, whole, nest.init)
+                        : reduceRow(b, nest, getCombiner(op), row));
+  else if (scalar)
+    emitEpilogue(b, nest, whole);
+  else
+    forEachChunk(b, nest, row, 1, none, [&](const Site &site, size_t) {
+      emitEpilogue(b, nest, site);
+    });
+}
+
+void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
+                      ArrayRef<GenericOp> stages) {
+  Polys rows = readExtents(GenericOp(stages.front()).getResult(0));
+  constexpr int64_t alignment = 64, stageCost = 16;
+  SmallVector<std::pair<Value, Poly>> temporaries;
+  Poly scratchBytes, cost;
+  for (GenericOp stage : stages) {
+    Polys loops = readLoopExtents(stage);
+    cost += b.ceilDiv(product(ArrayRef(loops).drop_front(rows.size())),
+                      b.vectorWidth) *
+                estimateCost({stage.getBody(), {}, {}}) +
+            stageCost;
+    Value result = stage.getResult(0);
+    if (tensors.contains(result))
+      continue;
+    temporaries.emplace_back(result, scratchBytes);
+    Polys extents = readExtents(result);
+    Poly bytes = product(ArrayRef(extents).drop_front(rows.size())) *
+                 getElementBytes(getElementTypeOrSelf(result));
+    scratchBytes += b.ceilDiv(bytes, alignment) * alignment;
+  }
+
+  forEachPoint(
+      b, rows, cost, scratchBytes, [&](const Polys &row, Value scratch) {
+        for (const auto &[tensor, offset] : temporaries) {
+          Polys strides = getRowMajorStrides(readExtents(tensor));
+          std::fill_n(strides.begin(), rows.size(), 0);
+          tensors.define(
+              tensor, {b.viewAs(scratch, offset, getElementTypeOrSelf(tensor)),
+                       0, strides});
+        }
+        for (GenericOp stage : stages)
+          emitStage(b, tensors, stage, row);
+      });
+}

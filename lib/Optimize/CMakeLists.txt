@@ -1,0 +1,12 @@
+onnxcc_tablegen(Optimize/Passes.td .h.inc "-gen-pass-decls -name Optimize")
+onnxcc_add_library(OnnxccOptimize
+  AxisOrder.cpp
+  ChooseLayout.cpp
+  FormKernels.cpp
+  FuseElementwise.cpp
+  PackWeights.cpp
+  SinkReshapes.cpp
+  StoredTensors.cpp
+
+  LINK
+  OnnxccAnalysis)

@@ -1,0 +1,148 @@
+//===- PackWeights.cpp - Store weights as column panels -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Analysis/RegisterTile.h"
+#include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Optimize/Passes.h"
+#include "onnxcc/Support/Constants.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace onnxcc {
+#define GEN_PASS_DEF_PACKWEIGHTS
+#include "onnxcc/Optimize/Passes.h.inc"
+} // namespace onnxcc
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+namespace {
+/// One axis of the packed tensor, and its step through the original.
+struct PackedAxis {
+  int64_t extent;
+  int64_t stride;
+};
+
+struct PackWeightsPass : onnxcc::impl::PackWeightsBase<PackWeightsPass> {
+  void runOnOperation() override;
+  void pack(GenericOp op, const TargetInfo &target);
+
+  /// Weights that several contractions read alike are packed once.
+  DenseMap<std::tuple<Attribute, Type, Attribute>, ElementsAttr> packed;
+  SetVector<Operation *> originals;
+};
+} // namespace
+
+/// Copies the elements that `axes` reach. `columns` remain from this panel on.
+static void copyPanels(const char *source, char *&packed,
+                       ArrayRef<PackedAxis> axes, size_t panelAxis,
+                       int64_t columns, int64_t width) {
+  constexpr size_t bytes = sizeof(float);
+  int64_t extent = axes.front().extent;
+  int64_t step = axes.front().stride * static_cast<int64_t>(bytes);
+  if (axes.size() == 1) {
+    for (int64_t i = 0, end = std::min(width, columns); i < end; ++i)
+      std::memcpy(packed + i * bytes, source + i * step, bytes);
+    packed += width * bytes;
+    return;
+  }
+  for (int64_t i = 0; i < extent; ++i)
+    copyPanels(source + i * step, packed, axes.drop_front(), panelAxis,
+               axes.size() == panelAxis ? columns - i * width : columns, width);
+}
+
+/// The number of results that share each column of the weights.
+static int64_t countRows(GenericOp op, AffineMap weights) {
+  SmallVector<int64_t> extents = getLoopExtents(op);
+  int64_t rows = 1;
+  for (unsigned loop = 0; loop < op.getNumParallelLoops(); ++loop) {
+    if (weights.isFunctionOfDim(loop))
+      continue;
+    if (ShapedType::isDynamic(extents[loop]))
+      return ShapedType::kDynamic;
+    rows *= extents[loop];
+  }
+  return rows;
+}
+
+void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
+  unsigned input = getVectorInput(op);
+  OpOperand &operand = op->getOpOperand(input);
+  auto constant = operand.get().getDefiningOp<arith::ConstantOp>();
+  AffineMap map = op.getMatchingIndexingMap(&operand);
+  SmallVector<int64_t> extents = getLoopExtents(op);
+  if (!constant || !hasPackableWeights(op))
+    return;
+  auto attr = cast<ElementsAttr>(constant.getValue());
+  FailureOr<ConstantData> data = ConstantData::get(attr);
+  if (failed(data))
+    return;
+
+  unsigned column = op.getNumParallelLoops() - 1;
+  int64_t columns = extents[column];
+  int64_t width = getLanes(target) *
+                  choosePanelVectors(target, countRows(op, map), columns);
+  SmallVector<int64_t> sourceStrides =
+      computeSuffixProduct(attr.getShapedType().getShape());
+  auto getStride = [&](unsigned loop) -> int64_t {
+    std::optional<unsigned> axis =
+        map.getResultPosition(getAffineDimExpr(loop, &getContext()));
+    return axis && !data->isSplat() ? sourceStrides[*axis] : 0;
+  };
+
+  SmallVector<PackedAxis> axes;
+  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
+    if (loop == column)
+      axes.push_back(
+          {llvm::divideCeilSigned(columns, width), getStride(loop) * width});
+    else if (map.isFunctionOfDim(loop))
+      axes.push_back({extents[loop], getStride(loop)});
+  }
+  axes.push_back({width, getStride(column)});
+
+  OpBuilder b(op->getParentOfType<core::KernelOp>());
+  SmallVector<int64_t> shape, strides;
+  for (const PackedAxis &axis : axes) {
+    shape.push_back(axis.extent);
+    strides.push_back(axis.stride);
+  }
+  auto type = RankedTensorType::get(shape, b.getF32Type());
+  ElementsAttr &panels = packed[{attr, type, b.getDenseI64ArrayAttr(strides)}];
+  if (!panels)
+    panels = createConstant(type, [&](MutableArrayRef<char> bytes) {
+      char *next = bytes.data();
+      copyPanels(data->getBytes().data(), next, axes,
+                 op.getNumReductionLoops() + 2, columns, width);
+    });
+  Value source =
+      arith::ConstantOp::create(b, constant.getLoc(), cast<TypedAttr>(panels));
+  b.setInsertionPoint(op);
+  operand.set(
+      core::UnpackOp::create(b, constant.getLoc(), constant.getType(), source));
+  originals.insert(constant);
+}
+
+void PackWeightsPass::runOnOperation() {
+  TargetInfo target = TargetInfo::of(getOperation());
+  getOperation().walk([&](GenericOp op) {
+    if (isa<core::KernelOp>(op->getParentOp()) &&
+        getStructure(op) == Structure::Contraction)
+      pack(op, target);
+  });
+  SmallVector<ElementsAttr> dropped;
+  for (Operation *constant : originals.takeVector()) {
+    if (!constant->use_empty())
+      continue;
+    dropped.push_back(
+        cast<ElementsAttr>(cast<arith::ConstantOp>(constant).getValue()));
+    constant->erase();
+  }
+  packed.clear();
+  releaseUnusedConstants(getOperation(), dropped);
+}
