@@ -62,8 +62,13 @@ def current_schemas() -> dict[str, list[defs.OpSchema]]:
     return dict(sorted(families.items()))
 
 
+def attribute_kind(attribute: defs.OpSchema.Attribute) -> str:
+    # onnx's stubs do not say that this is an enum.
+    return str(attribute.type.name)  # type: ignore[attr-defined]
+
+
 def attribute_type(attribute: defs.OpSchema.Attribute) -> str:
-    kind = attribute.type.name
+    kind = attribute_kind(attribute)
     base = ATTRIBUTE_TYPES[kind]
     if attribute.required:
         return base
@@ -89,7 +94,7 @@ def op_definition(schema: defs.OpSchema) -> str:
     arguments = [f"{value_type(p)}:${p.name}" for p in schema.inputs]
     regions = []
     for name, attribute in sorted(schema.attributes.items()):
-        if attribute.type.name == "GRAPH":
+        if attribute_kind(attribute) == "GRAPH":
             regions.append(f"AnyRegion:${name}")
         else:
             arguments.append(f"{attribute_type(attribute)}:${name}")

@@ -119,7 +119,8 @@ void Cursor::take(Bits *values, int64_t count) {
       values[i] = first + i * step;
     values += run;
     count -= run;
-    if ((inner.counter += run) < inner.extent)
+    inner.counter += run;
+    if (inner.counter < inner.extent)
       return;
     inner.counter = 0;
     for (Loop &loop : outer) {
@@ -241,9 +242,10 @@ LogicalResult Evaluator::addSource(OpOperand &operand) {
                                            contents.getShapedType().getShape());
   if (failed(data) || !offset)
     return failure();
-  sources.push_back({op.getMatchingBlockArgument(&operand),
-                     data->isSplat() ? Linear(extents.size()) : *offset,
-                     std::move(*data)});
+  if (data->isSplat())
+    offset = Linear(extents.size());
+  sources.push_back(
+      {op.getMatchingBlockArgument(&operand), *offset, std::move(data)});
   return success();
 }
 

@@ -89,8 +89,9 @@ static std::optional<Shape> parseShape(StringRef text, const Names &symbols) {
     while (!text.empty()) {
       parts.push_back(text.take_front(getExtentLength(text, symbols)));
       text = text.drop_front(parts.back().size()).ltrim();
-      if (consumeTimes(text) && (text = text.ltrim()).empty())
+      if (consumeTimes(text) && text.empty())
         return std::nullopt;
+      text = text.ltrim();
     }
   }
 

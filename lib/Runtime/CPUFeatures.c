@@ -106,9 +106,11 @@ static bool hasFeature(const CPU *cpu, const Feature *feature) {
 /// Whether `list`, such as "+avx2,-avx512f", turns on the feature `name`.
 static bool enables(const char *list, const char *name) {
   size_t length = strlen(name);
-  while ((list = strchr(list, '+')))
-    if (strcspn(++list, ",") == length && strncmp(list, name, length) == 0)
+  while ((list = strchr(list, '+'))) {
+    ++list;
+    if (strcspn(list, ",") == length && strncmp(list, name, length) == 0)
       return true;
+  }
   return false;
 }
 

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // The constants here mirror the structs of `Runtime/API.h` and `Runtime/ABI.h`,
 // whose layout is the same on every 64-bit target.
 //

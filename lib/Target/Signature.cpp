@@ -1,5 +1,4 @@
-//===- Signature.cpp - A model's inputs and outputs, as its caller sees them
-//-===//
+//===- Signature.cpp - A model's inputs and outputs -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // A stub has a library's name and symbols and no code. That gives the output
 // its NEEDED entries with no sysroot, and lets the linker refuse any symbol
 // that would be missing at load time.

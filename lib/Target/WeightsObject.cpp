@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // LLVM's object writers hold a whole section in memory. This file has only one
 // section with contents and one symbol, so we write it ourselves.
 //

@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
-// The coefficients are minimax fits for relative error. `test/Target/accuracy.py`
-// holds the compiled functions to the error bounds given here.
+// The coefficients are minimax fits for relative error. The compiled functions
+// are held to the bounds given here by `test/Target/accuracy.py`.
 //
 //===----------------------------------------------------------------------===//
 

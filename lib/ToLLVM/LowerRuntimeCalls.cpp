@@ -1,10 +1,8 @@
-//===- LowerRuntimeCalls.cpp - Contexts, statuses and calls to the runtime
-//-===//
+//===- LowerRuntimeCalls.cpp - Contexts, statuses and runtime calls -------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
-//
 //
 // The functions called here are declared in `Runtime/ABI.h`. Buffers that are
 // only passed on stay bare pointers, so a call in `@main` costs an address for

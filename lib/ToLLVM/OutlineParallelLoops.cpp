@@ -1,5 +1,4 @@
-//===- OutlineParallelLoops.cpp - Parallel loops as tasks of the thread pool
-//-===//
+//===- OutlineParallelLoops.cpp - Parallel loops as tasks -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -44,8 +44,6 @@ def run(op, x, cpu, result=None):
     return numpy_helper.to_array(onnx.load_tensor("output_0.pb"))
 
 
-
-
 np.seterr(all="ignore")
 edges = [0, -0.0, 1, -1, np.inf, -np.inf, np.nan, 1e-45, 88.72283, 88.72284, 3.4e38]
 every_scale = np.arange(0, 2**32, 20011).astype(np.uint32).view(np.float32)

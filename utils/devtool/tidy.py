@@ -67,20 +67,30 @@ def built_flags() -> dict[Path, list[str]]:
     return flags
 
 
+def missing_headers(file: Path) -> list[str]:
+    """What `file`, or a header beside it, includes and no folder holds."""
+    folders = [ROOT / "include", TOOLCHAIN.prefix / "include"]
+    names = []
+    for name in included_names(file):
+        if (file.parent / name).exists():
+            names += missing_headers(file.parent / name)
+        elif not any((folder / name).exists() for folder in folders):
+            names.append(name)
+    return names
+
+
 def program_flags(source: Path) -> list[str]:
     """Flags for a source that the build does not compile: a test or an example.
 
     A header that it names and that does not exist is a compiled model's. A
     stand-in declares what onnx-translate's would.
     """
-    folders = [source.parent, ROOT / "include", TOOLCHAIN.prefix / "include"]
-    for name in included_names(source):
-        if not any((folder / name).exists() for folder in folders):
-            MODEL_HEADERS.mkdir(exist_ok=True)
-            (MODEL_HEADERS / name).write_text(
-                f'#include "{API_HEADER}"\n'
-                f"const onnxcc_library *{Path(name).stem}_library(void);\n"
-            )
+    for name in missing_headers(source):
+        MODEL_HEADERS.mkdir(exist_ok=True)
+        (MODEL_HEADERS / name).write_text(
+            f'#include "{API_HEADER}"\n'
+            f"const onnxcc_library *{Path(name).stem}_library(void);\n"
+        )
     standard = "-std=gnu11" if source.suffix == ".c" else "-std=c++17"
     return [standard, f"-I{ROOT / 'include'}", f"-isystem{MODEL_HEADERS}"]
 

@@ -186,9 +186,6 @@ typedef struct onnxcc_options {
   int32_t threads;
   /// Must outlive the model. If null, the model has a pool of its own.
   onnxcc_pool *pool;
-  /// Where the weights file is, if not beside the library. Ignored by a library
-  /// that holds its weights.
-  const char *weights_path;
 } onnxcc_options;
 
 /// A model that is ready to run. Immutable: any threads may share it.
@@ -215,7 +212,8 @@ typedef struct onnxcc_api {
   onnxcc_status (*create_pool)(int32_t, onnxcc_pool **, onnxcc_error *);
 } onnxcc_api;
 
-#define ONNXCC_API_OF(handle) (*(const onnxcc_api *const *)(const void *)handle)
+#define ONNXCC_API_OF(handle)                                                  \
+  (*(const onnxcc_api *const *)(const void *)(handle))
 
 /// The standard's name for an element type, such as "float".
 static inline const char *onnxcc_element_name(int32_t element_type) {
@@ -248,7 +246,7 @@ static inline onnxcc_value onnxcc_tensor(int32_t element_type, int64_t rank,
 }
 
 static inline onnxcc_options onnxcc_default_options(void) {
-  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL, NULL};
+  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL};
   return options;
 }
 

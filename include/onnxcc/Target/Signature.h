@@ -1,5 +1,4 @@
-//===- Signature.h - A model's inputs and outputs, as its caller sees them
-//-===//
+//===- Signature.h - A model's inputs and outputs -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // The module's `onnxcc.weights` lists each constant as a dictionary of its
 // `data` and its `offset` from the runtime's weights pointer, in rising order.
 //
