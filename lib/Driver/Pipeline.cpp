@@ -34,16 +34,16 @@ void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
     pm.addPass(createSinkReshapes());
     pm.addPass(createFuseElementwise());
   }
+  // From here to the loops, equal ops may have different destinations.
+  pm.addPass(createCSEPass());
   pm.addPass(createFormKernels({options.optimize}));
   if (options.optimize)
     pm.addPass(createPackWeights());
-  pm.addPass(createCSEPass());
   pm.addPass(createHoistSizes());
   pm.addPass(createBufferize());
-  pm.addPass(createCSEPass());
-  pm.addPass(createPlanMemory());
   pm.addNestedPass<func::FuncOp>(createGenerateKernels({options.optimize}));
   pm.addPass(createCSEPass());
+  pm.addPass(createPlanMemory());
 }
 
 void onnxcc::addLLVMStage(OpPassManager &pm, const PipelineOptions &options) {

@@ -77,7 +77,7 @@ void GenerateKernelsPass::runOnOperation() {
     return;
   if (failed(generate(kernel, ops)))
     return signalPassFailure();
-  kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+  getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
     if (isa<MaterializeInDestinationOp, bufferization::ToTensorOp>(op) ||
         isOpTriviallyDead(op))
       op->erase();
