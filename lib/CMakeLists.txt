@@ -3,6 +3,8 @@ add_subdirectory(Runtime)
 add_subdirectory(Dialect)
 add_subdirectory(Import)
 add_subdirectory(Fold)
+add_subdirectory(Shapes)
+add_subdirectory(Legalize)
 add_subdirectory(ToLLVM)
 add_subdirectory(Target)
 

@@ -8,6 +8,7 @@ onnxcc_add_library(OnnxccDriver
   OnnxccFold
   OnnxccKernels
   OnnxccOptimize
+  OnnxccLegalize
   OnnxccONNXDialect
   OnnxccSupport
   OnnxccToLLVM)

@@ -10,6 +10,7 @@
 #include "onnxcc/Fold/Passes.h"
 #include "onnxcc/Kernels/Passes.h"
 #include "onnxcc/Optimize/Passes.h"
+#include "onnxcc/Legalize/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -19,7 +20,10 @@
 
 using namespace mlir;
 
-void onnxcc::addOnnxStage(OpPassManager &pm) {}
+void onnxcc::addOnnxStage(OpPassManager &pm) {
+  pm.addPass(legalize::createLegalize());
+  pm.addPass(legalize::createVerifyLegal());
+}
 
 void onnxcc::addLinalgStage(OpPassManager &pm) {
   pm.addPass(createFoldConstants());

@@ -13,6 +13,7 @@
 #include "onnxcc/Fold/Passes.h"
 #include "onnxcc/Kernels/Passes.h"
 #include "onnxcc/Optimize/Passes.h"
+#include "onnxcc/Legalize/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -67,6 +68,7 @@ void onnxcc::registerPasses() {
   registerOptimizePasses();
   registerBufferizePasses();
   registerKernelsPasses();
+  legalize::registerLegalizePasses();
   to_llvm::registerToLLVMPasses();
   registerFoldPasses();
 

@@ -1,0 +1,343 @@
+//===- Legalizer.cpp - The sweep from imported nodes to typed ops ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Legalizer.h"
+
+#include "onnxcc/Support/Text.h"
+
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+
+namespace onnxcc::legalize {
+
+Route getRoute(StringRef domain, StringRef type, int64_t version) {
+  bool isStandard = Schema::find(domain, type).has_value();
+  if (isStandard && !Schema::find(domain, type, version))
+    return Route::Unsupported;
+  if (Operators::get().getExpansion(getFullName(domain, type), version))
+    return Route::Expansion;
+  if (isStandard && Inference::hasRule(("onnx." + type).str()))
+    return Route::Primitive;
+  std::optional<Schema> newest = Schema::find(domain, type);
+  return newest && newest->hasFunctionBody() ? Route::FunctionBody
+                                             : Route::Unsupported;
+}
+
+LocalFunctions::LocalFunctions(ModuleOp module) {
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    auto get = [&](StringRef name) {
+      auto text = function->getAttrOfType<StringAttr>(name);
+      return text ? text.getValue() : StringRef();
+    };
+    if (function->hasAttr("onnx.op_type"))
+      functions[{get("onnx.domain"), get("onnx.op_type"),
+                 get("onnx.overload")}] = function;
+  }
+}
+
+func::FuncOp LocalFunctions::lookup(onnx::NodeOp node) const {
+  return functions.lookup(
+      {node.getDomain(), node.getOpType(), node.getOverload()});
+}
+
+void eraseUnused(Operation *root, function_ref<bool(Operation *)> isKept) {
+  // An op goes before those in its regions, which may free more before it.
+  root->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (!isa_and_nonnull<onnx::ONNXDialect>(op->getDialect()) ||
+        isa<onnx::YieldOp>(op) || !op->use_empty() || (isKept && isKept(op)))
+      return WalkResult::advance();
+    op->erase();
+    return WalkResult::skip();
+  });
+}
+
+static bool isUnknown(Value value) {
+  return value && isa<onnx::UnknownType>(value.getType());
+}
+
+Legalizer::Legalizer(func::FuncOp target, const LocalFunctions &functions)
+    : builder(OpBuilder::atBlockEnd(&target.front())), analysis(target),
+      target(target), functions(functions),
+      none(onnx::NoneOp::create(builder, target.getLoc())) {
+  discarded.emplaceBlock();
+  analysis.inferBlock = [this](Block &block) { return fillBlock(block); };
+  analysis.rebuildsBlocks = true;
+}
+
+Values Legalizer::run(func::FuncOp source) {
+  Frame frame;
+  return sweep(source.front(), target.getArguments(), frame);
+}
+
+void Legalizer::removeDeadOps() {
+  discarded.dropAllReferences();
+  eraseUnused(target, [&](Operation *op) { return checking.contains(op); });
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+Location Legalizer::Frame::locate(Operation *op) const {
+  if (!caller)
+    return op->getLoc();
+  return isHidden ? *caller : CallSiteLoc::get(op->getLoc(), *caller);
+}
+
+Values Legalizer::sweep(Block &block, ValueRange arguments, Frame &frame) {
+  frame.values.map(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator()) {
+    if (std::optional<Values> results = visit(&op, frame)) {
+      frame.values.map(op.getResults(), *results);
+      continue;
+    }
+    // The sweep goes on, so that one run finds the errors of other branches.
+    Operation *copy = builder.clone(op, frame.values);
+    copy->setLoc(frame.locate(&op));
+    for (Value result : copy->getResults())
+      if (isPresent(result))
+        result.setType(builder.getType<onnx::UnknownType>());
+  }
+  return llvm::map_to_vector(
+      block.getTerminator()->getOperands(),
+      [&](Value value) { return frame.values.lookup(value); });
+}
+
+Graph Legalizer::readGraph(Region &region, Frame &frame) {
+  Block &block = region.front();
+  return {block.getNumArguments(), block.back().getNumOperands(),
+          [this, &block, &frame](ValueRange arguments) {
+            Values results = sweep(block, arguments, frame);
+            return llvm::any_of(results, isUnknown) ? std::nullopt
+                                                    : std::optional(results);
+          }};
+}
+
+void Legalizer::read(Operation *op, Frame &frame, Node &node) {
+  SmallVector<StringRef> graphNames;
+  DictionaryAttr attrs = op->getAttrDictionary();
+  if (auto generic = dyn_cast<onnx::NodeOp>(op)) {
+    node.domain = generic.getDomain();
+    node.type = generic.getOpType();
+    node.version = generic.getVersionAttr().getInt();
+    attrs = generic.getNodeAttrs();
+    llvm::append_range(graphNames,
+                       generic.getRegionNames().getAsValueRange<StringAttr>());
+  } else if (auto schema = Schema::findTyped(op->getName().stripDialect())) {
+    node.domain = schema->getDomain();
+    node.type = schema->getType();
+    node.version = schema->getVersion();
+    graphNames = schema->getGraphNames();
+  } else {
+    node.error() << "op " << op->getName() << " is not of the ONNX dialect";
+  }
+
+  for (Value operand : op->getOperands())
+    node.inputs.emplace_back(node, frame.values.lookup(operand));
+  auto hints = op->getAttrOfType<ArrayAttr>("onnx.hints");
+  for (OpResult result : op->getResults()) {
+    Type type = frame.hints.lookup_or(result, result.getType());
+    if (hints && result.getResultNumber() < hints.size() && isPresent(result))
+      if (auto hint = dyn_cast<TypeAttr>(hints[result.getResultNumber()]))
+        type = hint.getValue();
+    node.outputs.push_back(type);
+  }
+
+  for (NamedAttribute attr : attrs) {
+    auto reference = dyn_cast<DictionaryAttr>(attr.getValue());
+    auto name = reference ? reference.getAs<StringAttr>("ref") : nullptr;
+    if (attr.getName().strref().starts_with("onnx."))
+      continue;
+    if (!name)
+      node.attrs.push_back(attr);
+    else if (Attribute value = frame.attrs.get(name))
+      node.attrs.append(attr.getName(), value);
+    else if (auto graph = frame.graphs.find(name); graph != frame.graphs.end())
+      node.graphs[attr.getName()] = graph->second;
+  }
+  for (auto [name, region] : llvm::zip(graphNames, op->getRegions())) {
+    if (region.hasOneBlock() && region.front().mightHaveTerminator())
+      node.graphs[name] = readGraph(region, frame);
+  }
+}
+
+std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
+  if (isa<onnx::NoneOp>(op))
+    return Values{none};
+  if (auto constant = dyn_cast<onnx::ConstantOp>(op))
+    return Values{onnx::ConstantOp::create(builder, frame.locate(op),
+                                           constant.getValue())};
+  Node node(*this, frame.locate(op));
+  read(op, frame, node);
+  if (node.hasFailed())
+    return std::nullopt;
+  if (auto generic = dyn_cast<onnx::NodeOp>(op))
+    if (func::FuncOp function = functions.lookup(generic))
+      return inlineCall(node, function, /*isHidden=*/false);
+  if (llvm::any_of(node.inputs, [](Expr x) { return isUnknown(x.getValue()); }))
+    return std::nullopt;
+
+  // In old opsets, the mere presence of an output can change the meaning.
+  if (std::optional<Schema> schema = Schema::find(node.domain, node.type);
+      schema && node.type != "BatchNormalization")
+    for (OpResult result : op->getResults())
+      if (result.use_empty() &&
+          schema->isOptionalOutput(result.getResultNumber()))
+        node.outputs[result.getResultNumber()] = builder.getNoneType();
+  return legalize(node);
+}
+
+//===----------------------------------------------------------------------===//
+// Rewriting
+//===----------------------------------------------------------------------===//
+
+std::optional<Values> Legalizer::legalize(Node &node) {
+  Route route = getRoute(node.domain, node.type, node.version);
+  if (route == Route::Unsupported) {
+    if (node.version == INT32_MAX)
+      node.error() << "needs the operator " << node.type
+                   << ", which is not supported";
+    return std::nullopt;
+  }
+  size_t numOutputs = node.outputs.size();
+  std::string name = getFullName(node.domain, node.type);
+  std::optional<Schema> newest = Schema::find(node.domain, node.type);
+  if (auto own = Schema::find(node.domain, node.type, node.version)) {
+    own->checkArity(node);
+    own->checkAttributes(node);
+  }
+  for (const Upgrade *upgrade :
+       Operators::get().getUpgrades(name, node.version))
+    if (!node.hasFailed())
+      (*upgrade)(node);
+  // An opset only ever adds types, and exporters use them early.
+  if (newest && !node.hasFailed()) {
+    newest->checkArity(node);
+    newest->addDefaults(node);
+    if (!node.hasFailed())
+      newest->checkInputTypes(node);
+  }
+  if (node.hasFailed())
+    return std::nullopt;
+
+  std::optional<Values> results;
+  if (route == Route::Expansion)
+    results = llvm::map_to_vector(
+        (*Operators::get().getExpansion(name, node.version))(node),
+        std::mem_fn(&Expr::getValue));
+  else if (route == Route::Primitive)
+    results = createTypedOp(node);
+  else if (newest)
+    results = inlineFunctionBody(node, *newest);
+  if (!results || node.hasFailed())
+    return std::nullopt;
+  results->resize(numOutputs);
+  for (Value &result : *results)
+    result = result ? result : none;
+  return results;
+}
+
+std::optional<Values> Legalizer::inlineCall(Node &node, func::FuncOp function,
+                                            bool isHidden) {
+  Operation *terminator = function.front().getTerminator();
+  if (node.inputs.size() > function.getNumArguments() ||
+      node.outputs.size() > terminator->getNumOperands()) {
+    node.error() << "has " << node.inputs.size() << " inputs and "
+                 << node.outputs.size() << " outputs, expected at most "
+                 << function.getNumArguments() << " and "
+                 << terminator->getNumOperands() << " as the function has";
+    return std::nullopt;
+  }
+  Frame frame;
+  frame.caller = node.loc;
+  frame.isHidden = isHidden;
+  frame.graphs = node.graphs;
+  if (auto defaults = function->getAttrOfType<DictionaryAttr>("onnx.defaults"))
+    frame.attrs = NamedAttrList(defaults);
+  for (NamedAttribute attr : node.attrs)
+    frame.attrs.set(attr.getName(), attr.getValue());
+  for (auto [value, hint] : llvm::zip(terminator->getOperands(), node.outputs))
+    if (!isa<NoneType>(hint))
+      frame.hints[value] = hint;
+  Values arguments;
+  for (unsigned index = 0; index < function.getNumArguments(); ++index)
+    arguments.push_back(getOperand(node.input(index)));
+  Values results = sweep(function.front(), arguments, frame);
+  results.resize(node.outputs.size());
+  return results;
+}
+
+std::optional<Values> Legalizer::inlineFunctionBody(Node &node,
+                                                    const Schema &schema) {
+  OwningOpRef<func::FuncOp> body = schema.getFunctionBody(node);
+  if (!body) {
+    hasErrors = true;
+    return std::nullopt;
+  }
+  eraseUnused(*body);
+  SmallVector<Type> outputs = node.outputs;
+  llvm::erase_if(node.outputs, llvm::IsaPred<NoneType>);
+  std::optional<Values> results = inlineCall(node, *body, /*isHidden=*/true);
+  if (results)
+    for (auto [index, type] : llvm::enumerate(outputs))
+      if (isa<NoneType>(type))
+        results->insert(results->begin() + index, none);
+  return results;
+}
+
+Value Legalizer::getOperand(Expr input) const {
+  return input ? input.getValue() : none;
+}
+
+std::optional<Values> Legalizer::createTypedOp(Node &node) {
+  OperationState state(node.loc, ("onnx." + node.type).str());
+  for (Expr input : node.inputs)
+    state.addOperands(getOperand(input));
+  state.addTypes(node.outputs);
+  if (std::optional<Schema> schema = Schema::find(node.domain, node.type)) {
+    state.attributes = schema->withoutDefaults(node);
+    for (StringRef name : schema->getGraphNames()) {
+      const Graph &graph = node.graphs.at(name);
+      Block &block = state.addRegion()->emplaceBlock();
+      for (size_t index = 0; index < graph.numInputs; ++index)
+        block.addArgument(builder.getType<onnx::UnknownType>(), node.loc);
+      pendingBlocks[&block] = &graph;
+    }
+  }
+  Operation *op = builder.create(state);
+  Inference inference(analysis, op);
+  if (failed(inference.run())) {
+    hasErrors |= inference.hasFailed();
+    op->moveBefore(&discarded.front(), discarded.front().end());
+    return std::nullopt;
+  }
+  if (!inference.requirements.empty())
+    checking.insert(op);
+
+  Values results = op->getResults();
+  for (Value &result : results)
+    if (isa<RankedTensorType>(result.getType()))
+      if (ElementsAttr value = analysis.get(result).getConstant())
+        result = onnx::ConstantOp::create(builder, node.loc, value);
+  return results;
+}
+
+LogicalResult Legalizer::fillBlock(Block &block) {
+  // A loop's rule asks again when it finds that the state changes its shape.
+  Block &dump = discarded.front();
+  dump.getOperations().splice(dump.end(), block.getOperations());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(&block);
+  std::optional<Values> results =
+      pendingBlocks.lookup(&block)->emit(block.getArguments());
+  if (!results)
+    return failure();
+  onnx::YieldOp::create(builder, block.getParentOp()->getLoc(), *results);
+  return success();
+}
+
+} // namespace onnxcc::legalize

@@ -1,0 +1,138 @@
+//===- Node.h - A node on its way to typed ops ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_LEGALIZE_NODE_H
+#define ONNXCC_LIB_LEGALIZE_NODE_H
+
+#include "Expr.h"
+
+#include "mlir/IR/Builders.h"
+
+namespace onnxcc::legalize {
+
+class Legalizer;
+using Values = llvm::SmallVector<mlir::Value, 4>;
+
+/// A subgraph. It is emitted anew wherever it is called.
+struct Graph {
+  size_t numInputs;
+  size_t numOutputs;
+  /// Gives nothing after an error.
+  std::function<std::optional<Values>(mlir::ValueRange)> emit;
+};
+
+/// What an upgrade edits and an expansion reads, with the toolbox of both.
+///
+/// The node has been checked against its schema. Its attributes have the right
+/// types and include the defaults, and its inputs include the absent ones.
+class Node {
+public:
+  Node(Legalizer &legalizer, mlir::Location loc)
+      : loc(loc), legalizer(legalizer) {}
+  Node(const Node &) = delete;
+
+  mlir::Location loc;
+  llvm::StringRef domain;
+  llvm::StringRef type;
+  int64_t version = 0;
+  Exprs inputs;
+  /// What the model declares: a type, `!onnx.unknown`, or `none` if skipped.
+  llvm::SmallVector<mlir::Type> outputs;
+  mlir::NamedAttrList attrs;
+  std::map<llvm::StringRef, Graph> graphs;
+
+  //===--------------------------------------------------------------------===//
+  // Reading and editing
+  //===--------------------------------------------------------------------===//
+
+  Expr input(size_t index) const {
+    return index < inputs.size() ? inputs[index] : Expr();
+  }
+  void setInput(size_t index, Expr value);
+  bool hasOutput(size_t index) const;
+
+  bool has(llvm::StringRef name) const { return bool(attrs.get(name)); }
+  int64_t getInt(llvm::StringRef name, int64_t absent = 0) const;
+  double getFloat(llvm::StringRef name, double absent = 0) const;
+  llvm::StringRef getString(llvm::StringRef name) const;
+  IntsRef getInts(llvm::StringRef name) const;
+  llvm::ArrayRef<float> getFloats(llvm::StringRef name) const;
+  llvm::SmallVector<llvm::StringRef> getStrings(llvm::StringRef name) const;
+  /// An attribute that names an axis, counted from the front.
+  int64_t getAxis(llvm::StringRef name, int64_t rank);
+  /// An attribute that holds the code of an element type, or 0.
+  mlir::Type getElementType(llvm::StringRef name, mlir::Type absent = {});
+  /// The attributes `names`, to be handed on to another operator.
+  llvm::SmallVector<Attr> pick(llvm::ArrayRef<llvm::StringRef> names) const;
+  void set(const Attr &attr);
+
+  //===--------------------------------------------------------------------===//
+  // Checks. Each gives false once the node has failed.
+  //===--------------------------------------------------------------------===//
+
+  /// Starts the node's diagnostic, and fails it.
+  mlir::InFlightDiagnostic error();
+  /// Reports `message`. For `return node.refuse(...)` in an expansion.
+  Exprs refuse(const llvm::Twine &message);
+  bool hasFailed() const { return failed; }
+  void setFailed() { failed = true; }
+  bool checkRank(Expr tensor, llvm::StringRef name, int64_t low,
+                 int64_t high = INT64_MAX);
+  bool checkRange(llvm::StringRef name, int64_t value, int64_t low,
+                  int64_t high = INT32_MAX);
+  bool checkChoice(llvm::StringRef name,
+                   llvm::ArrayRef<llvm::StringRef> choices);
+  bool checkLength(llvm::StringRef name, size_t length, size_t expected);
+  /// Refuses an extent that is known to differ from `expected`.
+  bool checkExtent(Expr tensor, llvm::StringRef name, int64_t axis,
+                   Dim expected);
+
+  //===--------------------------------------------------------------------===//
+  // Emitting
+  //===--------------------------------------------------------------------===//
+
+  /// The first output of the newest version of a standard operator.
+  Expr emit(llvm::StringRef type, llvm::ArrayRef<Expr> operands,
+            Attrs given = {});
+  Exprs emit(size_t numOutputs, llvm::StringRef type,
+             llvm::ArrayRef<Expr> operands, Attrs given = {},
+             std::map<llvm::StringRef, Graph> subgraphs = {});
+  /// This node as a typed op, whatever expansion it has.
+  Exprs keep();
+  /// Emits `graph` in place.
+  Exprs call(const Graph &graph, llvm::ArrayRef<Expr> arguments);
+  Graph makeGraph(size_t numInputs, size_t numOutputs,
+                  std::function<Exprs(llvm::ArrayRef<Expr>)> body);
+  /// Runs `body` `count` times. It takes the iteration's number and the state,
+  /// and gives the next state and then `numStacked` values to be stacked.
+  Exprs loop(Expr count, llvm::ArrayRef<Expr> state, size_t numStacked,
+             llvm::function_ref<Exprs(Expr, llvm::ArrayRef<Expr>)> body);
+
+  Expr constant(mlir::ElementsAttr value);
+  Expr scalar(Operand number, mlir::Type elementType);
+  /// An `int64` scalar, unless `number` is a value already.
+  Expr integer(Operand number);
+  Expr ints(IntsRef values);
+  Expr floats(llvm::ArrayRef<float> values);
+  Expr strings(llvm::ArrayRef<llvm::StringRef> values);
+  /// Joins numbers, scalars and lists into a list of `int64`.
+  Expr list(llvm::ArrayRef<Operand> parts);
+  /// The `int64`s from 0 up to `count`.
+  Expr iota(Operand count);
+
+  Facts getFacts(mlir::Value tensor) const;
+  mlir::Builder getTypes() const { return mlir::Builder(loc.getContext()); }
+
+private:
+  Exprs wrap(const std::optional<Values> &values, size_t count);
+
+  Legalizer &legalizer;
+  bool failed = false;
+};
+
+} // namespace onnxcc::legalize
+
+#endif // ONNXCC_LIB_LEGALIZE_NODE_H

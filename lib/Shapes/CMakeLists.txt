@@ -1,0 +1,21 @@
+onnxcc_add_library(OnnxccShapes
+  Atoms.cpp
+  Facts.cpp
+  Inference.cpp
+  Polynomial.cpp
+  Rules.cpp
+
+  Contraction.cpp
+  Elementwise.cpp
+  Gather.cpp
+  Generator.cpp
+  Movement.cpp
+  Normalization.cpp
+  Reduction.cpp
+  Reshape.cpp
+  Resize.cpp
+  Window.cpp
+
+  LINK
+  OnnxccONNXDialect
+  OnnxccSupport)

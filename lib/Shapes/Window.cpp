@@ -1,0 +1,179 @@
+//===- Window.cpp - Shapes of convolutions and poolings -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Rules.h"
+
+#include "onnxcc/Dialect/ONNX/Ops/NN.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+
+/// Keeps all arithmetic on the attributes of a window far from overflow.
+static constexpr int64_t maxWindowAttribute = INT32_MAX;
+
+/// A list attribute with `length` entries, which are `low` if it is absent.
+static FailureOr<SmallVector<int64_t>> getList(Operation *op, Inference &s,
+                                               StringRef name, size_t length,
+                                               int64_t low) {
+  auto attr = op->getAttrOfType<DenseI64ArrayAttr>(name);
+  if (!attr || attr.empty())
+    return SmallVector<int64_t>(length, low);
+  if (attr.asArrayRef().size() != length)
+    return s.error() << name << " has " << attr.size() << " elements, expected "
+                     << length;
+  for (int64_t value : attr.asArrayRef())
+    if (value < low || value > maxWindowAttribute)
+      return s.error() << name << " holds " << value << ", expected " << low
+                       << " to " << maxWindowAttribute;
+  return SmallVector<int64_t>(attr.asArrayRef());
+}
+
+FailureOr<Window> onnxcc::getWindow(Operation *op, Inference &s,
+                                    ArrayRef<Dim> input, ArrayRef<Dim> kernel) {
+  size_t rank = input.size();
+  auto strides = getList(op, s, "strides", rank, 1);
+  auto dilations = getList(op, s, "dilations", rank, 1);
+  auto pads = getList(op, s, "pads", 2 * rank, 0);
+  auto ceilMode = op->getAttrOfType<IntegerAttr>("ceil_mode");
+  StringRef autoPad = "NOTSET";
+  if (auto attr = op->getAttrOfType<StringAttr>("auto_pad");
+      attr && !attr.empty())
+    autoPad = attr;
+  if (s.hasFailed() ||
+      failed(s.checkChoice(autoPad, "auto_pad",
+                           {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"})))
+    return failure();
+
+  Window window(rank);
+  for (auto [i, axis] : llvm::enumerate(window)) {
+    axis.size = kernel[i];
+    axis.stride = (*strides)[i];
+    axis.dilation = (*dilations)[i];
+    s.require(axis.size >= 1, "the window's extent is {0}, expected at least 1",
+              {axis.size});
+    Dim span = (axis.size - 1) * axis.dilation + 1;
+    auto reach = [&, &axis = axis] { return (axis.count - 1) * axis.stride + span; };
+    if (autoPad.starts_with("SAME")) {
+      axis.count = ceilDiv(input[i], axis.stride);
+      Dim total = max(reach() - input[i], 0);
+      axis.padBegin = floorDiv(total + (autoPad == "SAME_LOWER"), 2);
+      axis.padEnd = total - axis.padBegin;
+      continue;
+    }
+    if (autoPad == "NOTSET") {
+      axis.padBegin = (*pads)[i];
+      axis.padEnd = (*pads)[rank + i];
+    }
+    Dim padded = input[i] + axis.padBegin + axis.padEnd;
+    Dim room = padded - span;
+    bool roundsUp = ceilMode && ceilMode.getInt() != 0;
+    s.require(room >= (roundsUp ? 1 - axis.stride : 0),
+              "the padded input's extent at axis " + Twine(i + 2) +
+                  " is {0}, expected at least the window's, which is {1}",
+              {padded, span});
+    if (!roundsUp) {
+      axis.count = floorDiv(room, axis.stride) + 1;
+      continue;
+    }
+    // A last window that would start in the end padding is dropped.
+    axis.count = ceilDiv(
+        clamp(input[i] + axis.padBegin, room, room + axis.stride), axis.stride);
+    // Padding by a constant is cheaper than padding by the least amount.
+    Dim overhang = max(reach() - padded, 0);
+    axis.overhang = overhang.isConstant() ? overhang : axis.stride - 1;
+  }
+  return window;
+}
+
+static Shape getWindowedShape(Dim batch, Dim channels, const Window &window) {
+  Shape shape = {batch, channels};
+  for (const WindowAxis &axis : window)
+    shape.push_back(axis.count);
+  return shape;
+}
+
+static LogicalResult inferConv(ConvOp op, Inference &s) {
+  Facts x = s.get(op.getX()), w = s.get(op.getW());
+  if (failed(s.checkRank(x, "X", 3)) ||
+      failed(s.checkRank(w, "W", x.rank(), x.rank())))
+    return failure();
+  int64_t group = op.getGroup();
+  if (group < 1)
+    return s.error() << "group is " << group << ", expected at least 1";
+  Dim filters = w.shape[0];
+  s.require(x.shape[1] == w.shape[1] * group,
+            "X has {0} channels, expected {1}: W's {2} for each of {3} groups",
+            {x.shape[1], w.shape[1] * group, w.shape[1], group});
+  s.require(floorDiv(filters, group) * group == filters,
+            "W has {0} filters, expected a multiple of group, which is {1}",
+            {filters, group});
+  if (isPresent(op.getB())) {
+    Facts bias = s.get(op.getB());
+    if (failed(s.checkRank(bias, "B", 1, 1)))
+      return failure();
+    s.require(bias.shape[0] == filters, "B has {0} elements, expected {1}",
+              {bias.shape[0], filters});
+  }
+  Dims kernel(ArrayRef(w.shape).drop_front(2));
+  if (!op.getKernelShape().empty()) {
+    auto given = getList(op, s, "kernel_shape", kernel.size(), 1);
+    if (failed(given))
+      return failure();
+    for (auto [extent, declared] : llvm::zip(kernel, *given)) {
+      s.require(extent == declared,
+                "kernel_shape holds {0}, expected W's extent, which is {1}",
+                {declared, extent});
+      extent = declared;
+    }
+  }
+  FailureOr<Window> window =
+      getWindow(op, s, ArrayRef(x.shape).drop_front(2), kernel);
+  if (failed(window))
+    return failure();
+  s.plan = *window;
+  return s.setResult(getWindowedShape(x.shape[0], filters, *window),
+                     x.elementType);
+}
+
+static LogicalResult inferPool(Operation *op, Inference &s) {
+  Facts x = s.get(op->getOperand(0));
+  if (failed(s.checkRank(x, "X", 3)))
+    return failure();
+  if (op->getAttrOfType<DenseI64ArrayAttr>("kernel_shape").empty())
+    return s.error() << "kernel_shape has 0 elements, expected "
+                     << x.rank() - 2;
+  auto kernel = getList(op, s, "kernel_shape", x.rank() - 2, 1);
+  if (failed(kernel))
+    return failure();
+  FailureOr<Window> window = getWindow(op, s, ArrayRef(x.shape).drop_front(2),
+                                       Dims(kernel->begin(), kernel->end()));
+  if (failed(window))
+    return failure();
+  s.plan = *window;
+  Shape shape = getWindowedShape(x.shape[0], x.shape[1], *window);
+  if (isa<MaxPoolOp>(op))
+    (void)s.setResult(shape, IntegerType::get(op->getContext(), 64), 1);
+  return s.setResult(shape, x.elementType);
+}
+
+static LogicalResult inferGlobalPool(Operation *op, Inference &s) {
+  Facts x = s.get(op->getOperand(0));
+  if (failed(s.checkRank(x, "X", 2)))
+    return failure();
+  ReducePlan reduced(x.rank(), Condition::of(true));
+  reduced[0] = reduced[1] = Condition::of(false);
+  s.plan = reduced;
+  std::fill(x.shape.begin() + 2, x.shape.end(), 1);
+  return s.setResult(x.shape, x.elementType);
+}
+
+void onnxcc::populateWindowRules(ShapeRules &rules) {
+  rules.add<ConvOp, inferConv>();
+  rules.add<AveragePoolOp, LpPoolOp, MaxPoolOp>(inferPool);
+  rules.add<GlobalAveragePoolOp, GlobalLpPoolOp, GlobalMaxPoolOp>(
+      inferGlobalPool);
+}
