@@ -11,6 +11,7 @@ onnxcc_add_library(OnnxccDriver
   OnnxccLegalize
   OnnxccONNXDialect
   OnnxccSupport
+  OnnxccToLinalg
   OnnxccToLLVM)
 
 # Apart, so that onnx-opt does without the linker.

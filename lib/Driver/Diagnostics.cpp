@@ -6,6 +6,7 @@
 
 #include "onnxcc/Driver/Diagnostics.h"
 
+#include "onnxcc/Support/Locations.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
@@ -13,22 +14,6 @@
 
 using namespace mlir;
 using namespace onnxcc;
-
-/// The first name in `loc`, followed by those of the calls that led there.
-static std::string describe(Location loc) {
-  if (auto name = dyn_cast<NameLoc>(loc))
-    return name.getName().str();
-  if (auto call = dyn_cast<CallSiteLoc>(loc)) {
-    std::string callee = describe(call.getCallee());
-    std::string caller = describe(call.getCaller());
-    return callee + (callee.empty() || caller.empty() ? "" : " in ") + caller;
-  }
-  if (auto fused = dyn_cast<FusedLoc>(loc))
-    for (Location part : fused.getLocations())
-      if (std::string description = describe(part); !description.empty())
-        return description;
-  return {};
-}
 
 static StringRef getLabel(DiagnosticSeverity severity) {
   switch (severity) {
@@ -61,7 +46,7 @@ void onnxcc::printDiagnostic(const Diagnostic &diagnostic,
   if (place && place.getLine() != 0)
     os << ':' << place.getLine() << ':' << place.getColumn();
   os << ": " << getLabel(diagnostic.getSeverity()) << ": ";
-  std::string description = describe(loc);
+  std::string description = describeLocation(loc);
   printSafely(
       description + (description.empty() ? "" : ": ") + diagnostic.str(), os);
   os << '\n';

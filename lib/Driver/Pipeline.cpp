@@ -9,9 +9,10 @@
 #include "onnxcc/Bufferize/Passes.h"
 #include "onnxcc/Fold/Passes.h"
 #include "onnxcc/Kernels/Passes.h"
-#include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/Legalize/Passes.h"
+#include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
+#include "onnxcc/ToLinalg/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
@@ -26,6 +27,8 @@ void onnxcc::addOnnxStage(OpPassManager &pm) {
 }
 
 void onnxcc::addLinalgStage(OpPassManager &pm) {
+  pm.addPass(to_linalg::createLowerToLinalg());
+  pm.addPass(createCSEPass());
   pm.addPass(createFoldConstants());
 }
 

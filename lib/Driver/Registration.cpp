@@ -12,9 +12,10 @@
 #include "onnxcc/Driver/Pipeline.h"
 #include "onnxcc/Fold/Passes.h"
 #include "onnxcc/Kernels/Passes.h"
-#include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/Legalize/Passes.h"
+#include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/ToLLVM/Passes.h"
+#include "onnxcc/ToLinalg/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -69,6 +70,7 @@ void onnxcc::registerPasses() {
   registerBufferizePasses();
   registerKernelsPasses();
   legalize::registerLegalizePasses();
+  to_linalg::registerToLinalgPasses();
   to_llvm::registerToLLVMPasses();
   registerFoldPasses();
 

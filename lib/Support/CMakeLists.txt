@@ -1,5 +1,6 @@
 onnxcc_add_library(OnnxccSupport
   Constants.cpp
+  Locations.cpp
   StridedCopy.cpp
   TargetInfo.cpp
   Text.cpp)

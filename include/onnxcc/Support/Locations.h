@@ -1,0 +1,19 @@
+//===- Locations.h - Locations in the terms of the graph --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_SUPPORT_LOCATIONS_H
+#define ONNXCC_SUPPORT_LOCATIONS_H
+
+#include "mlir/IR/Location.h"
+
+namespace onnxcc {
+
+/// The first name in `loc`, followed by those of the calls that led there.
+std::string describeLocation(mlir::Location loc);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_SUPPORT_LOCATIONS_H

@@ -1,0 +1,29 @@
+//===- Passes.td - Lowering of ONNX ops to linalg -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_TOLINALG_PASSES_TD
+#define ONNXCC_TOLINALG_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def LowerToLinalg : Pass<"lower-to-linalg", "::mlir::ModuleOp"> {
+  let summary = "Lower typed ONNX ops to linalg on signless tensors";
+  let description = [{
+    Runs each op's shape rule, emits a `core.check` for what the rule could not
+    prove, and builds the op from generics and `tensor` ops. Small integer
+    tensors that are computed from sizes become index arithmetic, and equal
+    extents are one value. See `test/ToLinalg/sizes.onnxtxt`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::tensor::TensorDialect",
+                           "::onnxcc::core::CoreDialect"];
+}
+
+#endif // ONNXCC_TOLINALG_PASSES_TD

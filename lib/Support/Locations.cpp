@@ -1,0 +1,27 @@
+//===- Locations.cpp - Locations in the terms of the graph ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Support/Locations.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+
+using namespace mlir;
+
+std::string onnxcc::describeLocation(Location loc) {
+  if (auto name = dyn_cast<NameLoc>(loc))
+    return name.getName().str();
+  if (auto call = dyn_cast<CallSiteLoc>(loc)) {
+    std::string callee = describeLocation(call.getCallee());
+    std::string caller = describeLocation(call.getCaller());
+    return callee + (callee.empty() || caller.empty() ? "" : " in ") + caller;
+  }
+  if (auto fused = dyn_cast<FusedLoc>(loc))
+    for (Location part : fused.getLocations())
+      if (std::string description = describeLocation(part);
+          !description.empty())
+        return description;
+  return {};
+}

@@ -1,0 +1,76 @@
+//===- Contraction.cpp - Matrix products ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Contraction.h"
+#include "Families.h"
+
+#include "onnxcc/Dialect/ONNX/Ops/Math.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+using namespace onnxcc::to_linalg;
+
+/// `x` as an operand of a product over `batch`, with its last axes at `last`.
+static Access getBatched(Lowering &l, const Tensor &x, ArrayRef<Dim> batch,
+                         ArrayRef<AffineExpr> last) {
+  Access access = l.broadcast(
+      x, join(Shape(batch), ArrayRef(x.shape).take_back(last.size())));
+  llvm::copy(last, access.indices.end() - last.size());
+  return access;
+}
+
+Tensor onnxcc::to_linalg::matMul(Lowering &l, Tensor a, Tensor b,
+                                 ArrayRef<Dim> shape) {
+  auto rank = static_cast<int64_t>(shape.size());
+  ArrayRef<Dim> batch = shape.drop_back((a.rank() > 1) + (b.rank() > 1));
+  Indices left = {l.loop(rank)}, right = left;
+  if (a.rank() > 1)
+    left.insert(left.begin(), l.loop(static_cast<int64_t>(batch.size())));
+  if (b.rank() > 1)
+    right.push_back(l.loop(rank - 1));
+  return l.reduce(
+      shape, a.shape.back(),
+      {getBatched(l, a, batch, left), getBatched(l, b, batch, right)},
+      Combiner::Sum, multiply);
+}
+
+static void lowerMatMul(MatMulOp op, Lowering &l) {
+  l.setResult(matMul(l, l.getWidened(op.getA()), l.getWidened(op.getB()),
+                     l.getResultShape()));
+}
+
+static void lowerGemm(GemmOp op, Lowering &l) {
+  Tensor a = l.getWidened(op.getA()), b = l.getWidened(op.getB());
+  Shape shape = l.getResultShape();
+  Indices left = {l.loop(0), l.loop(2)}, right = {l.loop(2), l.loop(1)};
+  if (op.getTransA())
+    std::swap(left[0], left[1]);
+  if (op.getTransB())
+    std::swap(right[0], right[1]);
+  Tensor result = l.reduce(shape, a.shape[op.getTransA() ? 0 : 1],
+                           {{a, left}, {b, right}}, Combiner::Sum, multiply);
+
+  SmallVector<Access> terms = {result};
+  if (isPresent(op.getC()) && op.getBeta() != 0)
+    terms.push_back(l.broadcast(l.getWidened(op.getC()), shape));
+  // Integers may be scaled by fractions.
+  bool needsFloat =
+      !isa<FloatType>(a.type) && (op.getAlpha() != std::trunc(op.getAlpha()) ||
+                                  op.getBeta() != std::trunc(op.getBeta()));
+  Type type = needsFloat ? l.b.getF64Type() : a.type;
+  if (terms.size() > 1 || op.getAlpha() != 1)
+    result = l.map(shape, terms, [&](Scalars x) {
+      Scalar scaled = x[0].to(type) * op.getAlpha();
+      return x.size() > 1 ? scaled + x[1].to(type) * op.getBeta() : scaled;
+    });
+  l.setResult(result);
+}
+
+void onnxcc::to_linalg::populateContractionLowerings(Lowerings &table) {
+  table.add(lowerGemm);
+  table.add(lowerMatMul);
+}

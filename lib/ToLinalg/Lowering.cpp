@@ -1,0 +1,204 @@
+//===- Lowering.cpp - Operands, results and checks of the op at hand ------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Families.h"
+
+#include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Support/Constants.h"
+#include "onnxcc/Support/Locations.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::to_linalg;
+
+Lowering::Lowering(ShapeAnalysis &analysis, Location loc)
+    : b(loc, loc.getContext()), analysis(analysis) {}
+
+SmallVector<Value> onnxcc::to_linalg::getValues(Scalars scalars) {
+  return llvm::map_to_vector(scalars, std::mem_fn(&Scalar::getValue));
+}
+
+//===----------------------------------------------------------------------===//
+// Operands
+//===----------------------------------------------------------------------===//
+
+static Value createStored(ImplicitLocOpBuilder &b, ElementsAttr attr) {
+  ShapedType type = attr.getShapedType();
+  ShapedType storage = type.clone(getStorageType(type.getElementType()));
+  if (storage != type)
+    attr = reinterpretConstant(attr, storage);
+  return arith::ConstantOp::create(b, b.getLoc(), cast<TypedAttr>(attr));
+}
+
+Value Lowering::createFromContents(const Facts &facts) {
+  if (ElementsAttr attr = facts.getConstant())
+    return createStored(b, attr);
+  SmallVector<Value> elements;
+  for (Dim element : *facts.contents)
+    elements.push_back(index(element).to(facts.elementType).getValue());
+  return tensor::FromElementsOp::create(
+      b, b.getLoc(),
+      getTensorType(facts.shape, getStorageType(facts.elementType)), elements);
+}
+
+Tensor Lowering::get(Value operand) {
+  if (!isPresent(operand))
+    return {};
+  Hoisted hoisted(*this);
+  Facts facts = analysis.get(operand);
+  if (!values.count(operand))
+    bind(operand, createFromContents(facts));
+  // Checks since its definition may have made extents static.
+  return wrap(values.lookup(operand), facts.shape, facts.elementType);
+}
+
+Tensor Lowering::getWidened(Value operand) {
+  Tensor tensor = get(operand);
+  return tensor ? convert(tensor, getComputeType(tensor.type)) : tensor;
+}
+
+Scalar Lowering::getElement(Value operand, int64_t position) {
+  Tensor tensor = get(operand);
+  SmallVector<Scalar> indices(tensor.rank());
+  Scalar rest = index(position);
+  for (int64_t axis = tensor.rank() - 1; axis >= 0; --axis) {
+    Scalar extent = index(tensor.shape[axis]);
+    indices[axis] = axis == 0 || position == 0 ? rest : rest % extent;
+    rest = position == 0 ? rest : rest / extent;
+  }
+  return extract(tensor, indices);
+}
+
+Scalar Lowering::getScalar(Value operand, int64_t position) {
+  Facts facts = analysis.get(operand);
+  if (!facts.contents) {
+    Hoisted hoisted(*this);
+    return getElement(operand, position);
+  }
+  Dim element = (*facts.contents)[position];
+  if (isa<FloatType>(facts.elementType))
+    return constant(decodeFloat(element), facts.elementType);
+  if (element.isConstant())
+    return constant(element.getConstant(), facts.elementType);
+  return index(element).to(facts.elementType);
+}
+
+//===----------------------------------------------------------------------===//
+// Results and checks
+//===----------------------------------------------------------------------===//
+
+Shape Lowering::getResultShape(unsigned result) {
+  return analysis.get(op->getResult(result)).shape;
+}
+
+Type Lowering::getResultType(unsigned result) {
+  return analysis.get(op->getResult(result)).elementType;
+}
+
+void Lowering::setResult(const Tensor &tensor, unsigned result) {
+  if (!hasResult(result))
+    return;
+  Tensor converted = convert(tensor, getResultType(result));
+  bind(op->getResult(result), reshape(converted, getResultShape(result)).value);
+}
+
+void Lowering::check(Scalar condition, const Twine &message, Scalars values) {
+  if (condition.getConstant() == 1)
+    return;
+  std::string text;
+  for (char c : describeLocation(op->getLoc()))
+    text.append(c == '{' ? 2 : 1, c);
+  text += (text.empty() ? "" : ": ") + message.str();
+  core::CheckOp::create(b, b.getLoc(), condition.getValue(), text,
+                        getValues(values));
+}
+
+void Lowering::checkRequirements() {
+  // A requirement is computed as it was stated: simplifying it would apply
+  // the assumption that it holds.
+  llvm::erase_if(inference->requirements, [&](const Requirement &required) {
+    DenseSet<const Atom *> visited;
+    auto isReady = [&](Dim dim) { return isDefined(dim, visited); };
+    if (!isReady(required.condition.value) ||
+        !llvm::all_of(required.values, isReady))
+      return false;
+    SmallVector<Scalar> shown;
+    for (Dim dim : required.values)
+      shown.push_back(compute(dim));
+    check(computeTruth(required.condition.value), required.message, shown);
+    return true;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Blocks
+//===----------------------------------------------------------------------===//
+
+static bool isLowerable(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return isa<NoneType>(type) ||
+         (tensor && tensor.getElementType().isIntOrFloat());
+}
+
+LogicalResult Lowering::lowerOp(Operation *next) {
+  Inference rule(analysis, next);
+  llvm::SaveAndRestore savedOp(op, next);
+  llvm::SaveAndRestore savedInference(inference, &rule);
+  b.setLoc(op->getLoc());
+  for (Type type : op->getOperandTypes())
+    if (!isLowerable(type))
+      return error() << "an input of type " << type << " is not supported";
+  if (isa<onnx::NoneOp>(op))
+    return success();
+  auto constant = dyn_cast<onnx::ConstantOp>(op);
+  if (!constant && failed(rule.run()))
+    return failure();
+  for (Type type : op->getResultTypes())
+    if (!isLowerable(type))
+      return error() << "a result of type " << type << " is not supported";
+  if (constant) {
+    if (failed(ConstantData::get(constant.getValue())))
+      return error() << "the constant's data is missing";
+    bind(constant, createStored(b, constant.getValue()));
+    return success();
+  }
+  checkRequirements();
+
+  // Results with known contents are built where they are used.
+  bool needsWork = op->getNumRegions() != 0 || !rule.requirements.empty();
+  for (Value result : llvm::make_filter_range(op->getResults(), isPresent)) {
+    Facts facts = analysis.get(result);
+    DenseSet<const Atom *> visited;
+    if (product(facts.shape).is(0) && llvm::all_of(facts.shape, [&](Dim dim) {
+          return isDefined(dim, visited);
+        }))
+      bind(result, empty(facts.shape, facts.elementType).value);
+    else
+      needsWork |= !facts.contents;
+  }
+  if (!needsWork)
+    return success();
+  Lowerings::Function lower =
+      getLowerings().lookup(op->getName().getStringRef());
+  if (!lower)
+    return error() << "the operator is not supported";
+  lower(op, *this);
+  assert((rule.hasFailed() || rule.requirements.empty()) &&
+         "the lowering defines the extents that the rule creates");
+  return failure(rule.hasFailed());
+}
+
+LogicalResult Lowering::lowerBlock(Block &block) {
+  for (Operation &next : block.without_terminator())
+    if (failed(lowerOp(&next)))
+      return failure();
+  return success();
+}

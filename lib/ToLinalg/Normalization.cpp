@@ -1,0 +1,117 @@
+//===- Normalization.cpp - Softmax and the normalizations -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Families.h"
+#include "Reduction.h"
+
+#include "onnxcc/Dialect/ONNX/Ops/Math.h"
+#include "onnxcc/Dialect/ONNX/Ops/NN.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+using namespace onnxcc::to_linalg;
+
+static Rows getRowsAlongAxis(Lowering &l, const Tensor &x) {
+  auto axis = l.getPlan<int64_t>();
+  return {l, x.shape, axis, axis + 1};
+}
+
+static void lowerSoftmax(SoftmaxOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getInput());
+  Rows rows = getRowsAlongAxis(l, x);
+  Tensor powers =
+      l.map(x.shape, {x, rows.spread(rows.reduce(Combiner::Max, x))},
+            [](Scalars y) { return exp(y[0] - y[1]); });
+  Tensor scale = rows.map({rows.reduce(Combiner::Sum, powers)},
+                          [](Scalars sum) { return 1 / sum[0]; });
+  l.setResult(l.map(x.shape, {powers, rows.spread(scale)},
+                    [](Scalars y) { return y[0] * y[1]; }));
+}
+
+static void lowerLogSoftmax(LogSoftmaxOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getInput());
+  Rows rows = getRowsAlongAxis(l, x);
+  Tensor most = rows.reduce(Combiner::Max, x);
+  Tensor sum = rows.reduce(
+      Combiner::Sum, x, [](Scalars y) { return exp(y[0] - y[1]); }, most);
+  Tensor logarithm = rows.map({sum}, [](Scalars y) { return log(y[0]); });
+  l.setResult(l.map(x.shape, {x, rows.spread(most), rows.spread(logarithm)},
+                    [](Scalars y) { return y[0] - y[1] - y[2]; }));
+}
+
+/// A second pass over the rows, since E[x^2] - E[x]^2 would cancel.
+static Tensor getVariance(const Rows &rows, const Tensor &x,
+                          const Tensor &mean) {
+  return rows.getMean(x, [](Scalars y) { return pow(y[0] - y[1], 2); }, mean);
+}
+
+static Tensor getInverseRoot(const Rows &rows, const Tensor &variance,
+                             double epsilon) {
+  return rows.map({variance},
+                  [&](Scalars y) { return 1 / sqrt(y[0] + epsilon); });
+}
+
+/// Gives each row a mean of 0 and a variance of 1, then applies a scale and
+/// perhaps a bias. Returns the result, the means and the inverse deviations.
+static std::array<Tensor, 3> standardize(Lowering &l, const Rows &rows,
+                                         const Tensor &x, double epsilon,
+                                         ArrayRef<Access> scaleAndBias) {
+  Tensor mean = rows.getMean(x);
+  Tensor inverse = getInverseRoot(rows, getVariance(rows, x, mean), epsilon);
+  SmallVector<Access> inputs = {x, rows.spread(mean), rows.spread(inverse)};
+  Tensor result = l.map(x.shape, join(inputs, scaleAndBias), [](Scalars y) {
+    Scalar scaled = (y[0] - y[1]) * y[2] * y[3];
+    return y.size() > 4 ? scaled + y[4] : scaled;
+  });
+  return {result, mean, inverse};
+}
+
+static void lowerLayerNormalization(LayerNormalizationOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getX());
+  SmallVector<Access> parameters;
+  for (Value operand : op->getOperands().drop_front())
+    if (isPresent(operand))
+      parameters.push_back(l.broadcast(l.getWidened(operand), x.shape));
+  Rows rows(l, x.shape, l.getPlan<int64_t>(), x.rank());
+  for (auto [i, result] :
+       llvm::enumerate(standardize(l, rows, x, op.getEpsilon(), parameters)))
+    l.setResult(result, i);
+}
+
+static void lowerBatchNormalization(BatchNormalizationOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getX());
+  if (x.rank() == 1)
+    x = l.reshape(x, {x.shape[0], 1});
+  ReducePlan isReduced(x.rank(), Condition::of(true));
+  isReduced[1] = Condition::of(false);
+  Rows rows(l, x.shape, isReduced);
+  auto get = [&](Value operand) { return l.convert(l.get(operand), x.type); };
+  Tensor mean = get(op.getInputMean()), variance = get(op.getInputVar());
+  if (op.getTrainingMode()) {
+    auto blend = [&](Scalars y) {
+      return y[0] * op.getMomentum() + y[1] * (1 - op.getMomentum());
+    };
+    Tensor oldMean = std::exchange(mean, rows.getMean(x));
+    Tensor oldVariance = std::exchange(variance, getVariance(rows, x, mean));
+    l.setResult(rows.map({oldMean, mean}, blend), 1);
+    l.setResult(rows.map({oldVariance, variance}, blend), 2);
+  }
+  Tensor scale = rows.map({get(op.getScale()), variance}, [&](Scalars y) {
+    return y[0] / sqrt(y[1] + op.getEpsilon());
+  });
+  Tensor shift = rows.map({get(op.getB()), mean, scale},
+                          [](Scalars y) { return y[0] - y[1] * y[2]; });
+  l.setResult(l.map(x.shape, {x, rows.spread(scale), rows.spread(shift)},
+                    [](Scalars y) { return y[0] * y[1] + y[2]; }));
+}
+
+void onnxcc::to_linalg::populateNormalizationLowerings(Lowerings &table) {
+  table.add(lowerBatchNormalization);
+  table.add(lowerLayerNormalization);
+  table.add(lowerLogSoftmax);
+  table.add(lowerSoftmax);
+}
