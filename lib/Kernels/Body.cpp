@@ -146,7 +146,11 @@ Value BodyEmitter::emitLanewise(Operation &op) {
 }
 
 Value BodyEmitter::emit(const Body &body, Value carried) {
+  for (auto [argument, value] : site.loaded)
+    values.map(argument, value);
   for (const auto &[value, access] : body.reads) {
+    if (values.contains(value))
+      continue;
     Poly start = access.at(site.point);
     Poly step = site.lanes.width == 0 ? 0 : access.strides[site.loop];
     if (access.buffer.memref)

@@ -16,6 +16,8 @@ struct Site {
   Polys point;
   unsigned loop = 0;
   Lanes lanes;
+  /// The arguments of the body that the caller has loaded already.
+  llvm::SmallVector<std::pair<mlir::Value, mlir::Value>, 0> loaded = {};
 };
 
 /// Emits one step of the reduction, and returns the next accumulator.

@@ -178,14 +178,14 @@ void KernelBuilder::vectorLoop(const Poly &count, int64_t unroll,
   unrolledLoop(whole, unroll, carried, [&](const Poly &first, int64_t number) {
     SmallVector<Chunk> chunks;
     for (int64_t i = 0; i < number; ++i)
-      chunks.push_back({(first + i) * vectorWidth, {vectorWidth, {}}});
+      chunks.push_back({(first + i) * vectorWidth, vectorWidth, {vectorWidth, {}}});
     body(chunks);
   });
   Values before = carried;
   carried = ifLess(
       done, count,
       [&] {
-        body(Chunk{done, firstLanes(count - done)});
+        body(Chunk{done, count - done, firstLanes(count - done)});
         return carried;
       },
       [&] { return before; });
@@ -310,6 +310,16 @@ Value KernelBuilder::load(const Buffer &buffer, const Poly &position,
     value = vector::LoadOp::create(*this, type, buffer.memref, at);
   }
   return fromStored(value, buffer.element);
+}
+
+Values KernelBuilder::loadTransposed(const Buffer &buffer, const Poly &position,
+                                     const Lanes &rows, const Poly &step,
+                                     const Poly &columns) {
+  Values square;
+  for (int64_t i = 0; i < vectorWidth; ++i)
+    square.push_back(
+        load(buffer, position + min(i, columns - 1) * step, 1, rows));
+  return transpose(square);
 }
 
 Value KernelBuilder::gather(const Buffer &buffer, const Poly &position,

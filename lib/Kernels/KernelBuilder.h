@@ -35,6 +35,7 @@ struct Lanes {
 /// The part of a loop that one vector covers.
 struct Chunk {
   Poly start;
+  Poly count;
   Lanes lanes;
 };
 
@@ -87,13 +88,16 @@ public:
   mlir::Value splat(mlir::Value value, const Lanes &lanes);
   /// `start + step * lane`.
   mlir::Value ramp(const Poly &start, const Poly &step, const Lanes &lanes);
-  /// Transposes a square of vectors.
-  Values transpose(Values rows);
 
   Buffer viewAs(mlir::Value bytes, const Poly &byteOffset, mlir::Type element);
   /// Reads elements `step` apart, or one scalar if the step is zero.
   mlir::Value load(const Buffer &buffer, const Poly &position,
                    const Poly &step = 0, const Lanes &lanes = {});
+  /// One vector for each of `rows` neighbouring positions, whose lanes are
+  /// `step` apart. The first `columns` lanes count.
+  Values loadTransposed(const Buffer &buffer, const Poly &position,
+                        const Lanes &rows, const Poly &step,
+                        const Poly &columns);
   mlir::Value gather(const Buffer &buffer, const Poly &position,
                      mlir::Value offsets, const Lanes &lanes);
   void store(mlir::Value value, const Buffer &buffer, const Poly &position,
@@ -105,6 +109,7 @@ public:
   void buildIn(mlir::Block *block, llvm::function_ref<void()> build);
 
 private:
+  Values transpose(Values rows);
   mlir::Value getMask(const Lanes &lanes);
   mlir::Value getOffsets(const Poly &step, const Lanes &lanes);
   mlir::Value fromStored(mlir::Value value, mlir::Type element);

@@ -147,6 +147,12 @@ void Nest::eraseLoop(unsigned loop) {
   numParallel -= loop < numParallel;
 }
 
+void Nest::swapLoops(unsigned first, unsigned second) {
+  for (Access *access : getAccesses())
+    std::swap(access->strides[first], access->strides[second]);
+  std::swap(extents[first], extents[second]);
+}
+
 void Nest::insertUnitLoop(unsigned position) {
   for (Access *access : getAccesses())
     access->strides.insert(access->strides.begin() + position, 0);

@@ -69,6 +69,8 @@ struct Nest {
   /// through every buffer as one. The last parallel loop can be left alone.
   void coalesce(unsigned first = 0, bool keepLastParallel = false);
 
+  void swapLoops(unsigned first, unsigned second);
+
   /// Adds a parallel loop of one iteration.
   void insertUnitLoop(unsigned position);
 

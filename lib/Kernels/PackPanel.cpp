@@ -16,17 +16,13 @@ static void packTransposed(KernelBuilder &b, const Access &source,
   Values none;
   b.loop(b.ceilDiv(columns, b.vectorWidth), [&](const Poly &vector) {
     Poly first = vector * b.vectorWidth;
-    bool whole = columns.getConstant().value_or(1) % b.vectorWidth == 0;
+        bool whole = columns.getConstant().value_or(1) % b.vectorWidth == 0;
     b.vectorLoop(rows, 1, none, [&](ArrayRef<Chunk> chunks) {
-      const auto &[row, lanes] = chunks.front();
-      Values square;
-      for (int64_t i = 0; i < b.vectorWidth; ++i) {
-        Poly column = whole ? first + i : b.min(first + i, columns - 1);
-        square.push_back(
-            b.load(source.buffer, source.at({row, column}), 1, lanes));
-      }
-      square = b.transpose(square);
-      for (int64_t i = 0; i < b.vectorWidth; ++i)
+      const auto &[row, count, lanes] = chunks.front();
+      Values square =
+          b.loadTransposed(source.buffer, source.at({row, first}), lanes,
+                           source.strides[1], whole ? b.vectorWidth : columns - first);
+for (int64_t i = 0; i < b.vectorWidth; ++i)
         b.store(square[i], panel.buffer, panel.at({row + i, first}), 1,
                 {b.vectorWidth, {}});
     });
@@ -50,7 +46,7 @@ void onnxcc::emitPackPanel(KernelBuilder &b, const Access &source,
   b.loops(rows, none, [&](const Polys &row) {
     b.vectorLoop(
         columns, width / b.vectorWidth, none, [&](ArrayRef<Chunk> chunks) {
-          for (const auto &[column, lanes] : chunks)
+          for (const auto &[column, count, lanes] : chunks)
             b.store(b.load(source.buffer, source.at(row) + column * step, step,
                            lanes),
                     panel, packed.at(row) + column, 1, {b.vectorWidth, {}});

@@ -65,11 +65,46 @@ static int64_t chooseTileRows(const TargetInfo &target, const Nest &nest,
   return llvm::divideCeilSigned(*known, llvm::divideCeilSigned(*known, most));
 }
 
-/// Whether the lanes of some operand are far apart in memory.
-static bool gathersAlong(const Nest &nest, unsigned loop) {
-  return llvm::any_of(nest.epilogue.reads, [&](const auto &read) {
-    return read.second.strides[loop] != 0 && read.second.strides[loop] != 1;
-  });
+/// Whether `access` runs along memory in `loop`, and not in `columnLoop`.
+static bool isTransposed(const Access &access, unsigned loop,
+                         unsigned columnLoop) {
+  return access.buffer.memref && access.strides[loop] == 1 &&
+         access.strides[columnLoop] != 0 && access.strides[columnLoop] != 1;
+}
+
+/// Makes the rows of a map the loop along which a transposed operand lies, so
+/// that squares of it can turn in registers. Returns whether there is one.
+static bool findTransposition(Nest &nest) {
+  constexpr int64_t mostRepeatedCost = 32, fewestRows = 4;
+  if (nest.reduction.block || estimateCost(nest.epilogue) > mostRepeatedCost)
+    return false;
+  unsigned columnLoop = nest.numParallel - 1;
+  for (const auto &[argument, access] : nest.epilogue.reads) {
+    for (unsigned loop = 0; loop < columnLoop; ++loop) {
+      if (isTransposed(access, loop, columnLoop) &&
+          nest.extents[loop].getConstant().value_or(fewestRows) >= fewestRows) {
+        nest.swapLoops(loop, columnLoop - 1);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Loads the transposed operands for `sites`, which are neighbouring rows.
+static void loadSquares(KernelBuilder &b, const Nest &nest, const Poly &columns,
+                        MutableArrayRef<Site> sites) {
+  unsigned columnLoop = sites.front().loop;
+  for (const auto &[argument, access] : nest.epilogue.reads) {
+    if (!isTransposed(access, columnLoop - 1, columnLoop))
+      continue;
+    Values square =
+        b.loadTransposed(access.buffer, access.at(sites.front().point),
+                         b.firstLanes(static_cast<int64_t>(sites.size())),
+                         access.strides[columnLoop], columns);
+    for (auto [site, value] : llvm::zip(sites, square))
+      site.loaded.emplace_back(argument, value);
+  }
 }
 
 void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
@@ -79,6 +114,7 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
   bool scalar = nest.numParallel == 0;
   while (nest.numParallel < 2)
     nest.insertUnitLoop(0);
+  bool transposes = findTransposition(nest);
   unsigned columnLoop = nest.numParallel - 1, rowLoop = columnLoop - 1;
   const Poly &rows = nest.extents[rowLoop], &columns = nest.extents[columnLoop];
 
@@ -88,18 +124,17 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
   int64_t stepCost = nest.reduction.block ? estimateCost(nest.reduction) : 0;
   int64_t vectorCost = estimateCost(nest.epilogue) +
                        taps.getConstant().value_or(guessedTaps) * stepCost;
-  // Short runs keep the lines of a transposed operand cached for the next row.
-  constexpr int64_t gatheredVectors = 8, minVectors = 4;
-  int64_t vectors = rows != 1 && gathersAlong(nest, columnLoop)
-                        ? gatheredVectors
-                        : std::max(taskCost / vectorCost, minVectors);
-  Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
+    // A transposition works in square blocks, which both sides can cache.
+  constexpr int64_t transposedVectors = 16, minVectors = 4;
+  int64_t vectors = transposes ? transposedVectors
+                               : std::max(taskCost / vectorCost, minVectors);
+Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
   vectors = std::min(
       vectors,
       llvm::divideCeilSigned(columns.getConstant().value_or(guessedColumns),
                              b.vectorWidth));
 
-  int64_t tileRows = chooseTileRows(b.target, nest, rows);
+  int64_t tileRows = transposes ? b.vectorWidth : chooseTileRows(b.target, nest, rows);
   Blocks rowBlocks(b, rows, taskCost / (vectorCost * vectors), tileRows);
   Polys space(nest.getParallelExtents().drop_back(2));
   space.append({rowBlocks.count, columnBlocks.count});
@@ -124,7 +159,9 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
             sites.push_back({point, columnLoop, chunk.lanes});
           }
         }
-        emitTile(b, nest, sites);
+        if (transposes && number > 1)
+ loadSquares(b, nest, chunks.front().count, sites);
+ emitTile(b, nest, sites);
       });
     };
     b.unrolledLoop(rowBlocks.getSize(b, point[rowLoop]), tileRows, none,
