@@ -48,7 +48,9 @@ int64_t onnxcc::choosePanelVectors(const TargetInfo &target, int64_t rows,
   };
 
   int64_t total = llvm::divideCeil(columns, lanes);
-  int64_t widest = rows == 1 ? 8 : target.vectorRegisters >= 32 ? 4 : 3;
+  int64_t widest = rows == 1                      ? target.vectorRegisters / 4
+                   : target.vectorRegisters >= 32 ? 4
+                                                  : 3;
   int64_t best = 1;
   double bestCycles = std::numeric_limits<double>::infinity();
   for (int64_t vectors = 1; vectors <= std::min(widest, total); ++vectors) {

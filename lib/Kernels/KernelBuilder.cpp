@@ -178,7 +178,8 @@ void KernelBuilder::vectorLoop(const Poly &count, int64_t unroll,
   unrolledLoop(whole, unroll, carried, [&](const Poly &first, int64_t number) {
     SmallVector<Chunk> chunks;
     for (int64_t i = 0; i < number; ++i)
-      chunks.push_back({(first + i) * vectorWidth, vectorWidth, {vectorWidth, {}}});
+      chunks.push_back(
+          {(first + i) * vectorWidth, vectorWidth, {vectorWidth, {}}});
     body(chunks);
   });
   Values before = carried;

@@ -16,13 +16,13 @@ static void packTransposed(KernelBuilder &b, const Access &source,
   Values none;
   b.loop(b.ceilDiv(columns, b.vectorWidth), [&](const Poly &vector) {
     Poly first = vector * b.vectorWidth;
-        bool whole = columns.getConstant().value_or(1) % b.vectorWidth == 0;
+    bool whole = columns.getConstant().value_or(1) % b.vectorWidth == 0;
     b.vectorLoop(rows, 1, none, [&](ArrayRef<Chunk> chunks) {
       const auto &[row, count, lanes] = chunks.front();
-      Values square =
-          b.loadTransposed(source.buffer, source.at({row, first}), lanes,
-                           source.strides[1], whole ? b.vectorWidth : columns - first);
-for (int64_t i = 0; i < b.vectorWidth; ++i)
+      Values square = b.loadTransposed(source.buffer, source.at({row, first}),
+                                       lanes, source.strides[1],
+                                       whole ? b.vectorWidth : columns - first);
+      for (int64_t i = 0; i < b.vectorWidth; ++i)
         b.store(square[i], panel.buffer, panel.at({row + i, first}), 1,
                 {b.vectorWidth, {}});
     });

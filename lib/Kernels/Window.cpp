@@ -124,17 +124,18 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
   int64_t stepCost = nest.reduction.block ? estimateCost(nest.reduction) : 0;
   int64_t vectorCost = estimateCost(nest.epilogue) +
                        taps.getConstant().value_or(guessedTaps) * stepCost;
-    // A transposition works in square blocks, which both sides can cache.
+  // A transposition works in square blocks, which both sides can cache.
   constexpr int64_t transposedVectors = 16, minVectors = 4;
   int64_t vectors = transposes ? transposedVectors
                                : std::max(taskCost / vectorCost, minVectors);
-Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
+  Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
   vectors = std::min(
       vectors,
       llvm::divideCeilSigned(columns.getConstant().value_or(guessedColumns),
                              b.vectorWidth));
 
-  int64_t tileRows = transposes ? b.vectorWidth : chooseTileRows(b.target, nest, rows);
+  int64_t tileRows =
+      transposes ? b.vectorWidth : chooseTileRows(b.target, nest, rows);
   Blocks rowBlocks(b, rows, taskCost / (vectorCost * vectors), tileRows);
   Polys space(nest.getParallelExtents().drop_back(2));
   space.append({rowBlocks.count, columnBlocks.count});
@@ -160,8 +161,8 @@ Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
           }
         }
         if (transposes && number > 1)
- loadSquares(b, nest, chunks.front().count, sites);
- emitTile(b, nest, sites);
+          loadSquares(b, nest, chunks.front().count, sites);
+        emitTile(b, nest, sites);
       });
     };
     b.unrolledLoop(rowBlocks.getSize(b, point[rowLoop]), tileRows, none,
