@@ -13,7 +13,7 @@ def HoistSizes : Pass<"hoist-sizes", "::mlir::ModuleOp"> {
   let summary = "Compute and check first what depends only on input shapes";
   let description = [{
     A buffer can be planned, or written in place, only if its size is known
-    before it is needed. See `test/Bufferize/plan-memory.mlir`.
+    before it is needed. See `test/Bufferize/plan-memory.onnxtxt`.
   }];
 }
 
@@ -24,7 +24,7 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
     block from `core.allocate`. Reshapes and slices only change the view, and
     a kernel writes straight into the concatenation, padding or output that
     uses its result. Each `core.kernel` and `core.loops` becomes a function,
-    and equal functions are merged. See `test/Bufferize/bufferize.mlir`.
+    and equal functions are merged. See `test/Bufferize/bufferize.onnxtxt`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
@@ -40,7 +40,7 @@ def PlanMemory : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let summary = "Move allocations into one arena, by liveness";
   let description = [{
     Blocks whose size depends on data, and those that control flow carries,
-    stay outside the arena. See `test/Bufferize/plan-memory.mlir`.
+    stay outside the arena. See `test/Bufferize/plan-memory.onnxtxt`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

@@ -14,7 +14,7 @@ def GenerateKernels : Pass<"generate-kernels", "::mlir::func::FuncOp"> {
   let description = [{
     Takes the functions that `--bufferize` outlined, and picks a generator by
     the structure of their ops: contraction, window, rows or map. Anything else
-    becomes plain loops. See `test/Kernels/generate.mlir`.
+    becomes plain loops. See `test/Kernels/generate.onnxtxt`.
   }];
   let options = [
     Option<"optimize", "optimize", "bool", "true",

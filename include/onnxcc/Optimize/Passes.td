@@ -16,7 +16,7 @@ def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
     channels-last. Every other op follows its inputs, so a transpose costs
     nothing until a reshape or the caller needs the elements in order.
     Afterwards the loops of a generic are its result's axes, then its
-    reductions in the order of memory. See `test/Optimize/layout.mlir`.
+    reductions in the order of memory. See `test/Optimize/layout.onnxtxt`.
   }];
 }
 
@@ -24,14 +24,14 @@ def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
   let summary = "Merge elementwise generics into the generics that use them";
   let description = [{
     No arithmetic is ever repeated: an op is merged when all its uses are, and
-    none broadcasts it. See `test/Optimize/fusion.mlir`.
+    none broadcasts it. See `test/Optimize/fusion.onnxtxt`.
   }];
 }
 
 def SinkReshapes : Pass<"sink-reshapes", "::mlir::ModuleOp"> {
   let summary = "Move reshapes from between a reduction and its epilogue";
   let description = [{
-    See `test/Optimize/fusion.mlir`.
+    See `test/Optimize/fusion.onnxtxt`.
   }];
 }
 
@@ -40,7 +40,7 @@ def FormKernels : Pass<"form-kernels", "::mlir::ModuleOp"> {
   let description = [{
     A group is a contraction or window with its elementwise epilogue, or a
     chain of reductions and maps that runs one row at a time, such as a softmax
-    or a norm. See `test/Optimize/kernels.mlir`.
+    or a norm. See `test/Optimize/kernels.onnxtxt`.
   }];
   let options = [Option<"fuse", "fuse", "bool", "true", "Form groups">];
   let dependentDialects = ["::onnxcc::core::CoreDialect"];
@@ -51,7 +51,7 @@ def PackWeights : Pass<"pack-weights", "::mlir::ModuleOp"> {
   let description = [{
     The packed axes are the weights' other parallel loops, the panels, the
     reduction loops, and the columns of one panel. The last panel is filled up
-    with zeros. See `test/Optimize/kernels.mlir`.
+    with zeros. See `test/Optimize/kernels.onnxtxt`.
   }];
   let dependentDialects = ["::onnxcc::core::CoreDialect"];
 }
