@@ -11,6 +11,7 @@ onnxcc_add_library(OnnxccLegalize
   Operators.cpp
   Passes.cpp
   Schema.cpp
+  Window.cpp
   ${families}
 
   LINK

@@ -31,9 +31,16 @@ Ints getRange(int64_t begin, int64_t end) {
 
 Facts Expr::getFacts() const { return node->getFacts(value); }
 
+std::optional<int64_t> Expr::getConstant() const {
+  std::optional<Dims> contents = getFacts().contents;
+  if (!contents || contents->size() != 1 || !contents->front().isConstant())
+    return std::nullopt;
+  return contents->front().getConstant();
+}
+
 Dim Expr::dim(int64_t axis) const {
   Facts facts = getFacts();
-  return facts.rank() == 0 && node->hasFailed()
+  return node->hasFailed()
              ? 0
              : facts.shape[axis < 0 ? axis + facts.rank() : axis];
 }
@@ -59,6 +66,8 @@ Expr Expr::toInt64() const { return cast(node->getTypes().getI64Type()); }
 
 Expr Expr::toFloat() const { return cast(node->getTypes().getF32Type()); }
 
+Expr Expr::toDouble() const { return cast(node->getTypes().getF64Type()); }
+
 Expr Expr::widen() const {
   auto type = dyn_cast<FloatType>(getElementType());
   return type && type.getWidth() < 32 ? toFloat() : *this;
@@ -78,8 +87,24 @@ Expr Expr::expand(ArrayRef<Operand> shape) const {
   return apply("Expand", {node->list(shape)});
 }
 
+Expr Expr::withExtent(int64_t axis, Operand extent) const {
+  Expr wanted = node->integer(extent);
+  if (equal(size(axis), wanted).getConstant() == 1)
+    return *this;
+  return reshape({sizes(0, axis), wanted, sizes(axis + 1)});
+}
+
 Expr Expr::flatten() const {
   return rank() == 1 ? *this : reshape({apply("Size")});
+}
+
+Expr Expr::merge(int64_t start, int64_t end) const {
+  if (end == start + 1)
+    return *this;
+  Expr count = node->integer(1);
+  for (int64_t axis = start; axis < end; ++axis)
+    count = count * size(axis);
+  return reshape({sizes(0, start), count, sizes(end)});
 }
 
 Expr Expr::transpose(IntsRef permutation) const {

@@ -57,7 +57,10 @@ public:
   mlir::Value getValue() const { return value; }
   Node &getNode() const { return *node; }
 
+  mlir::Type getType() const { return value.getType(); }
   Facts getFacts() const;
+  /// The value of a tensor of one integer, if that is a constant.
+  std::optional<int64_t> getConstant() const;
   mlir::Type getElementType() const { return getFacts().elementType; }
   int64_t rank() const { return getFacts().rank(); }
   /// Axes may count from the back, here and below.
@@ -73,6 +76,7 @@ public:
   Expr castLike(Expr other) const { return cast(other.getElementType()); }
   Expr toInt64() const;
   Expr toFloat() const;
+  Expr toDouble() const;
   /// As `float`, if this is a narrower kind of float.
   Expr widen() const;
 
@@ -84,7 +88,11 @@ public:
   /// A shape is given as numbers, scalars and lists, which are joined.
   Expr reshape(llvm::ArrayRef<Operand> shape) const;
   Expr expand(llvm::ArrayRef<Operand> shape) const;
+  /// This tensor, which must have `extent` at `axis`. A run checks that.
+  Expr withExtent(int64_t axis, Operand extent) const;
   Expr flatten() const;
+  /// Makes one axis of those from `start` up to `end`.
+  Expr merge(int64_t start, int64_t end) const;
   Expr transpose(IntsRef permutation) const;
   Expr moveAxis(int64_t from, int64_t to) const;
   Expr unsqueeze(IntsRef axes) const;

@@ -55,7 +55,7 @@ void eraseUnused(Operation *root, function_ref<bool(Operation *)> isKept) {
   });
 }
 
-static bool isUnknown(Value value) {
+bool isUnknown(Value value) {
   return value && isa<onnx::UnknownType>(value.getType());
 }
 
@@ -114,7 +114,8 @@ Graph Legalizer::readGraph(Region &region, Frame &frame) {
             Values results = sweep(block, arguments, frame);
             return llvm::any_of(results, isUnknown) ? std::nullopt
                                                     : std::optional(results);
-          }};
+          },
+          block.back().getAttrOfType<ArrayAttr>("onnx.argument_hints")};
 }
 
 void Legalizer::read(Operation *op, Frame &frame, Node &node) {
@@ -198,7 +199,7 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
 std::optional<Values> Legalizer::legalize(Node &node) {
   Route route = getRoute(node.domain, node.type, node.version);
   if (route == Route::Unsupported) {
-    if (node.version == INT32_MAX)
+    if (node.isOurs())
       node.error() << "needs the operator " << node.type
                    << ", which is not supported";
     return std::nullopt;

@@ -20,6 +20,9 @@ namespace onnxcc::legalize {
 enum class Route : uint8_t { Unsupported, Expansion, Primitive, FunctionBody };
 Route getRoute(llvm::StringRef domain, llvm::StringRef type, int64_t version);
 
+/// True for a result of a node that could not be legalized.
+bool isUnknown(mlir::Value value);
+
 /// The functions that a model defines.
 class LocalFunctions {
 public:
@@ -55,6 +58,9 @@ public:
   mlir::OpBuilder builder;
   ShapeAnalysis analysis;
   bool hasErrors = false;
+  /// Ops that are given up. The analysis knows values by their addresses, so
+  /// none is freed while it lives.
+  mlir::Region discarded;
 
 private:
   /// One call of a function.
@@ -88,9 +94,6 @@ private:
   llvm::DenseMap<mlir::Block *, const Graph *> pendingBlocks;
   /// Ops that have something to check at run time.
   llvm::DenseSet<mlir::Operation *> checking;
-  /// Ops that are given up. The analysis knows values by their addresses, so
-  /// none is freed while it lives.
-  mlir::Region discarded;
   /// Stands for every absent input.
   mlir::Value none;
 };

@@ -149,7 +149,7 @@ bool Node::checkExtent(Expr tensor, StringRef name, int64_t axis,
 //===----------------------------------------------------------------------===//
 
 Exprs Node::wrap(const std::optional<Values> &values, size_t count) {
-  failed |= !values;
+  failed |= !values || llvm::any_of(*values, isUnknown);
   if (failed)
     return Exprs(count, integer(0));
   Exprs wrapped;
@@ -168,7 +168,9 @@ Exprs Node::emit(size_t numOutputs, StringRef type, ArrayRef<Expr> operands,
     return wrap(std::nullopt, numOutputs);
   Node part(legalizer, loc);
   part.type = type;
-  part.version = INT32_MAX;
+  part.version = newest;
+  if (std::optional<Schema> schema = Schema::findTyped(type))
+    part.domain = schema->getDomain();
   for (Expr operand : operands)
     part.inputs.emplace_back(part, operand.getValue());
   part.outputs.assign(numOutputs, onnx::UnknownType::get(loc.getContext()));
@@ -181,6 +183,13 @@ Exprs Node::emit(size_t numOutputs, StringRef type, ArrayRef<Expr> operands,
 Exprs Node::keep() {
   return wrap(failed ? std::nullopt : legalizer.createTypedOp(*this),
               outputs.size());
+}
+
+void Node::tryOut(function_ref<void()> body) {
+  DimContext::Scope scope(legalizer.analysis.dims);
+  OpBuilder::InsertionGuard guard(legalizer.builder);
+  legalizer.builder.setInsertionPointToEnd(&legalizer.discarded.front());
+  body();
 }
 
 Exprs Node::call(const Graph &graph, ArrayRef<Expr> arguments) {
@@ -262,6 +271,10 @@ static DenseElementsAttr getVector(ArrayRef<T> values, Type elementType) {
 
 Expr Node::ints(IntsRef values) {
   return constant(getVector(values, getTypes().getI64Type()));
+}
+
+Expr Node::doubles(ArrayRef<double> values) {
+  return constant(getVector(values, getTypes().getF64Type()));
 }
 
 Expr Node::floats(ArrayRef<float> values) {

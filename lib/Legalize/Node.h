@@ -9,7 +9,7 @@
 
 #include "Expr.h"
 
-#include "mlir/IR/Builders.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
 
 namespace onnxcc::legalize {
 
@@ -22,6 +22,8 @@ struct Graph {
   size_t numOutputs;
   /// Gives nothing after an error.
   std::function<std::optional<Values>(mlir::ValueRange)> emit;
+  /// The types that the model declares for the inputs, if any.
+  mlir::ArrayAttr hints = {};
 };
 
 /// What an upgrade edits and an expansion reads, with the toolbox of both.
@@ -33,6 +35,10 @@ public:
   Node(Legalizer &legalizer, mlir::Location loc)
       : loc(loc), legalizer(legalizer) {}
   Node(const Node &) = delete;
+
+  /// The `version` of the nodes that expansions emit.
+  static constexpr int64_t newest = INT64_MAX;
+  bool isOurs() const { return version == newest; }
 
   mlir::Location loc;
   llvm::StringRef domain;
@@ -94,7 +100,8 @@ public:
   // Emitting
   //===--------------------------------------------------------------------===//
 
-  /// The first output of the newest version of a standard operator.
+  /// The first output of the newest version of a standard operator, of
+  /// whichever domain.
   Expr emit(llvm::StringRef type, llvm::ArrayRef<Expr> operands,
             Attrs given = {});
   Exprs emit(size_t numOutputs, llvm::StringRef type,
@@ -102,6 +109,8 @@ public:
              std::map<llvm::StringRef, Graph> subgraphs = {});
   /// This node as a typed op, whatever expansion it has.
   Exprs keep();
+  /// Runs `body` for what it tells about types, and drops the ops that it emits.
+  void tryOut(llvm::function_ref<void()> body);
   /// Emits `graph` in place.
   Exprs call(const Graph &graph, llvm::ArrayRef<Expr> arguments);
   Graph makeGraph(size_t numInputs, size_t numOutputs,
@@ -116,6 +125,7 @@ public:
   /// An `int64` scalar, unless `number` is a value already.
   Expr integer(Operand number);
   Expr ints(IntsRef values);
+  Expr doubles(llvm::ArrayRef<double> values);
   Expr floats(llvm::ArrayRef<float> values);
   Expr strings(llvm::ArrayRef<llvm::StringRef> values);
   /// Joins numbers, scalars and lists into a list of `int64`.

@@ -6,7 +6,6 @@
 
 #include "Schema.h"
 
-#include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Import/Proto.h"
 #include "onnxcc/Support/Text.h"
@@ -20,19 +19,6 @@ using ::onnx::OpSchemaRegistry;
 
 namespace onnxcc::legalize {
 
-std::string describeType(Type type) {
-  if (auto tensor = dyn_cast<TensorType>(type))
-    return "tensor(" + describeType(tensor.getElementType()) + ")";
-  if (auto sequence = dyn_cast<onnx::SequenceType>(type))
-    return "seq(" + describeType(sequence.getElementType()) + ")";
-  if (auto optional = dyn_cast<onnx::OptionalType>(type))
-    return "optional(" + describeType(optional.getElementType()) + ")";
-  if (auto map = dyn_cast<onnx::MapType>(type))
-    return "map(" + describeType(map.getKeyType()) + "," +
-           describeType(map.getValueType()) + ")";
-  return onnx::getElementTypeName(onnx::getElementTypeCode(type)).str();
-}
-
 std::optional<Schema> Schema::find(StringRef domain, StringRef type,
                                    int64_t opset) {
   int version = static_cast<int>(std::clamp<int64_t>(opset, 0, INT32_MAX));
@@ -43,6 +29,8 @@ std::optional<Schema> Schema::find(StringRef domain, StringRef type,
 }
 
 std::optional<Schema> Schema::findTyped(StringRef type) {
+  if (std::optional<Schema> schema = find("", type))
+    return schema;
   for (const auto &domain :
        OpSchemaRegistry::DomainToVersionRange::Instance().Map())
     if (std::optional<Schema> schema = find(domain.first, type))
@@ -148,7 +136,8 @@ void Schema::checkInputTypes(Node &node) const {
     SmallVector<StringRef> allowed;
     for (const std::string *choice : parameter.GetTypes())
       allowed.push_back(*choice);
-    if (!llvm::is_contained(allowed, type)) {
+    // Our expansions use operators on more types than the standard lists.
+    if (!node.isOurs() && !llvm::is_contained(allowed, type)) {
       llvm::sort(allowed);
       node.error() << name << " has type " << type << ", expected "
                    << (allowed.size() > 1 ? "one of " : "")

@@ -17,9 +17,6 @@ class OpSchema;
 
 namespace onnxcc::legalize {
 
-/// In the standard's notation, such as `tensor(float)`.
-std::string describeType(mlir::Type type);
-
 /// One version of a standard operator.
 class Schema {
 public:

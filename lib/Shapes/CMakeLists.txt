@@ -4,8 +4,10 @@ onnxcc_add_library(OnnxccShapes
   Inference.cpp
   Polynomial.cpp
   Rules.cpp
+  Types.cpp
 
   Contraction.cpp
+  ControlFlow.cpp
   Elementwise.cpp
   Gather.cpp
   Generator.cpp
@@ -14,6 +16,9 @@ onnxcc_add_library(OnnxccShapes
   Reduction.cpp
   Reshape.cpp
   Resize.cpp
+  Search.cpp
+  Sequence.cpp
+  Text.cpp
   Window.cpp
 
   LINK

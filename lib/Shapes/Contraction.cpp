@@ -48,7 +48,18 @@ static LogicalResult inferGemm(GemmOp op, Inference &s) {
   return s.setResult(shape, a.elementType);
 }
 
+static LogicalResult inferDet(DetOp op, Inference &s) {
+  Facts x = s.get(op.getX());
+  if (failed(s.checkRank(x, "X", 2)))
+    return failure();
+  Dim columns = x.shape.pop_back_val(), rows = x.shape.pop_back_val();
+  s.require(rows == columns, "X has {0} rows and {1} columns, expected a square",
+            {rows, columns});
+  return s.setResult(x.shape, x.elementType);
+}
+
 void onnxcc::populateContractionRules(ShapeRules &rules) {
+  rules.add<DetOp, inferDet>();
   rules.add<GemmOp, inferGemm>();
   rules.add<MatMulOp, inferMatMul>();
 }

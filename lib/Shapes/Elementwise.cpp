@@ -218,6 +218,25 @@ static LogicalResult inferCast(CastOp op, Inference &s) {
   return success();
 }
 
+static unsigned getStoredBits(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * getStoredBits(complex.getElementType());
+  if (!type.isIntOrFloat())
+    return 0;
+  return type.isInteger(1) ? 8 : type.getIntOrFloatBitWidth();
+}
+
+static LogicalResult inferBitCast(BitCastOp op, Inference &s) {
+  Facts x = s.get(op.getInput());
+  FailureOr<Type> to = s.getElementType(op.getTo(), "to");
+  if (failed(to))
+    return failure();
+  if (getStoredBits(*to) != getStoredBits(x.elementType))
+    return s.error() << "to is " << describeType(*to) << ", expected a type of "
+                     << getStoredBits(x.elementType) << " bits";
+  return s.setResult(x.shape, *to);
+}
+
 static LogicalResult inferDropout(DropoutOp op, Inference &s) {
   Facts x = s.get(op.getData());
   Condition training = Condition::of(false);
@@ -248,6 +267,7 @@ void onnxcc::populateElementwiseRules(ShapeRules &rules) {
             SwishOp, TanOp, TanhOp, ThresholdedReluOp, XorOp>(inferArithmetic);
   rules.add<EqualOp, GreaterOp, GreaterOrEqualOp, IsInfOp, IsNaNOp, LessOp,
             LessOrEqualOp>(inferPredicate);
+  rules.add<BitCastOp, inferBitCast>();
   rules.add<BitShiftOp, inferBitShift>();
   rules.add<CastOp, inferCast>();
   rules.add<ClipOp, inferClip>();

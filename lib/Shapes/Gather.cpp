@@ -52,9 +52,10 @@ static LogicalResult inferGather(GatherOp op, Inference &s) {
   return result;
 }
 
-static LogicalResult inferGatherElements(GatherElementsOp op, Inference &s) {
-  Facts data = s.get(op.getData()), indices = s.get(op.getIndices());
-  FailureOr<int64_t> axis = s.getAxis(op.getAxis(), data.rank());
+/// For indices that each pick one element of `data` along an axis.
+static LogicalResult planElements(Inference &s, const Facts &data,
+                                  const Facts &indices, int64_t given) {
+  FailureOr<int64_t> axis = s.getAxis(given, data.rank());
   if (failed(axis) ||
       failed(s.checkRank(indices, "indices", data.rank(), data.rank())))
     return failure();
@@ -66,6 +67,13 @@ static LogicalResult inferGatherElements(GatherElementsOp op, Inference &s) {
                     ", expected at most {1}",
                 {indices.shape[i], data.shape[i]});
   s.plan = *axis;
+  return success();
+}
+
+static LogicalResult inferGatherElements(GatherElementsOp op, Inference &s) {
+  Facts data = s.get(op.getData()), indices = s.get(op.getIndices());
+  if (failed(planElements(s, data, indices, op.getAxis())))
+    return failure();
   return s.setResult(indices.shape, data.elementType);
 }
 
@@ -111,7 +119,59 @@ static LogicalResult inferGatherND(GatherNDOp op, Inference &s) {
   return s.setResult(shape, data.elementType);
 }
 
+static void checkReduction(Inference &s, StringRef reduction) {
+  (void)s.checkChoice(reduction, "reduction",
+                      {"none", "add", "mul", "max", "min"});
+}
+
+static void requireUpdates(Inference &s, const Facts &updates,
+                           ArrayRef<Dim> shape) {
+  auto rank = static_cast<int64_t>(shape.size());
+  if (failed(s.checkRank(updates, "updates", rank, rank)))
+    return;
+  for (auto [axis, dim, wanted] : llvm::enumerate(updates.shape, shape))
+    s.require(dim == wanted,
+              "updates has extent {0} at axis " + Twine(axis) +
+                  ", expected {1}",
+              {dim, wanted});
+}
+
+static LogicalResult inferScatterElements(ScatterElementsOp op, Inference &s) {
+  Facts data = s.get(op.getData()), indices = s.get(op.getIndices());
+  checkReduction(s, op.getReduction());
+  if (failed(planElements(s, data, indices, op.getAxis())))
+    return failure();
+  requireUpdates(s, s.get(op.getUpdates()), indices.shape);
+  return s.setResult(data.shape, data.elementType);
+}
+
+static LogicalResult inferScatterND(ScatterNDOp op, Inference &s) {
+  Facts data = s.get(op.getData()), indices = s.get(op.getIndices());
+  Facts updates = s.get(op.getUpdates());
+  checkReduction(s, op.getReduction());
+  if (failed(s.checkRank(data, "data", 1)) ||
+      failed(s.checkRank(indices, "indices", 1)) ||
+      failed(s.checkRank(updates, "updates", indices.rank() - 1,
+                         indices.rank() - 1 + data.rank())))
+    return failure();
+  int64_t length = indices.rank() - 1 + data.rank() - updates.rank();
+  s.require(indices.shape.back() == length,
+            "the last extent of indices is {0}, expected {1} for the rank of "
+            "updates",
+            {indices.shape.back(), length});
+  if (s.hasFailed())
+    return failure();
+  requireIndices(s, indices, ArrayRef(data.shape).take_front(length));
+  Shape shape(ArrayRef(indices.shape).drop_back());
+  llvm::append_range(shape, ArrayRef(data.shape).drop_front(length));
+  requireUpdates(s, updates, shape);
+  s.plan = length;
+  return s.setResult(data.shape, data.elementType);
+}
+
 void onnxcc::populateGatherRules(ShapeRules &rules) {
+  rules.add<ScatterElementsOp, inferScatterElements>();
+  rules.add<ScatterNDOp, inferScatterND>();
   rules.add<GatherOp, inferGather>();
   rules.add<GatherElementsOp, inferGatherElements>();
   rules.add<GatherNDOp, inferGatherND>();

@@ -96,7 +96,22 @@ static LogicalResult inferRange(RangeOp op, Inference &s) {
   return result;
 }
 
+static LogicalResult inferRandomUniformLike(RandomUniformLikeOp op,
+                                            Inference &s) {
+  Facts x = s.get(op.getInput());
+  FailureOr<Type> type = x.elementType;
+  if (op.getDtype())
+    type = s.getElementType(*op.getDtype(), "dtype");
+  if (failed(type))
+    return failure();
+  if (!isa<FloatType>(*type))
+    return s.error() << "the result's type is " << describeType(*type)
+                     << ", expected a kind of float";
+  return s.setResult(x.shape, *type);
+}
+
 void onnxcc::populateGeneratorRules(ShapeRules &rules) {
+  rules.add<RandomUniformLikeOp, inferRandomUniformLike>();
   rules.add<ConstantOfShapeOp, inferConstantOfShape>();
   rules.add<RangeOp, inferRange>();
   rules.add<ShapeOp, inferShape>();

@@ -280,6 +280,20 @@ LogicalResult Inference::setResult(ArrayRef<Dim> shape, Type elementType,
   return success();
 }
 
+LogicalResult Inference::setResultType(Type type, unsigned result) {
+  Value value = op->getResult(result);
+  if (auto unranked = dyn_cast<UnrankedTensorType>(type)) {
+    std::optional<int64_t> rank = getDeclaredRank(result);
+    if (!rank)
+      return error() << "the result's rank is known only at run time, expected "
+                        "the model to declare it";
+    type = unranked.clone(SmallVector<int64_t>(*rank, ShapedType::kDynamic));
+  }
+  if (isPresent(value))
+    value.setType(type);
+  return success(!failed);
+}
+
 void Inference::setContents(function_ref<Dim(ArrayRef<int64_t>)> element,
                             unsigned result) {
   Value value = op->getResult(result);

@@ -6,6 +6,7 @@
 
 #include "Rules.h"
 
+#include "onnxcc/Dialect/ONNX/Ops/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/Reduction.h"
 
 #include <numeric>
@@ -66,7 +67,17 @@ static LogicalResult inferArgReduce(Operation *op, Inference &s) {
   return setReduced(op, s, {*axis}, IntegerType::get(op->getContext(), 64));
 }
 
+static LogicalResult inferCumulative(Operation *op, Inference &s) {
+  Facts x = s.get(op->getOperand(0));
+  if (failed(s.checkRank(x, "x", 1)))
+    return failure();
+  Dims axes = s.getAxes(Dims{s.getInteger(op->getOperand(1), "axis")}, x.rank());
+  s.plan = getAxisMask(axes, x.rank());
+  return s.setResult(x.shape, x.elementType);
+}
+
 void onnxcc::populateReductionRules(ShapeRules &rules) {
+  rules.add<CumProdOp, CumSumOp>(inferCumulative);
   rules.add<ArgMaxOp, ArgMinOp>(inferArgReduce);
   rules.add<ReduceL1Op, ReduceL2Op, ReduceLogSumOp, ReduceLogSumExpOp,
             ReduceMaxOp, ReduceMeanOp, ReduceMinOp, ReduceProdOp, ReduceSumOp,

@@ -13,6 +13,7 @@ static const ShapeRules &getRules() {
   static const ShapeRules table = [] {
     ShapeRules rules;
     populateContractionRules(rules);
+    populateControlFlowRules(rules);
     populateElementwiseRules(rules);
     populateGatherRules(rules);
     populateGeneratorRules(rules);
@@ -21,6 +22,9 @@ static const ShapeRules &getRules() {
     populateReductionRules(rules);
     populateReshapeRules(rules);
     populateResizeRules(rules);
+    populateSearchRules(rules);
+    populateSequenceRules(rules);
+    populateTextRules(rules);
     populateWindowRules(rules);
     return rules;
   }();

@@ -46,6 +46,7 @@ Shape dropAxes(llvm::ArrayRef<Dim> shape, llvm::ArrayRef<Condition> mask,
                size_t count);
 
 void populateContractionRules(ShapeRules &rules);
+void populateControlFlowRules(ShapeRules &rules);
 void populateElementwiseRules(ShapeRules &rules);
 void populateGatherRules(ShapeRules &rules);
 void populateGeneratorRules(ShapeRules &rules);
@@ -54,6 +55,9 @@ void populateNormalizationRules(ShapeRules &rules);
 void populateReductionRules(ShapeRules &rules);
 void populateReshapeRules(ShapeRules &rules);
 void populateResizeRules(ShapeRules &rules);
+void populateSearchRules(ShapeRules &rules);
+void populateSequenceRules(ShapeRules &rules);
+void populateTextRules(ShapeRules &rules);
 void populateWindowRules(ShapeRules &rules);
 
 } // namespace onnxcc

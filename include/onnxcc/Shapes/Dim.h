@@ -178,6 +178,8 @@ public:
   Dim createSize(mlir::Value tensor, int64_t axis, llvm::StringRef name = {});
   Dim getElement(mlir::Value tensor, int64_t position);
   Dim createOpaque();
+  /// The id that the next atom will have.
+  unsigned getNextId() const { return atoms.size(); }
 
   /// Takes `condition` as true from here on.
   void assume(Condition condition);

@@ -37,6 +37,14 @@ inline bool isPresent(mlir::Value value) {
 mlir::RankedTensorType getTensorType(llvm::ArrayRef<Dim> shape,
                                      mlir::Type elementType);
 
+/// In the standard's notation, such as `tensor(float)`.
+std::string describeType(mlir::Type type);
+
+/// The most precise type that holds the values of both, or null. The type of a
+/// sequence that is known to be empty has a bare element type in place of a
+/// tensor type: `!onnx.sequence<f32>`.
+mlir::Type joinTypes(mlir::Type a, mlir::Type b);
+
 /// Among the contents of a tensor, a float is a constant with a double's bits.
 Dim encodeFloat(double value);
 double decodeFloat(Dim element);
@@ -163,6 +171,9 @@ public:
   /// Does nothing if the node skips the result.
   llvm::LogicalResult setResult(llvm::ArrayRef<Dim> shape,
                                 mlir::Type elementType, unsigned result = 0);
+  /// For a result of which only the type is known. A tensor's dynamic extents
+  /// are read from the result itself.
+  llvm::LogicalResult setResultType(mlir::Type type, unsigned result = 0);
   /// Gives a result its contents, if it is small and `element` is valid at
   /// every index. A result with contents is never computed as a tensor.
   void setContents(llvm::function_ref<Dim(llvm::ArrayRef<int64_t>)> element,

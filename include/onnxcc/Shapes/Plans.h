@@ -40,6 +40,11 @@ struct PadPlan {
 /// Whether each axis is reduced.
 using ReducePlan = llvm::SmallVector<Condition>;
 
+struct LoopPlan {
+  /// The number of iterations, unless the condition may end the loop early.
+  std::optional<Dim> count;
+};
+
 struct ResizeAxis {
   int64_t axis;
   /// With `sizes`, the scale is their ratio.

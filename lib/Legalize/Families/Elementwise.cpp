@@ -60,8 +60,7 @@ static Exprs expandCastLike(Node &node) {
 
 static Exprs expandDropout(Node &node) {
   Expr x = node.input(0), training = node.input(2);
-  std::optional<Dims> mode = training ? training.getFacts().contents : Dims{0};
-  if (!mode || mode->size() != 1 || !mode->front().is(0))
+  if (training && training.getConstant() != 0)
     return node.keep();
   // Before opset 10 the mask has the type of the data.
   Type type =

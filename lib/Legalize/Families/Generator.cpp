@@ -50,7 +50,9 @@ static Exprs expandTrilu(Node &node) {
     return {};
   Expr k = node.input(1) ? node.input(1).reshape({}) : node.integer(0);
   Expr diagonals = getDiagonals(node, x);
-  return {where(node.getInt("upper") ? diagonals >= k : diagonals <= k, x, 0)};
+  Expr isKept = node.getInt("upper") ? diagonals >= k : diagonals <= k;
+  bool isText = isa<onnx::StringType>(x.getElementType());
+  return {where(isKept, x, isText ? node.strings({""}) : x.like(0))};
 }
 
 static Exprs expandOneHot(Node &node) {

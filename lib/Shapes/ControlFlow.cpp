@@ -1,0 +1,274 @@
+//===- ControlFlow.cpp - Shape rules for If and Loop ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A rule gives the arguments of a block their facts, and then has the running
+// pass go through the block. What a block yields may have a more precise type
+// than the result or the argument that it becomes.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Rules.h"
+
+#include "onnxcc/Dialect/ONNX/Ops/ControlFlow.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+
+/// For each value that a loop carries, the axes whose extents may change.
+static constexpr StringLiteral varyingName = "onnx.varying";
+
+namespace {
+/// What a block yields. Only a tensor has facts.
+struct Yielded {
+  Type type;
+  std::optional<Facts> facts;
+};
+
+/// Tells which extents can be computed outside the regions of an op.
+class Outside {
+public:
+  Outside(Operation *op, Inference &s)
+      : op(op), firstInside(s.getAnalysis().dims.getNextId()) {}
+
+  bool knows(Dim dim) {
+    return dim.isConstant() ||
+           llvm::all_of(dim.getSum()->terms, [&](const Term &term) {
+             return llvm::all_of(term.factors,
+                                 [&](const Atom *atom) { return knows(atom); });
+           });
+  }
+
+private:
+  bool knows(const Atom *atom) {
+    if (atom->id < firstInside)
+      return true;
+    if (Value tensor = atom->tensor)
+      return !op->isAncestor(tensor.getParentBlock()->getParentOp());
+    if (auto found = verdicts.find(atom); found != verdicts.end())
+      return found->second;
+    bool verdict =
+        atom->kind != Atom::Opaque &&
+        llvm::all_of(atom->operands, [&](Dim dim) { return knows(dim); });
+    return verdicts[atom] = verdict;
+  }
+
+  Operation *op;
+  unsigned firstInside;
+  DenseMap<const Atom *, bool> verdicts;
+};
+} // namespace
+
+static FailureOr<SmallVector<Yielded>> inferBlock(Block &block, size_t count,
+                                                  Inference &s) {
+  DimContext::Scope scope(s.getAnalysis().dims);
+  if (failed(s.getAnalysis().inferBlock(block)))
+    return failure();
+  SmallVector<Yielded> results;
+  for (Value value : block.getTerminator()->getOperands()) {
+    if (!isPresent(value))
+      return s.error() << "an output of the subgraph has no value";
+    results.push_back({value.getType(), std::nullopt});
+    if (isa<RankedTensorType>(value.getType()))
+      results.back().facts = s.get(value);
+  }
+  if (results.size() != count)
+    return s.error() << "the subgraph has " << results.size()
+                     << " outputs, expected " << count;
+  return results;
+}
+
+/// The type that holds both `a` and `b`, which have one rank if tensors.
+static FailureOr<Type> join(Inference &s, Type a, Type b, const Twine &what,
+                            StringRef first, StringRef second) {
+  Type type = joinTypes(a, b);
+  if (!type)
+    return s.error() << what << " has type " << describeType(a) << " " << first
+                     << ", but " << describeType(b) << " " << second;
+  if (isa<UnrankedTensorType>(type))
+    return s.error() << what << " has rank " << cast<TensorType>(a).getRank()
+                     << " " << first << ", but "
+                     << cast<TensorType>(b).getRank() << " " << second
+                     << "; if the input sizes decide it, give them with "
+                        "--shape or --dim";
+  return type;
+}
+
+static LogicalResult inferIf(IfOp op, Inference &s) {
+  s.requireOneElement(op.getCond(), "cond");
+  Outside outside(op, s);
+  auto yes = inferBlock(op.getThenBranch().front(), op.getNumResults(), s);
+  auto no = inferBlock(op.getElseBranch().front(), op.getNumResults(), s);
+  if (failed(yes) || failed(no))
+    return failure();
+  for (auto [index, a, b] : llvm::enumerate(*yes, *no)) {
+    FailureOr<Type> type = join(s, a.type, b.type, "output " + Twine(index),
+                                "in then_branch", "in else_branch");
+    if (failed(type) || failed(s.setResultType(*type, index)))
+      return failure();
+    if (!a.facts || !b.facts)
+      continue;
+    Shape shape = s.get(op.getResult(index)).shape;
+    for (auto [dim, x, y] : llvm::zip(shape, a.facts->shape, b.facts->shape))
+      if (x.isSame(y) && outside.knows(x))
+        dim = x;
+    (void)s.setResult(shape, a.facts->elementType, index);
+  }
+  return success();
+}
+
+namespace {
+/// A value that a loop carries, as it is in any iteration.
+struct Carried {
+  Type type;
+  /// As it enters the loop.
+  std::optional<Facts> facts;
+  SmallVector<int64_t> varying;
+
+  void describe(Value value, Inference &s) const {
+    if (!facts)
+      return value.setType(type);
+    Shape shape = facts->shape;
+    for (int64_t axis : varying)
+      shape[axis] = s.getAnalysis().dims.createSize(value, axis);
+    value.setType(getTensorType(shape, facts->elementType));
+    s.getAnalysis().set(value, {shape, facts->elementType, std::nullopt});
+  }
+
+  /// Makes room for `next`. Gives whether that changed anything.
+  bool widen(const Yielded &next, size_t index, Inference &s) {
+    FailureOr<Type> joined =
+        join(s, type, next.type, "carried value " + Twine(index),
+             "before an iteration", "after it");
+    if (failed(joined))
+      return false;
+    if (!facts || !next.facts)
+      return std::exchange(type, *joined) != *joined;
+    size_t before = varying.size();
+    for (int64_t axis = 0; axis < facts->rank(); ++axis)
+      if (!(facts->shape[axis] == next.facts->shape[axis]).isTrue() &&
+          !llvm::is_contained(varying, axis))
+        varying.push_back(axis);
+    return varying.size() != before;
+  }
+};
+} // namespace
+
+/// What an earlier pass found out holds from the start.
+static SmallVector<Carried> getCarried(LoopOp op, Inference &s) {
+  auto known = op->getAttrOfType<ArrayAttr>(varyingName);
+  SmallVector<Carried> carried;
+  for (auto [index, initial] : llvm::enumerate(op.getVInitial())) {
+    Carried &value = carried.emplace_back();
+    value.type = s.getAnalysis().rebuildsBlocks
+                     ? initial.getType()
+                     : op.getBody().getArgument(index + 2).getType();
+    if (!isa<RankedTensorType>(initial.getType()))
+      continue;
+    value.facts = s.get(initial);
+    if (known && index < known.size())
+      if (auto axes = dyn_cast<DenseI64ArrayAttr>(known[index]))
+        for (int64_t axis = 0; axis < value.facts->rank(); ++axis)
+          if (llvm::is_contained(axes.asArrayRef(), axis))
+            value.varying.push_back(axis);
+  }
+  return carried;
+}
+
+/// Infers the body until what it yields fits what it was given.
+static FailureOr<SmallVector<Yielded>>
+inferBody(LoopOp op, MutableArrayRef<Carried> carried, Inference &s) {
+  Block &body = op.getBody().front();
+  Builder builder(op);
+  body.getArgument(0).setType(getTensorType({}, builder.getI64Type()));
+  body.getArgument(1).setType(getTensorType({}, builder.getI1Type()));
+  while (true) {
+    for (auto [value, argument] :
+         llvm::zip(carried, body.getArguments().drop_front(2)))
+      value.describe(argument, s);
+    auto results = inferBlock(body, op.getNumResults() + 1, s);
+    if (failed(results))
+      return failure();
+    bool changed = false;
+    for (auto [index, value] : llvm::enumerate(carried))
+      changed |= value.widen((*results)[index + 1], index, s);
+    if (changed && !s.getAnalysis().rebuildsBlocks)
+      s.error() << "a carried value changes more extents than " << varyingName
+                << " says";
+    if (s.hasFailed())
+      return failure();
+    if (!changed)
+      return results;
+  }
+}
+
+static std::optional<Dim> getCount(LoopOp op, const Facts &goesOn,
+                                   Inference &s) {
+  Block &body = op.getBody().front();
+  bool starts =
+      !isPresent(op.getCond()) || s.getInteger(op.getCond(), "cond").is(1);
+  bool continues = body.getTerminator()->getOperand(0) == body.getArgument(1) ||
+                   (goesOn.contents && goesOn.contents->front().is(1));
+  if (!starts || !continues || !isPresent(op.getM()))
+    return std::nullopt;
+  return max(s.getInteger(op.getM(), "M"), 0);
+}
+
+static LogicalResult inferLoop(LoopOp op, Inference &s) {
+  size_t numCarried = op.getVInitial().size();
+  if (op.getBody().getNumArguments() != numCarried + 2)
+    return s.error() << "body has " << op.getBody().getNumArguments()
+                     << " inputs, expected " << numCarried + 2;
+  if (op.getNumResults() < numCarried)
+    return s.error() << "has " << op.getNumResults()
+                     << " outputs, expected at least " << numCarried;
+  SmallVector<Carried> carried = getCarried(op, s);
+  Outside outside(op, s);
+  auto results = inferBody(op, carried, s);
+  if (failed(results))
+    return failure();
+  std::optional<Facts> goesOn = results->front().facts;
+  if (!goesOn || goesOn->rank() != 0 || !goesOn->elementType.isInteger(1))
+    return s.error() << "the body's first output has type "
+                     << describeType(results->front().type)
+                     << ", expected one bool";
+
+  Builder builder(op);
+  SmallVector<Attribute> varying;
+  for (auto [value, result] : llvm::zip(carried, op.getResults())) {
+    value.describe(result, s);
+    varying.push_back(builder.getDenseI64ArrayAttr(value.varying));
+  }
+  if (llvm::any_of(carried, [](Carried &x) { return !x.varying.empty(); }))
+    op->setAttr(varyingName, builder.getArrayAttr(varying));
+
+  LoopPlan plan = {getCount(op, *goesOn, s)};
+  s.plan = plan;
+  std::optional<Dim> count = plan.count;
+  for (size_t index = numCarried; index < op.getNumResults(); ++index) {
+    const Yielded &item = (*results)[index + 1];
+    if (!item.facts)
+      return s.error() << "scan output " << index - numCarried << " has type "
+                       << describeType(item.type) << ", expected a tensor";
+    DimContext &dims = s.getAnalysis().dims;
+    Value result = op.getResult(index);
+    if (!count)
+      count = dims.createSize(result, 0);
+    Shape shape = {*count};
+    for (Dim dim : item.facts->shape)
+      shape.push_back(
+          outside.knows(dim)
+              ? dim
+              : dims.createSize(result, static_cast<int64_t>(shape.size())));
+    (void)s.setResult(shape, item.facts->elementType, index);
+  }
+  return success();
+}
+
+void onnxcc::populateControlFlowRules(ShapeRules &rules) {
+  rules.add<IfOp, inferIf>();
+  rules.add<LoopOp, inferLoop>();
+}
