@@ -7,6 +7,7 @@ before it changes anything. Runs with py-rattler on the path.
 from __future__ import annotations
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -32,7 +33,10 @@ def main() -> None:
     try:
         asyncio.run(update(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
     except Exception as error:  # rattler's exceptions share no other base.
-        sys.exit(f"error: {error}")
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    # rattler's threads outlive its calls, and crash an interpreter that shuts down.
+    os._exit(0)
 
 
 if __name__ == "__main__":
