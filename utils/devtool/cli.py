@@ -46,11 +46,13 @@ def with_tools(module: str) -> Callable[[list[str]], int]:
 
 
 def regenerate(arguments: list[str]) -> int:
-    modules = {"demo": "demo.train", "small-models": "suite.small"}
-    if len(arguments) != 1 or arguments[0] not in modules:
-        raise DevError(f"regenerate takes one of: {', '.join(modules)}")
-    EXPORT.ensure()
-    return EXPORT.run_module(modules[arguments[0]], [])
+    if arguments == ["demo"]:
+        EXPORT.ensure()
+        return EXPORT.run_module("demo.train", [])
+    if arguments == ["small-models"]:
+        TOOLCHAIN.ensure()
+        return TOOLCHAIN.run_module("suite.regenerate", [])
+    raise DevError("regenerate takes one of: demo, small-models")
 
 
 COMMANDS = {

@@ -94,13 +94,40 @@ class Environment:
                 variables,
             )
         if packages.pip:
-            install = [*bootstrap.PIP_INSTALL, "--no-deps", *packages.pip]
-            run(
-                [str(self.python), "-m", "pip", *install],
-                f"install {', '.join(packages.pip)}",
-                dict(self.variables(), **bootstrap.PIP_VARIABLES),
-            )
+            self._install_with_pip(packages.pip)
+
+    def _install_with_pip(self, packages: Sequence[str], *options: str) -> None:
+        install = [*bootstrap.PIP_INSTALL, "--no-deps", *options, *packages]
+        run(
+            [str(self.python), "-m", "pip", *install],
+            f"install {', '.join(packages)}",
+            dict(self.variables(), **bootstrap.PIP_VARIABLES),
+        )
 
 
 TOOLCHAIN = Environment("toolchain", ROOT / "environment.yml")
 EXPORT = Environment("export", ROOT / "utils" / "suite" / "environment.yml")
+
+
+class Extension(Environment):
+    """The `pip:` packages of a file, on top of an environment that stays as it is."""
+
+    def __init__(self, name: str, file: Path, base: Environment) -> None:
+        super().__init__(name, file)
+        self.base = base
+        self.bin = base.bin
+        self.python = base.python
+
+    def variables(self) -> dict[str, str]:
+        variables = super().variables()
+        variables["PYTHONPATH"] += f"{os.pathsep}{self.prefix}"
+        return variables
+
+    def ensure(self) -> None:
+        self.base.ensure()
+        super().ensure()
+
+    def _install(self, packages: Packages) -> None:
+        self.unfinished.touch()
+        shutil.rmtree(self.prefix, ignore_errors=True)
+        TOOLCHAIN._install_with_pip(packages.pip, f"--target={self.prefix}")

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 from devtool.common import DevError, announce
 from harness import suite_models, table, tools, values
@@ -57,6 +58,7 @@ class Result:
 def compile_measured(model: Model, library: Path, flags: Sequence[str]) -> Result:
     tool = str(tools.BIN / "onnx-translate")
     command = [tool, str(model.file), "-o", str(library), *flags]
+    command += [f"--shape={shape}" for shape in model.shapes]
     start = time.perf_counter()
     process = os.posix_spawn(tool, command, os.environ)
     _, status, usage = os.wait4(process, 0)
@@ -66,16 +68,29 @@ def compile_measured(model: Model, library: Path, flags: Sequence[str]) -> Resul
 
 def all_feeds(model: Model) -> Iterator[Feeds]:
     """The model's own inputs, then their elements resampled to each other size."""
+    yield from map(suite_models.read_feeds, model.all_inputs())
     feeds = suite_models.load_feeds(model)
-    yield feeds
     rng = np.random.default_rng(0)
     for size in model.sizes:
         yield {name: rng.choice(array.ravel(), size) for name, array in feeds.items()}
 
 
+def without_sizes(file: Path, copy: Path) -> Path:
+    """ONNX Runtime has no flag that overrides a placeholder size."""
+    model = onnx.load(file)
+    del model.graph.value_info[:]
+    for value in (*values.free_inputs(model.graph), *model.graph.output):
+        for dim in value.type.tensor_type.shape.dim:
+            dim.Clear()
+    onnx.save(model, copy)
+    return copy
+
+
 def largest_error(model: Model, library: Path, inputs: Path) -> float:
     graph = values.load_graph(model.file)
-    reference = with_onnxruntime(model.file)
+    copy = library.with_suffix(".onnx")
+    file = without_sizes(model.file, copy) if model.shapes else model.file
+    reference = with_onnxruntime(file)
     errors = []
     for feeds in all_feeds(model):
         values.write_inputs(inputs, graph, feeds)
@@ -94,7 +109,7 @@ def report(results: Sequence[Result]) -> str:
             f"{result.seconds:.1f}",
             f"{result.peak_mb:.0f}",
             f"{result.limit_mb:.0f}",
-            str(1 + len(result.model.sizes)),
+            str(len(result.model.all_inputs()) + len(result.model.sizes)),
             f"{result.error:.1e}" if result.compiled else "",
             ", ".join(result.problems()) or "ok",
         ]

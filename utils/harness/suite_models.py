@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from devtool.common import announce
-from devtool.environment import EXPORT
 from harness.values import Feeds
 from suite.catalog import MODELS, Model
 
@@ -28,12 +28,21 @@ def compiler_flags(arguments: argparse.Namespace) -> list[str]:
 
 def export(models: Sequence[Model]) -> None:
     """Exports those of the models that are missing or stale."""
-    if names := [model.name for model in models if not model.is_current()]:
-        EXPORT.ensure()
+    stale = [model for model in models if not model.is_current()]
+    for exporter in dict.fromkeys(model.exporter for model in stale):
+        names = [model.name for model in stale if model.exporter == exporter]
+        exporter.environment.ensure()
         announce(f"Exporting {', '.join(names)}")
-        EXPORT.run_step("suite.export", names, "export the models")
+        exporter.environment.run_step(exporter.module, names, "export the models")
+
+
+def read_feeds(file: Path) -> Feeds:
+    with np.load(file) as archive:
+        return {
+            name: array.astype(object) if array.dtype.kind == "U" else array
+            for name, array in archive.items()
+        }
 
 
 def load_feeds(model: Model) -> Feeds:
-    with np.load(model.inputs) as archive:
-        return dict(archive)
+    return read_feeds(model.inputs)

@@ -1,15 +1,42 @@
-"""The suite's models, and where their files are."""
+"""The suite's models, what exports each, and where their files are."""
 
 import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
 from devtool.common import CACHE
+from devtool.environment import EXPORT, Environment, Extension
 
-SOURCES = ["architectures.py", "export.py", "environment.yml"]
+FOLDER = Path(__file__).parent
+
+DYNAMO = Extension("dynamo", FOLDER / "exporters" / "dynamo.yml", EXPORT)
+CONVERTERS = Environment("converters", FOLDER / "exporters" / "converters.yml")
 
 # Of the text encoders, which one library serves: (batch, length).
 TEXT_SIZES = ((1, 1), (1, 7), (2, 33), (5, 64), (1, 384))
+
+
+class Exporter(NamedTuple):
+    """A script that exports the models named on its command line."""
+
+    script: str
+    environment: Environment
+    # The other files here that decide what it writes.
+    imports: tuple[str, ...] = ()
+
+    @property
+    def module(self) -> str:
+        return ".".join(["suite", *Path(self.script).with_suffix("").parts])
+
+
+BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
+
+
+def recipe(exporter: Exporter = BENCHMARKS) -> str:
+    """A digest of everything that decides an exporter's files."""
+    files = [FOLDER / name for name in (*exporter.imports, exporter.script)]
+    sources = (file.read_bytes() for file in (*files, exporter.environment.file))
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 class Model(NamedTuple):
@@ -19,6 +46,9 @@ class Model(NamedTuple):
     timed: bool = True
     # Other input shapes to check it at.
     sizes: tuple[tuple[int, ...], ...] = ()
+    exporter: Exporter = BENCHMARKS
+    # What `--shape` is given, where the file declares a placeholder.
+    shapes: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -32,14 +62,35 @@ class Model(NamedTuple):
     def inputs(self) -> Path:
         return self.folder / "inputs.npz"
 
+    def all_inputs(self) -> list[Path]:
+        """`inputs`, then any further sets."""
+        return sorted(self.folder.glob("inputs*.npz"))
+
     @property
     def stamp(self) -> Path:
         """Written last, with the `recipe` that made the other files."""
         return self.folder / "stamp"
 
     def is_current(self) -> bool:
-        files = [self.file, self.inputs, self.stamp]
-        return all(map(Path.exists, files)) and self.stamp.read_text() == recipe()
+        if not all(map(Path.exists, [self.file, self.inputs, self.stamp])):
+            return False
+        return self.stamp.read_text() == recipe(self.exporter)
+
+
+def exported_by(
+    script: str,
+    environment: Environment,
+    names: list[str],
+    imports: tuple[str, ...] = (),
+    shapes: dict[str, str] | None = None,
+) -> list[Model]:
+    """The models of a script in exporters/, which are checked but not timed."""
+    exporter = Exporter(f"exporters/{script}", environment, imports)
+    freed = {name: (shape,) for name, shape in (shapes or {}).items()}
+    return [
+        Model(name, timed=False, exporter=exporter, shapes=freed.get(name, ()))
+        for name in names
+    ]
 
 
 MODELS = {
@@ -57,11 +108,6 @@ MODELS = {
         Model("vit_b16", checked=False, timed=False),
         Model("lstm", checked=False, timed=False),
         Model("mlp", checked=False, timed=False),
+        *exported_by("caffe2.py", EXPORT, ["googlenet_caffe2"]),
     ]
 }
-
-
-def recipe() -> str:
-    """A digest of everything that decides the exported files."""
-    sources = (Path(__file__).with_name(name).read_bytes() for name in SOURCES)
-    return hashlib.sha256(b"".join(sources)).hexdigest()

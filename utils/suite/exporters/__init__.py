@@ -1,0 +1,1 @@
+"""Models as each exporter writes them: one script for each exporter."""
