@@ -1,5 +1,6 @@
 onnxcc_add_library(OnnxccAnalysis
   Extents.cpp
+  Kernel.cpp
   Polynomial.cpp
   RegisterTile.cpp
   Structure.cpp

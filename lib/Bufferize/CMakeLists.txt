@@ -1,5 +1,6 @@
 onnxcc_tablegen(Bufferize/Passes.td .h.inc "-gen-pass-decls -name Bufferize")
 onnxcc_add_library(OnnxccBufferize
+  AddProfile.cpp
   Bufferize.cpp
   HoistSizes.cpp
   Outliner.cpp

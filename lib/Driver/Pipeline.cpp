@@ -48,6 +48,8 @@ void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
     pm.addPass(createPackWeights());
   pm.addPass(createHoistSizes());
   pm.addPass(createBufferize());
+  if (options.profile)
+    pm.addPass(createAddProfile());
   pm.addNestedPass<func::FuncOp>(createGenerateKernels({options.optimize}));
   pm.addPass(createCSEPass());
   pm.addPass(createPlanMemory());

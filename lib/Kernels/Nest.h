@@ -9,7 +9,7 @@
 
 #include "KernelBuilder.h"
 
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "onnxcc/Analysis/Kernel.h"
 
 namespace onnxcc {
 
@@ -41,12 +41,6 @@ public:
 private:
   llvm::DenseMap<mlir::Value, Access> places;
 };
-
-/// The buffer that a tensor of a kernel is read from or stored to, if any.
-mlir::Value findMemRef(mlir::Value tensor);
-
-Polys readExtents(mlir::Value tensor);
-Polys readLoopExtents(mlir::linalg::GenericOp op);
 
 /// The scalar ops of a generic, and where their inputs come from, by loop.
 struct Body {

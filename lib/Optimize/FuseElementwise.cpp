@@ -171,7 +171,10 @@ Value Cone::inlineBody(OpBuilder &b, GenericOp op) {
 void Cone::fuse() {
   if (members.size() == 1)
     return;
-  Location loc = root.getLoc();
+  SmallVector<Location> locations;
+  for (auto [member, loops] : llvm::reverse(members))
+    locations.push_back(member->getLoc());
+  Location loc = FusedLoc::get(root.getContext(), locations);
   Value init = root.getOutputs()[0];
   Region region;
   OpBuilder b(root.getContext());

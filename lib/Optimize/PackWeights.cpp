@@ -123,8 +123,8 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
   Value source =
       arith::ConstantOp::create(b, constant.getLoc(), cast<TypedAttr>(panels));
   b.setInsertionPoint(op);
-  operand.set(
-      core::UnpackOp::create(b, constant.getLoc(), constant.getType(), source));
+  operand.set(core::UnpackOp::create(b, constant.getLoc(), constant.getType(),
+                                     source, DenseI64ArrayAttr()));
   originals.insert(constant);
 }
 

@@ -11,6 +11,7 @@ add_library(OnnxccRuntimeObjects OBJECT
   Model.c
   Parallel.c
   Pool.c
+  Profile.c
   Values.c)
 set_target_properties(OnnxccRuntimeObjects PROPERTIES C_STANDARD 11)
 target_include_directories(OnnxccRuntimeObjects PRIVATE

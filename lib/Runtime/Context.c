@@ -64,6 +64,7 @@ void onnxccDestroyContext(onnxcc_context *context) {
       free(context->outputs[i].spare.data);
     }
   onnxccTrimHeap(&context->heap);
+  free(context->spans.data);
   free(context->shares.data);
   free(context->scratch.data);
   free(context->arena.data);
@@ -81,6 +82,7 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
                         "give each calling thread its own");
   context->error = error;
   context->status = ONNXCC_OK;
+  context->spanCount = 0;
   if (!onnxccSetInputs(context, inputs, count)) {
     if (context->model->program->entry(context) && !context->status)
       ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");

@@ -143,4 +143,5 @@ const onnxcc_api onnxccApi = {
     .output = onnxccGetOutput,
     .bind_output = onnxccBindOutput,
     .create_pool = onnxccCreatePool,
+    .profile = onnxccGetProfile,
 };

@@ -46,9 +46,13 @@ static int64_t takeChunk(Share *share, bool front) {
   }
 }
 
+/// Tells a worker's first task that no other has left anything in `scratch`.
+static void clearNote(char *scratch) { *(int64_t *)scratch = 0; }
+
 static void work(void *opaque, int32_t worker) {
   const Job job = *(const Job *)opaque;
   char *scratch = job.scratch + worker * job.scratchStride;
+  clearNote(scratch);
   int32_t owner = worker;
   do {
     int64_t chunk;
@@ -68,7 +72,7 @@ static bool reserveScratch(onnxcc_context *context, int64_t bytes) {
     return true;
   if (bytes < 0 || bytes > ONNXCC_MAX_BYTES)
     return false;
-  size_t stride = roundUp((size_t)bytes, Separation);
+  size_t stride = roundUp((size_t)bytes + 1, Separation);
   if (!reserve(&context->scratch, stride * context->model->threads))
     return false;
   context->scratchStride = stride;
@@ -87,6 +91,7 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
   const onnxcc_model *model = context->model;
   int32_t workers = count < model->threads ? (int32_t)count : model->threads;
   if (workers == 1) {
+    clearNote(context->scratch.data);
     for (int64_t index = 0; index < count; ++index)
       task(closure, index, context->scratch.data);
     return ONNXCC_OK;

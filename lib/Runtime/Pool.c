@@ -54,12 +54,6 @@ static void wake(_Atomic uint32_t *word) {
   syscall(SYS_futex, word, (long)FUTEX_WAKE_PRIVATE, 1L);
 }
 
-static int64_t nanoseconds(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /// Returns whether `word` changed from `value` before it was time to sleep.
 static bool spinWhile(_Atomic uint32_t *word, uint32_t value) {
   for (int64_t start = 0;;) {
@@ -68,12 +62,12 @@ static bool spinWhile(_Atomic uint32_t *word, uint32_t value) {
         return true;
       pauseCPU();
     }
-    int64_t now = nanoseconds();
+    int64_t time = now();
     if (!start)
-      start = now;
-    if (now - start > SpinNanoseconds)
+      start = time;
+    if (time - start > SpinNanoseconds)
       return false;
-    if (now - start > YieldNanoseconds)
+    if (time - start > YieldNanoseconds)
       sched_yield();
   }
 }

@@ -30,6 +30,13 @@ static inline size_t roundUp(size_t size, size_t multiple) {
   return (size + multiple - 1) / multiple * multiple;
 }
 
+/// Nanoseconds on the monotonic clock.
+static inline int64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 /// Memory that is kept from call to call and only grows.
 typedef struct Buffer {
   char *data;
@@ -104,6 +111,9 @@ struct onnxcc_context {
   /// One range of a parallel loop for each thread.
   Buffer shares;
   Heap heap;
+
+  Buffer spans;
+  size_t spanCount;
 };
 
 // Error.c
@@ -167,6 +177,11 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
 onnxcc_status onnxccCheckThreadCount(int32_t threads, onnxcc_error *error);
 onnxcc_status onnxccCreatePool(int32_t threads, onnxcc_pool **result,
                                onnxcc_error *error);
+
+// Profile.c
+
+size_t onnxccGetProfile(const onnxcc_context *context,
+                        const onnxcc_span **spans);
 
 // CPUCount.c and CPUFeatures.c
 

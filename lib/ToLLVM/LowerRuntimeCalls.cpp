@@ -262,6 +262,16 @@ LogicalResult Lowering::lower(Operation *op) {
     result = getMemory("onnxccArena", toI64(op->getOperand(0)));
   } else if (isa<core::AllocateOp>(op)) {
     result = getMemory("onnxccAllocate", toI64(op->getOperand(0)));
+  } else if (auto span = dyn_cast<core::BeginSpanOp>(op)) {
+    Value status = callRuntime(
+        "onnxccBeginSpan", b.getI32Type(),
+        {getString(span.getKernelAttr()), getString(span.getNodesAttr()),
+         toI64(span.getOperations()), toI64(span.getMultiplyAdds()),
+         toI64(span.getBytes())});
+    exitUnless(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::eq, status,
+                                    integer(0, 32)));
+  } else if (isa<core::EndSpanOp>(op)) {
+    callRuntime("onnxccEndSpan", {}, {});
   } else if (isa<core::RetainOp>(op)) {
     callRuntime("onnxccRetain", {}, getPointer(op->getOperand(0)));
   } else if (isa<core::ReleaseOp>(op)) {

@@ -10,10 +10,22 @@
 #include "llvm/Support/JSON.h"
 
 #include <chrono>
+#include <fstream>
 #include <numeric>
 
 using namespace llvm;
 using namespace onnxcc::run;
+
+/// `getrusage` would count what the parent had when it started this program.
+static double getPeakMegabytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:")
+    continue;
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024 / 1e6;
+}
 
 Expected<Timing> onnxcc::run::bench(Session &session,
                                     ArrayRef<onnxcc_value> inputs,
@@ -42,6 +54,7 @@ Expected<Timing> onnxcc::run::bench(Session &session,
   timing.min = times.front();
   timing.p90 = times[calls - 1 - calls / 10];
   timing.max = times.back();
+  timing.peakMegabytes = getPeakMegabytes();
   return timing;
 }
 
@@ -56,6 +69,6 @@ void Timing::printJSON(raw_ostream &out) const {
   out << json::Object{{"calls", calls},      {"threads", threads},
                       {"median_ms", median}, {"mean_ms", mean},
                       {"min_ms", min},       {"p90_ms", p90},
-                      {"max_ms", max}}
+                      {"max_ms", max},       {"peak_memory_mb", peakMegabytes}}
       << '\n';
 }

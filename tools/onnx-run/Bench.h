@@ -16,6 +16,8 @@ struct Timing {
   unsigned calls;
   int32_t threads;
   double median, mean, min, p90, max;
+  /// The most memory that this process has had resident.
+  double peakMegabytes;
 
   void print(llvm::raw_ostream &out) const;
   void printJSON(llvm::raw_ostream &out) const;

@@ -9,6 +9,7 @@ add_executable(onnx-run
   Library.cpp
   Npy.cpp
   onnx-run.cpp
+  Profile.cpp
   TensorProto.cpp
   Values.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)

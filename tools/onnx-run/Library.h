@@ -29,6 +29,13 @@ public:
   /// The results of the last `run`, valid until the next.
   std::vector<onnxcc_value> getOutputs() const;
 
+  /// The kernel calls of the last `run`.
+  llvm::ArrayRef<onnxcc_span> getProfile() const {
+    const onnxcc_span *spans = nullptr;
+    size_t count = onnxcc_profile(context.get(), &spans);
+    return {spans, count};
+  }
+
   int32_t getThreadCount() const { return onnxcc_thread_count(model.get()); }
 
 private:

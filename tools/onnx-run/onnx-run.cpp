@@ -9,6 +9,7 @@
 #include "Files.h"
 #include "Inputs.h"
 #include "Library.h"
+#include "Profile.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/WithColor.h"
@@ -58,6 +59,12 @@ static cl::opt<unsigned>
 static cl::opt<bool> asJSON("json",
                             cl::desc("Print the times as one JSON object"),
                             cl::cat(category));
+static cl::opt<bool> profiles("profile",
+                              cl::desc("Print the time of each kernel"),
+                              cl::cat(category));
+static cl::opt<std::string>
+    tracePath("trace", cl::desc("With --profile, write a trace for Perfetto"),
+              cl::value_desc("FILE"), cl::cat(category));
 static cl::opt<bool> info("info",
                           cl::desc("Describe the library and do not run it"),
                           cl::cat(category));
@@ -69,6 +76,10 @@ static Error checkFlags() {
     return makeError("--bench is 0, expected at least 1");
   if (asJSON && (!calls || info))
     return makeError("--json needs --bench");
+  if (asJSON && profiles)
+    return makeError("--profile prints a table; --trace writes it as JSON");
+  if (!tracePath.empty() && !profiles)
+    return makeError("--trace needs --profile");
   if (!(relative >= 0 && absolute >= 0))
     return makeError("--rtol and --atol must not be negative");
   if ((hasInputs() || !expectFolder.empty()) &&
@@ -84,7 +95,7 @@ static Expected<std::vector<Tensor>> getInputs(const onnxcc_library &library) {
   // A folder of ONNX's test data holds the inputs too.
   if (!expectFolder.empty())
     return readInputs(library, expectFolder, {});
-  if (!calls && library.input_count)
+  if (!calls && !profiles && library.input_count)
     WithColor::note() << "no inputs were given, so they are random\n";
   return makeRandomInputs(library, shapes, dims);
 }
@@ -99,7 +110,7 @@ static Error reportOutputs(const onnxcc_library &library,
   if (!outputFolder.empty())
     return joinErrors(std::move(differences),
                       writeOutputs(outputFolder, library, outputs));
-  if (expectFolder.empty() && !calls)
+  if (expectFolder.empty() && !calls && !profiles)
     for (size_t i = 0; i < outputs.size(); ++i)
       outs() << escapeText(library.outputs[i]->name) << ": "
              << formatType(outputs[i]) << " = " << summarize(outputs[i])
@@ -129,9 +140,12 @@ static Error runTool() {
     inputs.push_back(tensor.getValue());
 
   std::optional<Timing> timing;
+  constexpr unsigned profiledCalls = 10;
   if (Error error =
-          calls ? bench(*session, inputs, warmUp, calls).moveInto(timing)
-                : session->run(inputs))
+          profiles ? profile(*session, inputs, warmUp,
+                             calls ? calls : profiledCalls, tracePath, outs())
+          : calls  ? bench(*session, inputs, warmUp, calls).moveInto(timing)
+                   : session->run(inputs))
     return inFile(libraryPath, std::move(error));
   if (Error error = reportOutputs(*library, session->getOutputs()))
     return error;

@@ -61,6 +61,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   static cl::opt<std::string> name(
       "name", cl::value_desc("prefix"), cl::init(CompileOptions().name),
       cl::desc("Export PREFIX_library (default: model)"));
+  static cl::opt<bool> profile(
+      "profile", cl::desc("Time each kernel, for onnx-run --profile"));
   static cl::opt<bool> elideWeights(
       "elide-weights", cl::desc("Print MLIR without weights and locations"));
   static cl::opt<bool> verifyEach("verify-each",
@@ -86,6 +88,7 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.checkOnly = check;
   options.import = {shapes, dims};
   options.pipeline.optimize = level != O0;
+  options.pipeline.profile = profile;
   options.cpu = cpu;
   options.name = name;
   options.elideWeights = elideWeights;

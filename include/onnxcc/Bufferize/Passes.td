@@ -36,6 +36,14 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
   ];
 }
 
+def AddProfile : Pass<"add-profile", "::mlir::ModuleOp"> {
+  let summary = "Record the time and the work of each kernel call";
+  let description = [{
+    Runs while kernels are still linalg, where their work can be counted. See
+    `test/Driver/profile.onnxtxt`.
+  }];
+}
+
 def PlanMemory : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let summary = "Move allocations into one arena, by liveness";
   let description = [{

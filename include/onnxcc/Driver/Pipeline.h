@@ -14,6 +14,8 @@ namespace onnxcc {
 struct PipelineOptions {
   /// Whether to fuse and vectorize, or to leave every op as plain loops.
   bool optimize = true;
+  /// Whether the library records the time of each kernel call.
+  bool profile = false;
 };
 
 /// From imported nodes to verified, typed ONNX ops in their current form.

@@ -72,6 +72,12 @@ int32_t onnxccFail(onnxcc_context *context, const char *format,
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
                        int64_t count, int64_t scratchBytes);
 
+/// These two surround each kernel call of a library that is profiled.
+int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
+                        const char *nodes, int64_t operations,
+                        int64_t multiplyAdds, int64_t bytes);
+void onnxccEndSpan(onnxcc_context *context);
+
 #pragma GCC visibility pop
 
 // NOLINTEND(modernize-*)

@@ -188,6 +188,20 @@ typedef struct onnxcc_options {
   onnxcc_pool *pool;
 } onnxcc_options;
 
+/// One call of a kernel. Its size never changes.
+typedef struct onnxcc_span {
+  const char *kernel;
+  /// The nodes that were fused into it, as text.
+  const char *nodes;
+  /// Floating-point operations as the model states them, and the terms of its
+  /// sums of products, which are two operations each.
+  int64_t operations, multiply_adds;
+  /// The size of the operands and results.
+  int64_t bytes;
+  /// On the monotonic clock.
+  int64_t begin_ns, end_ns;
+} onnxcc_span;
+
 /// A model that is ready to run. Immutable: any threads may share it.
 typedef struct onnxcc_model onnxcc_model;
 
@@ -210,6 +224,7 @@ typedef struct onnxcc_api {
   onnxcc_status (*bind_output)(onnxcc_context *, size_t, void *, size_t,
                                onnxcc_error *);
   onnxcc_status (*create_pool)(int32_t, onnxcc_pool **, onnxcc_error *);
+  size_t (*profile)(const onnxcc_context *, const onnxcc_span **);
 } onnxcc_api;
 
 #define ONNXCC_API_OF(handle)                                                  \
@@ -304,6 +319,13 @@ static inline onnxcc_status onnxcc_bind_output(onnxcc_context *context,
                                                onnxcc_error *error) {
   return ONNXCC_API_OF(context)->bind_output(context, index, data, capacity,
                                              error);
+}
+
+/// The kernel calls of the last run, valid until the next, and their number.
+/// There are none unless the library was compiled with `--profile`.
+static inline size_t onnxcc_profile(const onnxcc_context *context,
+                                    const onnxcc_span **spans) {
+  return ONNXCC_API_OF(context)->profile(context, spans);
 }
 
 /// Makes a pool that models of any library can share. Zero threads means every

@@ -93,8 +93,12 @@ def Core_UnpackOp : Core_Op<"unpack", [Pure]> {
   let description = [{
     The source holds the result's elements in the order in which the
     contraction that uses it reads them. The op itself runs no code.
+
+    With `winograd`, the source holds the transform of a convolution's filters
+    for tiles of that many results, given for each parallel loop.
   }];
-  let arguments = (ins AnyStaticShapeTensor:$source);
+  let arguments = (ins AnyStaticShapeTensor:$source,
+                       OptionalAttr<DenseI64ArrayAttr>:$winograd);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
 }
@@ -152,7 +156,9 @@ def Core_ScratchOp : Core_MemoryOp<"scratch"> {
   let summary = "Memory private to one iteration of a parallel loop";
   let description = [{
     Aligned to 64 bytes. An `affine.parallel` holds at most one, directly in
-    its body, whose size is defined outside the loop.
+    its body, whose size is defined outside the loop. Each thread keeps its
+    memory from one iteration to the next, and first finds 8 zero bytes at
+    its start, so an iteration can leave notes for the next.
   }];
 }
 
@@ -167,6 +173,20 @@ def Core_RetainOp : Core_ReferenceOp<"retain"> {
 
 def Core_ReleaseOp : Core_ReferenceOp<"release"> {
   let summary = "Drops a reference to a block from `core.allocate`";
+}
+
+def Core_BeginSpanOp : Core_Op<"begin_span"> {
+  let summary = "Starts the profile's record of one kernel call";
+  let arguments = (ins StrAttr:$kernel, StrAttr:$nodes, Index:$operations,
+                       Index:$multiplyAdds, Index:$bytes);
+  let assemblyFormat = [{
+    $kernel `,` $nodes `,` $operations `,` $multiplyAdds `,` $bytes attr-dict
+  }];
+}
+
+def Core_EndSpanOp : Core_Op<"end_span"> {
+  let summary = "Ends the record that was started last";
+  let assemblyFormat = "attr-dict";
 }
 
 #endif // ONNXCC_DIALECT_CORE_CORE_TD
