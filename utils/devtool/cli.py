@@ -70,7 +70,7 @@ COMMANDS = {
         "[NAME...]", "Compile and check real models", with_tools("harness.models"), True
     ),
     "bench": Command(
-        "[NAME...]", "Time them beside ONNX Runtime", with_tools("harness.bench"), True
+        "[NAME...]", "Time them beside other runtimes", with_tools("bench"), True
     ),
     "regenerate": Command(
         "demo|small-models", "Remake a model that is in the repository", regenerate

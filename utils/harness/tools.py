@@ -1,6 +1,5 @@
 """onnx-translate and onnx-run, called as a user calls them."""
 
-import json
 import os
 import shlex
 import subprocess
@@ -64,10 +63,3 @@ def run_library(
     with tempfile.TemporaryDirectory() as outputs:
         call("onnx-run", library, "--inputs", inputs, "--outputs", outputs, *flags)
         return read_outputs(Path(outputs), graph)
-
-
-def time_library(library: Path, inputs: Path, threads: int, calls: int) -> float:
-    """The median time of a call, in milliseconds."""
-    flags = [f"--threads={threads}", f"--bench={calls}", "--json"]
-    report = call("onnx-run", library, "--inputs", inputs, *flags)
-    return float(json.loads(report)["median_ms"])

@@ -1,0 +1,147 @@
+"""Times compiled models beside other runtimes, and checks their outputs.
+
+The contenders take turns, and each is given the best median of its rounds.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from bench import machine, report
+from bench.contenders import PEERS, Contender, Onnxcc, Peer, PeerError, Turn
+from bench.report import Result
+from devtool.common import DevError, announce
+from harness import suite_models, tools
+from harness.compare import NORM_TOLERANCE, norm_error
+from harness.tools import ToolError
+from suite.catalog import MODELS, Model
+
+MIN_CALLS = 3
+
+
+def race(
+    contenders: Mapping[str, Contender], rounds: int, seconds: float
+) -> dict[str, Turn]:
+    """The best turn of each contender."""
+    best = {name: contender.take_turn(1) for name, contender in contenders.items()}
+    for number in range(rounds):
+        for name, contender in contenders.items():
+            calls = max(MIN_CALLS, int(1000 * seconds / best[name].median_ms))
+            turn = contender.take_turn(calls)
+            best[name] = min(best[name], turn) if number else turn
+    return best
+
+
+def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[Result]:
+    flags = suite_models.compiler_flags(options)
+    start = time.perf_counter()
+    library = tools.compile_model(model.file, work / "model.so", flags)
+    seconds = time.perf_counter() - start
+    profiled = tools.compile_model(model.file, work / "spans.so", [*flags, "--profile"])
+    for threads in options.threads:
+        ours = Onnxcc(model, library, threads)
+        with ExitStack() as stack:
+            peers = {}
+            for name in options.peers:
+                try:
+                    peer = Peer(name, model, threads, work)
+                    peers[name] = stack.enter_context(closing(peer))
+                except PeerError as error:
+                    print(f"{name} cannot run {model.name}:\n{error}", file=sys.stderr)
+            if not peers:
+                raise DevError(f"no peer runs {model.name}")
+            turns = race({"": ours, **peers}, options.rounds, options.seconds)
+        yield Result(
+            model.name,
+            threads,
+            turns.pop(""),
+            turns,
+            norm_error(ours.outputs, next(iter(peers.values())).outputs),
+            ours.count_operations(profiled),
+            seconds,
+        )
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
+def thread_counts(text: str) -> list[int]:
+    return [positive(count) for count in text.split(",")]
+
+
+def peer_names(text: str) -> list[str]:
+    if unknown := set(text.split(",")) - set(PEERS):
+        raise argparse.ArgumentTypeError(f"no peer is named {min(unknown)}")
+    return text.split(",")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="utils/dev bench", description=__doc__)
+    suite_models.add_model_options(parser)
+    add = parser.add_argument
+    add("--threads", metavar="N,...", type=thread_counts, default=[1, 2])
+    add(
+        "--peers",
+        metavar="NAME,...",
+        type=peer_names,
+        default=["onnxruntime", "openvino", "iree"],
+        help=f"of {', '.join(PEERS)}; the first gives the expected outputs",
+    )
+    add("--rounds", metavar="N", type=positive, default=5, help="default: 5")
+    add("--seconds", type=float, default=1, help="the length of a turn; default: 1")
+    add("--chart", metavar="FILE.svg", type=Path, help="also draw the speeds")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    models = options.models or [model for model in MODELS.values() if model.timed]
+    suite_models.export(models)
+    for name in options.peers:
+        PEERS[name].environment.ensure()
+    peaks = dict.fromkeys(options.threads, 0.0)
+    results: list[Result] = []
+    problems = []
+    for model in models:
+        announce(f"Timing {model.name}")
+        for threads, peak in peaks.items():
+            latest = machine.measure_peak(options.cpu or "native", threads)
+            peaks[threads] = max(peak, latest)
+        with tempfile.TemporaryDirectory() as work:
+            try:
+                results += measure(model, Path(work), options)
+            except ToolError as error:
+                problems.append(f"{model.name}: {error}")
+    problems += [
+        f"{result.model} with --threads={result.threads} is wrong: "
+        f"its error is {result.error:.1e}, and the limit {NORM_TOLERANCE}"
+        for result in results
+        if not result.error <= NORM_TOLERANCE
+    ]
+
+    if results:
+        print(report.time_table(results, options.peers, peaks), end="\n\n")
+        print(report.cost_table(results, options.peers), end="\n\n")
+        if options.chart:
+            options.chart.write_text(report.chart(results))
+    target = f" Compiled for {options.cpu}." if options.cpu else ""
+    print(f"{machine.describe()}.{target} Best median of {options.rounds} rounds.")
+    for threads, peak in peaks.items():
+        print(f"FMA peak with --threads={threads}: {peak:.0f} GFLOP/s.")
+    for problem in problems:
+        print(f"error: {problem}", file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except DevError as failure:
+        sys.exit(f"error: {failure}")

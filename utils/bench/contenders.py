@@ -1,0 +1,117 @@
+"""The ways to run a model that the benchmark compares.
+
+None has a thread running between its turns, so that no pool spins while another
+contender is timed.
+"""
+
+import json
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from devtool.common import ROOT
+from devtool.environment import Environment
+from harness import suite_models, tools, values
+from harness.values import Value
+from suite.catalog import Model
+
+RUNTIMES = Environment("peers", ROOT / "utils" / "bench" / "environment.yml")
+
+
+class Runtime(NamedTuple):
+    title: str
+    environment: Environment = RUNTIMES
+
+
+# By their names in `peers.LOADERS`.
+PEERS = {
+    "onnxruntime": Runtime("ONNX Runtime"),
+    "openvino": Runtime("OpenVINO"),
+    "iree": Runtime("IREE"),
+}
+
+
+class Turn(NamedTuple):
+    median_ms: float
+    peak_memory_mb: float
+
+    @staticmethod
+    def parse(text: str) -> "Turn":
+        figures = json.loads(text)
+        return Turn(*(figures[name] for name in Turn._fields))
+
+
+class Contender(Protocol):
+    outputs: list[Value]
+
+    def take_turn(self, calls: int) -> Turn: ...
+
+
+class PeerError(Exception):
+    pass
+
+
+class Onnxcc:
+    def __init__(self, model: Model, library: Path, threads: int) -> None:
+        graph = values.load_graph(model.file)
+        inputs = library.with_name("inputs")
+        values.write_inputs(inputs, graph, suite_models.load_feeds(model))
+        self.outputs = tools.run_library(library, graph, inputs, threads)
+        self.arguments: Sequence[str | Path] = [
+            library,
+            f"--inputs={inputs}",
+            f"--threads={threads}",
+        ]
+
+    def take_turn(self, calls: int) -> Turn:
+        timed = [f"--bench={calls}", "--json"]
+        return Turn.parse(tools.call("onnx-run", *self.arguments, *timed))
+
+    def count_operations(self, profiled: Path) -> int:
+        """The flops of the model's products, given a build with `--profile`."""
+        trace = profiled.with_suffix(".json")
+        once = ["--profile", "--bench=1", f"--trace={trace}"]
+        tools.call("onnx-run", profiled, *self.arguments[1:], *once)
+        spans = json.loads(trace.read_text())
+        return sum(2 * span["args"]["multiply_adds"] for span in spans)
+
+
+class Peer:
+    """A process of `bench.peers`, which is stopped between its turns."""
+
+    def __init__(self, name: str, model: Model, threads: int, work: Path) -> None:
+        environment = PEERS[name].environment
+        self.log = work / f"{name}.log"
+        saved = work / f"{name}.npz"
+        arguments = [name, model.file, model.inputs, threads, saved]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [environment.python, "-m", "bench.peers", *map(str, arguments)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=environment.variables(),
+            )
+        self.take_turn(1)
+        with np.load(saved) as archive:
+            self.outputs: list[Value] = list(archive.values())
+
+    def take_turn(self, calls: int) -> Turn:
+        assert self.process.stdin and self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
+        print(calls, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline()
+        if not answer:
+            self.process.wait()
+            raise PeerError(self.log.read_text()[-2000:])
+        self.process.send_signal(signal.SIGSTOP)
+        return Turn.parse(answer)
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()

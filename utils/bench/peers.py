@@ -1,0 +1,136 @@
+"""usage: python -m bench.peers NAME MODEL INPUTS THREADS OUTPUTS
+
+Runs a model in another runtime, and saves its outputs. Then each line of input
+is a number of calls to time, and is answered by a line of JSON. A runtime is
+imported only in its own process, whose memory it accounts for.
+"""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+WARM_UP_CALLS = 3
+
+Feeds = dict[str, Any]
+Call = Callable[[], Sequence[Any]]
+
+
+def load_onnxruntime(model: Path, feeds: Feeds, threads: int) -> Call:
+    """With its default settings: every optimization on, and threads that spin."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    return lambda: session.run(None, feeds)
+
+
+def load_openvino(model: Path, feeds: Feeds, threads: int) -> Call:
+    """For latency, in fp32: on some CPUs its default is bf16."""
+    import openvino
+
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_HYPER_THREADING": True,
+    }
+    compiled = openvino.Core().compile_model(model, "CPU", settings)
+    request = compiled.create_infer_request()
+    return lambda: request.infer(
+        feeds, share_inputs=True, share_outputs=True
+    ).to_tuple()
+
+
+def compile_with_iree(model: Path, feeds: Feeds, module: Path) -> None:
+    """For this CPU and these input sizes."""
+    import onnx
+
+    proto = onnx.load(model)
+    for declared in proto.graph.input:
+        shape = declared.type.tensor_type.shape.dim
+        for axis, extent in zip(shape, feeds[declared.name].shape, strict=True):
+            axis.dim_value = extent
+    fixed, text = module.with_suffix(".onnx"), module.with_suffix(".mlir")
+    onnx.save(proto, fixed)
+    for_cpu = [
+        "--iree-hal-target-device=local",
+        "--iree-hal-local-target-device-backends=llvm-cpu",
+        "--iree-llvmcpu-target-cpu=host",
+        "--iree-opt-level=O3",
+        "--iree-opt-data-tiling",
+    ]
+    try:
+        upgrade = ["--opset-version", "17"]
+        subprocess.check_call(["iree-import-onnx", fixed, *upgrade, "-o", text])
+        subprocess.check_call(["iree-compile", text, *for_cpu, "-o", module])
+    finally:
+        fixed.unlink()
+        text.unlink(missing_ok=True)
+
+
+def load_iree(model: Path, feeds: Feeds, threads: int) -> Call:
+    import iree.runtime
+
+    module = model.with_suffix(".vmfb")
+    if not module.exists() or module.stat().st_mtime < model.stat().st_mtime:
+        compile_with_iree(model, feeds, module)
+    iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
+    loaded = iree.runtime.load_vm_flatbuffer_file(str(module), driver="local-task")
+    entry = loaded[loaded.vm_module.function_names[0].removesuffix("$async")]
+
+    def call() -> Sequence[Any]:
+        results = entry(*feeds.values())
+        return results if isinstance(results, tuple) else [results]
+
+    return call
+
+
+LOADERS = {
+    "onnxruntime": load_onnxruntime,
+    "openvino": load_openvino,
+    "iree": load_iree,
+}
+
+
+def peak_megabytes() -> float:
+    status = Path("/proc/self/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+def median_ms(call: Call, calls: int) -> float:
+    times = []
+    for _ in range(WARM_UP_CALLS + calls):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return 1000 * statistics.median(times[WARM_UP_CALLS:])
+
+
+def main() -> None:
+    name, model, inputs, threads, outputs = sys.argv[1:]
+    feeds = dict(np.load(inputs))
+    python_megabytes = peak_megabytes()
+    call = LOADERS[name](Path(model), feeds, int(threads))
+    # Forgets the peak of loading.
+    Path("/proc/self/clear_refs").write_text("5")
+    np.savez(outputs, *call())
+    for line in sys.stdin:
+        timing = {
+            "median_ms": median_ms(call, int(line)),
+            "peak_memory_mb": peak_megabytes() - python_megabytes,
+        }
+        print(json.dumps(timing), flush=True)
+
+
+if __name__ == "__main__":
+    main()
