@@ -98,6 +98,9 @@ static void unify(Scalar &a, Scalar &b) {
 template <typename Float, typename Signed, typename Unsigned = Signed>
 static Scalar combine(Scalar a, Scalar b) {
   unify(a, b);
+  // Folding expects a constant on the right.
+  if (Signed::template hasTrait<OpTrait::IsCommutative>() && a.getConstant())
+    std::swap(a, b);
   if (a.isFloat())
     return a.apply<Float>(b);
   return a.isUnsigned() ? a.apply<Unsigned>(b) : a.apply<Signed>(b);
