@@ -15,6 +15,39 @@ CONVERTERS = Environment("converters", FOLDER / "exporters" / "converters.yml")
 # Of the text encoders, which one library serves: (batch, length).
 TEXT_SIZES = ((1, 1), (1, 7), (2, 33), (5, 64), (1, 384))
 
+# Those of exporters/networks.py.
+NETWORKS = [
+    "new_zeros",
+    "owl_vit",
+    "gpt2",
+    "whisper",
+    "detr",
+    "faster_rcnn",
+    "inpainter",
+]
+
+# Those of others.py. The kernels are not tuned on the second list.
+EXPLORED = [
+    "resnet18_batch8",
+    "minilm_batch8",
+    "convnext_tiny",
+    "densenet121",
+    "efficientnet_b0",
+    "resnext50",
+    "shufflenet_v2",
+    "swin_t",
+    "unet",
+    "distilgpt2",
+]
+HELD_OUT = [
+    "inception_v3",
+    "mobilenet_v3",
+    "regnet_y",
+    "squeezenet",
+    "t5_encoder",
+    "whisper_encoder",
+]
+
 
 class Exporter(NamedTuple):
     """A script that exports the models named on its command line."""
@@ -30,6 +63,7 @@ class Exporter(NamedTuple):
 
 
 BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
+OTHERS = Exporter("others.py", EXPORT, ("architectures.py", "export.py"))
 
 
 def recipe(exporter: Exporter = BENCHMARKS) -> str:
@@ -104,10 +138,35 @@ MODELS = {
         Model("east"),
         Model("minilm", sizes=TEXT_SIZES),
         Model("minilm_published", sizes=TEXT_SIZES),
-        Model("bert_base", checked=False, timed=False, sizes=TEXT_SIZES),
-        Model("vit_b16", checked=False, timed=False),
-        Model("lstm", checked=False, timed=False),
-        Model("mlp", checked=False, timed=False),
+        Model("bert_base", sizes=TEXT_SIZES),
+        Model("vit_b16"),
+        Model("lstm"),
+        Model("mlp", timed=False),
+        *(
+            Model(name, checked=False, timed=False, exporter=OTHERS)
+            for name in EXPLORED + HELD_OUT
+        ),
+        *exported_by(
+            "pytorch.py",
+            DYNAMO,
+            [f"{name}_{way}" for name in NETWORKS for way in ("torchscript", "dynamo")],
+            imports=("exporters/networks.py", "exporters/inpainting.py"),
+        ),
+        *exported_by(
+            "from_keras.py",
+            CONVERTERS,
+            ["mobilenet_keras", "mobilenet_keras_bounds", "lstm_keras"],
+        ),
         *exported_by("caffe2.py", EXPORT, ["googlenet_caffe2"]),
+        *exported_by(
+            "from_coreml.py",
+            CONVERTERS,
+            ["activity_coreml", "openpose_coreml"],
+            shapes={"openpose_coreml": "image=?x3x?x?"},
+        ),
+        *exported_by(
+            "from_sklearn.py", CONVERTERS, ["forest_sklearn", "boosted_sklearn"]
+        ),
+        *exported_by("published.py", EXPORT, ["piper", "kokoro"]),
     ]
 }

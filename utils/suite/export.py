@@ -6,7 +6,7 @@ Exports models of the suite, with seeded weights, into the cache folder.
 import shutil
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -130,22 +130,22 @@ RECIPES: dict[str, Exported | Published] = {
 }
 
 
-def export(model: catalog.Model) -> None:
+def export(model: catalog.Model, recipe: Exported | Published) -> None:
     model.folder.mkdir(parents=True, exist_ok=True)
     model.stamp.unlink(missing_ok=True)
     # A compiler that has the old file mapped keeps reading it whole.
     unfinished = model.file.with_suffix(".part")
-    inputs = RECIPES[model.name].write(unfinished)
+    inputs = recipe.write(unfinished)
     unfinished.replace(model.file)
     np.savez(model.inputs, **{name: value.numpy() for name, value in inputs.items()})
-    model.stamp.write_text(catalog.recipe())
+    model.stamp.write_text(catalog.recipe(model.exporter))
 
 
-def main() -> None:
+def main(recipes: Mapping[str, Exported | Published]) -> None:
     for name in sys.argv[1:]:
-        export(catalog.MODELS[name])
+        export(catalog.MODELS[name], recipes[name])
         print(f"Wrote {catalog.MODELS[name].file}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(RECIPES)

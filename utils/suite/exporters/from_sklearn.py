@@ -1,0 +1,44 @@
+"""scikit-learn pipelines through skl2onnx."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import skl2onnx
+from sklearn import ensemble
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from harness.values import Feeds
+from suite.exporters.recipes import Recipe, main
+
+
+def pipeline(
+    estimator: Any, features: int, labels: list[Any], file: Path
+) -> list[Feeds]:
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((1500, features), np.float32)
+    scores = np.sin(x) @ rng.standard_normal((features, len(labels)))
+    x[rng.random(x.shape) < 0.05] = np.nan
+    model = make_pipeline(SimpleImputer(), StandardScaler(), estimator)
+    model.fit(x[:1000], np.array(labels)[scores[:1000].argmax(1)])
+    onnx.save(skl2onnx.to_onnx(model, x[:1]), file)
+    return [{"X": x[1000:]}, {"X": x[-1:]}]
+
+
+def recipes(small: bool) -> dict[str, Recipe]:
+    options = {"n_estimators": 3, "max_depth": 3} if small else {}
+    forest = ensemble.RandomForestClassifier(random_state=0, **options)
+    boosted = ensemble.GradientBoostingClassifier(random_state=0, **options)
+    features = 4 if small else 20
+    return {
+        "forest_sklearn": partial(pipeline, forest, features, ["low", "mid", "high"]),
+        "boosted_sklearn": partial(pipeline, boosted, features, [3, 7]),
+    }
+
+
+if __name__ == "__main__":
+    main(recipes(small=False), recipes(small=True))
