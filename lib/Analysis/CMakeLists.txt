@@ -4,6 +4,7 @@ onnxcc_add_library(OnnxccAnalysis
   Polynomial.cpp
   RegisterTile.cpp
   Structure.cpp
+  Winograd.cpp
 
   LINK
   OnnxccCoreDialect

@@ -45,7 +45,7 @@ void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createCSEPass());
   pm.addPass(createFormKernels({options.optimize}));
   if (options.optimize)
-    pm.addPass(createPackWeights());
+    pm.addPass(createPackWeights({options.winograd}));
   pm.addPass(createHoistSizes());
   pm.addPass(createBufferize());
   if (options.profile)

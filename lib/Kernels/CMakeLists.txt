@@ -7,9 +7,11 @@ onnxcc_add_library(OnnxccKernels
   Nest.cpp
   PackPanel.cpp
   PlainLoops.cpp
+  Product.cpp
   Rows.cpp
   Tasks.cpp
   Window.cpp
+  Winograd.cpp
 
   LINK
   OnnxccAnalysis)

@@ -19,14 +19,11 @@
 #include "Tasks.h"
 
 #include "onnxcc/Analysis/RegisterTile.h"
-#include "onnxcc/Analysis/Structure.h"
-#include "onnxcc/Dialect/Core/Core.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace onnxcc;
-using linalg::GenericOp;
 
 static constexpr int64_t elementBytes = sizeof(float);
 static constexpr int64_t lineElements = 64 / elementBytes;
@@ -53,12 +50,11 @@ struct DepthBlock {
 
 class ContractionEmitter {
 public:
-  ContractionEmitter(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
-                     GenericOp epilogue);
+  ContractionEmitter(KernelBuilder &b, Product given);
+
   void emit();
 
 private:
-  void readPackedWeights(GenericOp op, core::UnpackOp unpack);
   void cutDepth();
   void cutRows();
   void emitTask(Task task, const Poly &panel, const Poly &numColumns,
@@ -73,9 +69,6 @@ private:
 
   const Access &getScalars() const { return nest.reduction.reads[0].second; }
   const Access &getVectors() const { return nest.reduction.reads[1].second; }
-  Poly getWeightBytes() const {
-    return product(nest.getReductionExtents()) * columns * elementBytes;
-  }
 
   KernelBuilder &b;
   Nest nest;
@@ -83,9 +76,10 @@ private:
   Polys rowExtents;
   Poly rows, columns;
   /// The columns of a panel.
-  int64_t width = 0;
+  int64_t width;
   /// The step from one panel of packed weights to the next.
   std::optional<int64_t> panelStride;
+  int64_t weightBytes;
 
   /// The reduction loops before `cutLoop` run one iteration in each block.
   unsigned cutLoop = 0;
@@ -96,37 +90,14 @@ private:
   Poly tiles, tallTiles;
   int64_t tileRows = 0, shortRows = 0;
   Blocks rowBlocks{1};
+  int64_t mostTiles = 0;
   bool spillsForEpilogue = false;
 };
 } // namespace
 
-void ContractionEmitter::readPackedWeights(GenericOp op,
-                                           core::UnpackOp unpack) {
-  const Access &stored = nest.tensors.lookup(unpack.getSource());
-  ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
-  SmallVector<int64_t> strides = computeSuffixProduct(shape);
-  AffineMap map = op.getIndexingMapsArray()[getVectorInput(op)];
-  Access access{stored.buffer, stored.offset, Polys(op.getNumLoops())};
-  const int64_t *stride = strides.begin();
-  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
-    if (loop + 1 == nest.numParallel)
-      panelStride = *stride++;
-    else if (map.isFunctionOfDim(loop))
-      access.strides[loop] = *stride++;
-  }
-  width = shape.back();
-  nest.reduction.reads.emplace_back(Value(), access);
-}
-
-ContractionEmitter::ContractionEmitter(KernelBuilder &b,
-                                       const TensorMap &tensors, GenericOp op,
-                                       GenericOp epilogue)
-    : b(b), nest(tensors, op, epilogue) {
-  unsigned input = getVectorInput(op);
-  if (auto unpack = op.getInputs()[input].getDefiningOp<core::UnpackOp>())
-    readPackedWeights(op, unpack);
-  else if (input == 0)
-    std::swap(nest.reduction.reads[0], nest.reduction.reads[1]);
+ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
+    : b(b), nest(std::move(given.nest)), width(given.width),
+      panelStride(given.panelStride), weightBytes(given.weightBytes) {
   nest.coalesce(0, /*keepLastParallel=*/true);
   if (nest.getReductionExtents().empty()) {
     nest.insertUnitLoop(nest.numParallel);
@@ -169,10 +140,10 @@ void ContractionEmitter::cutRows() {
   // Weights that stay cached allow short blocks, whose results are written
   // almost in order. Other panels must repay being fetched or packed.
   constexpr int64_t fewTiles = 4, manyTiles = 24;
-  std::optional<int64_t> bytes = getWeightBytes().getConstant();
-  bool cached = panelStride && bytes && *bytes <= b.target.l2Bytes / 4;
+  bool cached = panelStride && weightBytes <= b.target.l2Bytes / 4;
+  mostTiles = cached ? fewTiles : manyTiles;
   rowBlocks = Blocks(tiles);
-  rowBlocks.count = b.ceilDiv(tiles, cached ? fewTiles : manyTiles);
+  rowBlocks.count = b.ceilDiv(tiles, mostTiles);
   rowBlocks.size = b.ceilDiv(tiles, b.max(rowBlocks.count, 1));
 }
 
@@ -231,8 +202,7 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
 
   // Large weights come from memory. The tiles of a block share the work of
   // fetching the next block, which lies right after this one.
-  std::optional<int64_t> bytes = getWeightBytes().getConstant();
-  bool fetches = panelStride && tiles != 1 && *bytes > b.target.l2Bytes / 4;
+  bool fetches = tiles != 1 && weightBytes > b.target.l2Bytes / 4;
   Poly share = fetches ? b.ceilDiv(width, task.numTiles) : 0;
   auto fetch = [&](ArrayRef<Poly> depth, int64_t steps) {
     Poly position =
@@ -401,8 +371,7 @@ void ContractionEmitter::emit() {
   std::optional<int64_t> numRows = rows.getConstant();
   std::optional<int64_t> numColumns = columns.getConstant();
   bool panelsOutermost =
-      panelStride && getWeightBytes().getConstant() > b.target.l2Bytes / 2 &&
-      (!numRows || numRows < numColumns);
+      weightBytes > b.target.l2Bytes / 2 && (!numRows || numRows < numColumns);
   Poly panels = b.ceilDiv(columns, width);
   Poly wholePanels = b.floorDiv(columns, width);
   Polys space;
@@ -412,9 +381,11 @@ void ContractionEmitter::emit() {
   if (panelsOutermost)
     std::swap(space.back(), space[space.size() - 2]);
 
-  Poly scratchRows = depthBlocks != 1    ? rowBlocks.size * tileRows
-                     : spillsForEpilogue ? tileRows
-                                         : 0;
+  Poly scratchRows =
+      depthBlocks != 1
+          ? rowBlocks.size.getConstant().value_or(mostTiles) * tileRows
+      : spillsForEpilogue ? tileRows
+                          : 0;
   if (!panelStride)
     scratchRows += blockDepth + b.vectorWidth;
   Poly cost =
@@ -450,7 +421,6 @@ void ContractionEmitter::emit() {
   forEachPoint(b, space, cost, scratchRows * width * elementBytes, emitPoint);
 }
 
-void onnxcc::emitContraction(KernelBuilder &b, const TensorMap &tensors,
-                             GenericOp op, GenericOp epilogue) {
-  ContractionEmitter(b, tensors, op, epilogue).emit();
+void onnxcc::emitContraction(KernelBuilder &b, Product product) {
+  ContractionEmitter(b, std::move(product)).emit();
 }

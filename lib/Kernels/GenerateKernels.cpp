@@ -36,6 +36,21 @@ struct GenerateKernelsPass
 };
 } // namespace
 
+static void emitProduct(KernelBuilder &b, const TensorMap &tensors,
+                        GenericOp op, GenericOp epilogue) {
+  Product product(tensors, op, epilogue);
+  auto unpack =
+      op.getInputs()[getVectorInput(op)].getDefiningOp<core::UnpackOp>();
+  std::optional<ArrayRef<int64_t>> tile =
+      unpack ? unpack.getWinograd() : std::nullopt;
+  std::optional<Winograd> plan = tile ? Winograd::match(op) : std::nullopt;
+  if (!plan)
+    return emitContraction(b, std::move(product));
+  for (auto [axis, results] : llvm::zip_equal(plan->axes, *tile))
+    axis.results = results;
+  emitWinograd(b, std::move(product), *plan);
+}
+
 LogicalResult GenerateKernelsPass::generate(Block &kernel,
                                             ArrayRef<GenericOp> ops) {
   TargetInfo target = TargetInfo::of(getOperation());
@@ -45,7 +60,7 @@ LogicalResult GenerateKernelsPass::generate(Block &kernel,
   GenericOp epilogue = ops.size() > 1 ? ops[1] : GenericOp();
   switch (structure) {
   case Structure::Contraction:
-    emitContraction(b, tensors, ops.front(), epilogue);
+    emitProduct(b, tensors, ops.front(), epilogue);
     return success();
   case Structure::Window:
     emitWindow(b, Nest(tensors, ops.front(), epilogue));

@@ -7,7 +7,9 @@
 #ifndef ONNXCC_LIB_KERNELS_GENERATORS_H
 #define ONNXCC_LIB_KERNELS_GENERATORS_H
 
-#include "Nest.h"
+#include "Product.h"
+
+#include "onnxcc/Analysis/Winograd.h"
 
 namespace onnxcc {
 
@@ -23,9 +25,10 @@ void emitWindow(KernelBuilder &b, Nest nest);
 void emitRows(KernelBuilder &b, TensorMap &tensors,
               llvm::ArrayRef<mlir::linalg::GenericOp> stages);
 
-void emitContraction(KernelBuilder &b, const TensorMap &tensors,
-                     mlir::linalg::GenericOp op,
-                     mlir::linalg::GenericOp epilogue);
+void emitContraction(KernelBuilder &b, Product product);
+
+/// A convolution whose filters were transformed for the tiles of `plan`.
+void emitWinograd(KernelBuilder &b, Product product, const Winograd &plan);
 
 /// Copies a block of a matrix, whose last stride runs along its `columns`,
 /// to rows of `width` elements. `panel` has room for one vector's width more

@@ -13,6 +13,7 @@
 #define ONNXCC_LIB_KERNELS_KERNELBUILDER_H
 
 #include "onnxcc/Analysis/Polynomial.h"
+#include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Support/TargetInfo.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
@@ -48,6 +49,8 @@ public:
 
   const TargetInfo &target;
   const int64_t vectorWidth;
+  /// The scratch memory of the task that is being built, if it has any.
+  core::ScratchOp scratch;
 
   mlir::Value index(const Poly &value);
   /// Divides values that are not negative.

@@ -36,10 +36,19 @@ struct Blocks {
 /// Runs `body` at each point of a space, on all threads. Neighbouring points
 /// run on the same thread, and so many form a task as repay it, given the
 /// `cost` of one. The body's `scratch` is null if `scratchBytes` is zero.
+///
+/// Inside a body that has scratch memory, further calls make plain loops. Their
+/// `scratchBytes` must not depend on the point.
 void forEachPoint(
     KernelBuilder &b, llvm::ArrayRef<Poly> extents, const Poly &cost,
     const Poly &scratchBytes,
     llvm::function_ref<void(Polys point, mlir::Value scratch)> body);
+
+/// Runs `prepare` unless this thread's last task did, with the same `key`,
+/// which is not negative. Takes the first 8 bytes of the outermost body's
+/// `scratch`.
+void unlessLastTaskDid(KernelBuilder &b, mlir::Value scratch, const Poly &key,
+                       llvm::function_ref<void()> prepare);
 
 } // namespace onnxcc
 

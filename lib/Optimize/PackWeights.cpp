@@ -6,6 +6,7 @@
 
 #include "onnxcc/Analysis/RegisterTile.h"
 #include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Analysis/Winograd.h"
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Optimize/Passes.h"
 #include "onnxcc/Support/Constants.h"
@@ -30,6 +31,7 @@ struct PackedAxis {
 };
 
 struct PackWeightsPass : onnxcc::impl::PackWeightsBase<PackWeightsPass> {
+  using PackWeightsBase::PackWeightsBase;
   void runOnOperation() override;
   void pack(GenericOp op, const TargetInfo &target);
 
@@ -55,6 +57,51 @@ static void copyPanels(const char *source, char *&packed,
   for (int64_t i = 0; i < extent; ++i)
     copyPanels(source + i * step, packed, axes.drop_front(), panelAxis,
                axes.size() == panelAxis ? columns - i * width : columns, width);
+}
+
+/// Turns panels over the reduction loops into panels over points and channels.
+static void transformFilters(const Winograd &plan, ArrayRef<int64_t> shape,
+                             const float *filters, float *transformed) {
+  int64_t width = shape.back();
+  SmallVector<int64_t> strides = computeSuffixProduct(shape);
+  size_t channelAxis = plan.channelLoop - plan.axes.size();
+  int64_t channels = shape[channelAxis];
+
+  // For each point, the taps that add to it: their offsets and factors.
+  using Terms = SmallVector<std::pair<int64_t, double>>;
+  SmallVector<Terms> points = {{{0, 1}}};
+  for (const WinogradAxis &axis : plan.axes) {
+    if (axis.taps == 1)
+      continue;
+    int64_t stride = strides[axis.tapLoop - plan.axes.size()];
+    SmallVector<Terms> finer;
+    for (const Terms &terms : points) {
+      for (int64_t point = 0; point < axis.getPoints(); ++point) {
+        Terms &next = finer.emplace_back();
+        for (auto [offset, factor] : terms)
+          for (int64_t tap = 0; tap < axis.taps; ++tap)
+            if (double own = axis.getFilterFactor(point, tap); own != 0)
+              next.emplace_back(offset + tap * stride, factor * own);
+      }
+    }
+    points = finer;
+  }
+
+  std::vector<double> buffer(width);
+  double *sums = buffer.data();
+  for (int64_t panel = 0; panel < shape.front(); ++panel) {
+    for (const Terms &terms : points) {
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        const float *row =
+            filters + panel * strides.front() + channel * strides[channelAxis];
+        std::fill_n(sums, width, 0);
+        for (auto [offset, factor] : terms)
+          for (int64_t i = 0; i < width; ++i)
+            sums[i] += factor * row[offset + i];
+        transformed = std::copy_n(sums, width, transformed);
+      }
+    }
+  }
 }
 
 /// The number of results that share each column of the weights.
@@ -86,8 +133,10 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
 
   unsigned column = op.getNumParallelLoops() - 1;
   int64_t columns = extents[column];
-  int64_t width = getLanes(target) *
-                  choosePanelVectors(target, countRows(op, map), columns);
+  std::optional<Winograd> plan =
+      winograd ? Winograd::choose(op, target) : std::nullopt;
+  int64_t rows = plan ? plan->estimateTiles(op) : countRows(op, map);
+  int64_t width = getLanes(target) * choosePanelVectors(target, rows, columns);
   SmallVector<int64_t> sourceStrides =
       computeSuffixProduct(attr.getShapedType().getShape());
   auto getStride = [&](unsigned loop) -> int64_t {
@@ -112,19 +161,35 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
     shape.push_back(axis.extent);
     strides.push_back(axis.stride);
   }
+  auto copy = [&](char *next) {
+    copyPanels(data->getBytes().data(), next, axes,
+               op.getNumReductionLoops() + 2, columns, width);
+  };
   auto type = RankedTensorType::get(shape, b.getF32Type());
+  DenseI64ArrayAttr tile;
+  if (plan) {
+    type = type.clone(
+        {shape.front(), plan->getPoints(), extents[plan->channelLoop], width});
+    tile = b.getDenseI64ArrayAttr(llvm::map_to_vector(
+        plan->axes, [](const WinogradAxis &axis) { return axis.results; }));
+    for (const WinogradAxis &axis : plan->axes)
+      strides.append({axis.results, axis.tapLoop});
+  }
   ElementsAttr &panels = packed[{attr, type, b.getDenseI64ArrayAttr(strides)}];
   if (!panels)
     panels = createConstant(type, [&](MutableArrayRef<char> bytes) {
-      char *next = bytes.data();
-      copyPanels(data->getBytes().data(), next, axes,
-                 op.getNumReductionLoops() + 2, columns, width);
+      if (!plan)
+        return copy(bytes.data());
+      std::vector<float> filters(computeProduct(shape));
+      copy(reinterpret_cast<char *>(filters.data()));
+      transformFilters(*plan, shape, filters.data(),
+                       reinterpret_cast<float *>(bytes.data()));
     });
   Value source =
       arith::ConstantOp::create(b, constant.getLoc(), cast<TypedAttr>(panels));
   b.setInsertionPoint(op);
   operand.set(core::UnpackOp::create(b, constant.getLoc(), constant.getType(),
-                                     source, DenseI64ArrayAttr()));
+                                     source, tile));
   originals.insert(constant);
 }
 

@@ -61,6 +61,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   static cl::opt<std::string> name(
       "name", cl::value_desc("prefix"), cl::init(CompileOptions().name),
       cl::desc("Export PREFIX_library (default: model)"));
+  static cl::opt<bool> noWinograd(
+      "no-winograd", cl::desc("Compute 3x3 convolutions directly"));
   static cl::opt<bool> profile(
       "profile", cl::desc("Time each kernel, for onnx-run --profile"));
   static cl::opt<bool> elideWeights(
@@ -89,6 +91,7 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.import = {shapes, dims};
   options.pipeline.optimize = level != O0;
   options.pipeline.profile = profile;
+  options.pipeline.winograd = !noWinograd;
   options.cpu = cpu;
   options.name = name;
   options.elideWeights = elideWeights;

@@ -14,6 +14,8 @@ namespace onnxcc {
 struct PipelineOptions {
   /// Whether to fuse and vectorize, or to leave every op as plain loops.
   bool optimize = true;
+  /// Whether convolutions may trade multiplications for additions.
+  bool winograd = true;
   /// Whether the library records the time of each kernel call.
   bool profile = false;
 };

@@ -51,8 +51,11 @@ def PackWeights : Pass<"pack-weights", "::mlir::ModuleOp"> {
   let description = [{
     The packed axes are the weights' other parallel loops, the panels, the
     reduction loops, and the columns of one panel. The last panel is filled up
-    with zeros. See `test/Optimize/kernels.onnxtxt`.
+    with zeros. Where Winograd's method is faster, a filter's reduction loops
+    become its points and its channels. See `test/Optimize/kernels.onnxtxt`.
   }];
+  let options = [Option<"winograd", "winograd", "bool", "true",
+                        "Transform the filters of convolutions">];
   let dependentDialects = ["::onnxcc::core::CoreDialect"];
 }
 

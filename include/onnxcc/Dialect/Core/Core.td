@@ -70,6 +70,28 @@ def Core_LoopsOp : Core_Op<"loops", [
   let hasVerifier = 1;
 }
 
+def Core_EntropyOp : Core_Op<"entropy"> {
+  let summary = "A number that differs each time that the op runs";
+  let description = [{
+    The key for random numbers that have no seed. Its bits are not yet mixed.
+  }];
+  let results = (outs I64:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Core_CallOp : Core_Op<"call"> {
+  let summary = "Calls a function of the runtime on strings or boxes";
+  let description = [{
+    `Runtime/ABI.h` declares the functions. An operand is an `i64`, an index or,
+    within `core.loops`, a buffer. The model's call ends if the function fails.
+  }];
+  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$arguments);
+  let results = (outs I64:$result);
+  let assemblyFormat = [{
+    $callee `(` $arguments `)` attr-dict `:` type($arguments)
+  }];
+}
+
 def Core_KernelOp : Core_Op<"kernel", [RecursiveMemoryEffects, SingleBlock]> {
   let summary = "A fused group of ops on tensors";
   let description = [{
@@ -150,6 +172,17 @@ def Core_AllocateOp : Core_MemoryOp<"allocate"> {
     Aligned to 64 bytes. Ends the call if it fails. Blocks that are still
     referenced when the call ends are released then.
   }];
+}
+
+def Core_GrowOp : Core_Op<"grow"> {
+  let summary = "A new reference to a block that has room for more bytes";
+  let description = [{
+    Gives the block itself if it is large enough, and otherwise a copy of its
+    first `kept` bytes, with room to spare. Ends the call if it fails.
+  }];
+  let arguments = (ins Core_Bytes:$block, Index:$kept, Index:$bytes);
+  let results = (outs Core_Bytes:$result);
+  let assemblyFormat = "$block `,` $kept `,` $bytes attr-dict";
 }
 
 def Core_ScratchOp : Core_MemoryOp<"scratch"> {

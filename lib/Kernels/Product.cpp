@@ -1,0 +1,43 @@
+//===- Product.cpp - A contraction, and how its operands are stored -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Product.h"
+
+#include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Dialect/Core/Core.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
+    : nest(tensors, op, epilogue) {
+  unsigned input = getVectorInput(op);
+  auto unpack = op.getInputs()[input].getDefiningOp<core::UnpackOp>();
+  if (!unpack) {
+    if (input == 0)
+      std::swap(nest.reduction.reads[0], nest.reduction.reads[1]);
+    return;
+  }
+
+  const Access &stored = tensors.lookup(unpack.getSource());
+  ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
+  SmallVector<int64_t> strides = computeSuffixProduct(shape);
+  AffineMap map = op.getIndexingMapsArray()[input];
+  Access access{stored.buffer, stored.offset, Polys(op.getNumLoops())};
+  const int64_t *stride = strides.begin();
+  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
+    if (loop + 1 == nest.numParallel)
+      panelStride = *stride++;
+    else if (map.isFunctionOfDim(loop) && !unpack.getWinograd())
+      access.strides[loop] = *stride++;
+  }
+  width = shape.back();
+  weightBytes = computeProduct(shape) * static_cast<int64_t>(sizeof(float));
+  nest.reduction.reads.emplace_back(Value(), access);
+}

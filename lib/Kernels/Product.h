@@ -1,0 +1,29 @@
+//===- Product.h - A contraction as its generator sees it -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_KERNELS_PRODUCT_H
+#define ONNXCC_LIB_KERNELS_PRODUCT_H
+
+#include "Nest.h"
+
+namespace onnxcc {
+
+struct Product {
+  Product(const TensorMap &tensors, mlir::linalg::GenericOp op,
+          mlir::linalg::GenericOp epilogue);
+
+  /// Its reduction reads first the scalars, and then the vectors.
+  Nest nest;
+  /// If the vectors are packed weights: the step from one panel to the next,
+  /// the columns of a panel, and the size of them all.
+  std::optional<int64_t> panelStride;
+  int64_t width = 0;
+  int64_t weightBytes = 0;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_KERNELS_PRODUCT_H
