@@ -56,7 +56,9 @@ def current_schemas() -> dict[str, list[defs.OpSchema]]:
     families: dict[str, list[defs.OpSchema]] = {}
     for schema in sorted(defs.get_all_schemas(), key=lambda s: s.name):
         # Constant becomes onnx.constant, and a retired operator its successor.
-        if schema.name != "Constant" and not schema.deprecated:
+        # Its successor cannot give one leaf weights for several targets.
+        is_kept = not schema.deprecated or schema.name == "TreeEnsembleRegressor"
+        if schema.name != "Constant" and is_kept:
             folder = Path(schema.file).parent.name
             families.setdefault(FAMILIES[folder], []).append(schema)
     return dict(sorted(families.items()))

@@ -6,19 +6,17 @@
 //
 // Upstream's one-shot bufferization cannot write a result into the middle of a
 // padded or concatenated buffer that is dynamic, nor keep strides symbolic.
-// Here the ops are few and tensors are never updated, so one sweep is enough.
+// Here the ops are few, so one sweep is enough.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Outliner.h"
-#include "Storage.h"
+#include "Bufferizer.h"
 
 #include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Bufferize/Passes.h"
 #include "onnxcc/Dialect/Core/Core.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -29,10 +27,6 @@ namespace onnxcc {
 
 using namespace mlir;
 using namespace onnxcc;
-
-static ArrayRef<int64_t> getDeclaredShape(Value tensor) {
-  return cast<ShapedType>(tensor.getType()).getShape();
-}
 
 static SmallVector<int64_t> getKnownShape(const View &view) {
   return llvm::map_to_vector(view.extents, [](const Poly &extent) {
@@ -57,82 +51,7 @@ static void storeCopy(Outliner &kernel, Value source, const View &view,
   kernel.store(copy.getResult(0), view);
 }
 
-/// Releases each block that `block` owns after the last op that uses it.
-static void insertReleases(Block &block) {
-  Type bytes =
-      getFlatType(IntegerType::get(block.getParent()->getContext(), 8));
-  SmallVector<Value> owned(block.getArguments());
-  for (Operation &op : block)
-    if (isa<core::AllocateOp>(op) || op.getNumRegions() != 0)
-      llvm::append_range(owned, op.getResults());
-
-  SmallVector<std::pair<Value, Operation *>> releases;
-  for (Value buffer : owned) {
-    if (buffer.getType() != bytes)
-      continue;
-    Operation *last = buffer.getDefiningOp();
-    SmallVector<Operation *> users(buffer.getUsers());
-    while (!users.empty()) {
-      Operation *user = users.pop_back_val();
-      if (isa<memref::ViewOp>(user))
-        llvm::append_range(users, user->getUsers());
-      user = block.findAncestorOpInBlock(*user);
-      // The terminator passes on a reference of its own.
-      if (user != &block.back() && (!last || last->isBeforeInBlock(user)))
-        last = user;
-    }
-    releases.emplace_back(buffer, last);
-  }
-  for (auto [buffer, last] : releases) {
-    auto b = OpBuilder::atBlockBegin(&block);
-    if (last)
-      b.setInsertionPointAfter(last);
-    core::ReleaseOp::create(b, buffer.getLoc(), buffer);
-  }
-}
-
 namespace {
-class Bufferizer {
-public:
-  explicit Bufferizer(ModuleOp module)
-      : b(module.getContext()), storage(b, module, scalars), kernels(module) {}
-  LogicalResult run(func::FuncOp model);
-
-private:
-  LogicalResult convertBlock(Block &block);
-  LogicalResult convertOp(Operation *op);
-  void convert(core::KernelOp op);
-  void convert(core::LoopsOp op);
-  void convert(tensor::CollapseShapeOp op);
-  void convert(tensor::ExpandShapeOp op);
-  void convert(tensor::ExtractSliceOp op);
-  void convert(tensor::CastOp op);
-  void convert(tensor::ConcatOp op);
-  void convert(tensor::FromElementsOp op);
-  void convert(tensor::ExtractOp op);
-  void convert(func::ReturnOp op);
-  LogicalResult convertPad(tensor::PadOp op);
-  LogicalResult convertControlFlow(Operation *op);
-
-  View read(Value tensor);
-  Poly readIndex(OpFoldResult value);
-  Polys readExtents(Value tensor);
-  View copyToBlock(Location loc, const View &source);
-  void copy(Location loc, const View &source, const View &destination);
-  void fill(Location loc, Value scalar, ArrayRef<View> destinations);
-  void write(Value tensor, const View &destination);
-  void placeOperand(OpOperand &operand, const View &whole);
-  Value capture(Outliner &kernel, Value value);
-  IRMapping captureAll(Outliner &kernel, Region &region);
-  void passOn(Value value, SmallVectorImpl<Value> &passed);
-  void receive(ValueRange originals, ValueRange received);
-
-  OpBuilder b;
-  IRMapping scalars;
-  Storage storage;
-  KernelSet kernels;
-};
-
 struct BufferizePass : onnxcc::impl::BufferizeBase<BufferizePass> {
   void runOnOperation() override;
 };
@@ -255,9 +174,11 @@ void Bufferizer::convert(core::LoopsOp op) {
     View view = read(input);
     views.push_back(view.isRowMajor() ? view : copyToBlock(op.getLoc(), view));
   }
-  for (auto [init, result] : llvm::zip_equal(op.getInits(), op.getResults())) {
-    views.push_back(storage.getDestination(result));
-    write(init, views.back());
+  for (auto [init, result] :
+       llvm::zip_equal(op.getInitsMutable(), op.getResults())) {
+    std::optional<View> reused = storage.findReusable(init);
+    views.push_back(reused ? *reused : storage.getDestination(result));
+    write(init.get(), views.back());
     storage.define(result, views.back());
   }
   Outliner kernel(b, op.getLoc());
@@ -320,8 +241,9 @@ void Bufferizer::placeOperand(OpOperand &operand, const View &whole) {
 }
 
 void Bufferizer::convert(tensor::ConcatOp op) {
-  View whole = storage.getDestination(op);
-  for (OpOperand &operand : op->getOpOperands())
+  std::optional<View> grown = storage.growInPlace(op);
+  View whole = grown ? *grown : storage.getDestination(op);
+  for (OpOperand &operand : op->getOpOperands().drop_front(grown ? 1 : 0))
     placeOperand(operand, whole);
   storage.define(op, whole);
 }
@@ -377,91 +299,11 @@ void Bufferizer::convert(func::ReturnOp op) {
   func::ReturnOp::create(b, op.getLoc());
 }
 
-//===----------------------------------------------------------------------===//
-// Control flow carries a tensor as a reference to a whole row-major block,
-// followed by its dynamic extents.
-//===----------------------------------------------------------------------===//
-
-static SmallVector<Type> getCarriedTypes(TypeRange types) {
-  SmallVector<Type> carried;
-  for (Type type : types) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    Builder b(type.getContext());
-    carried.push_back(tensor ? getFlatType(b.getI8Type()) : type);
-    if (tensor)
-      carried.append(tensor.getNumDynamicDims(), b.getIndexType());
-  }
-  return carried;
-}
-
-void Bufferizer::passOn(Value value, SmallVectorImpl<Value> &passed) {
-  if (!isa<TensorType>(value.getType()))
-    return passed.push_back(scalars.lookup(value));
-  Location loc = value.getLoc();
-  View view = read(value);
-  bool counted =
-      !isa_and_nonnull<core::InputOp, core::OutputOp, memref::CastOp>(
-          view.bytes.getDefiningOp());
-  if (!counted || view.offset != 0 || !view.isRowMajor())
-    view = copyToBlock(loc, view);
-  core::RetainOp::create(b, loc, view.bytes);
-  passed.push_back(view.bytes);
-  for (auto [extent, declared] :
-       llvm::zip_equal(view.extents, getDeclaredShape(value)))
-    if (ShapedType::isDynamic(declared))
-      passed.push_back(extent.materialize(b, loc));
-}
-
-void Bufferizer::receive(ValueRange originals, ValueRange received) {
-  auto next = received.begin();
-  for (Value original : originals) {
-    Value first = *next++;
-    if (!isa<TensorType>(original.getType())) {
-      scalars.map(original, first);
-      continue;
-    }
-    Polys extents;
-    for (int64_t declared : getDeclaredShape(original))
-      extents.push_back(
-          ShapedType::isDynamic(declared) ? Poly::variable(*next++) : declared);
-    storage.define(
-        original,
-        View::getRowMajor(first, getElementTypeOrSelf(original), extents));
-  }
-}
-
-LogicalResult Bufferizer::convertControlFlow(Operation *op) {
-  OperationState state(op->getLoc(), op->getName());
-  for (Value operand : op->getOperands())
-    passOn(operand, state.operands);
-  state.addTypes(getCarriedTypes(op->getResultTypes()));
-  state.addAttributes(op->getAttrs());
-  for (unsigned i = 0; i < op->getNumRegions(); ++i)
-    state.addRegion();
-  Operation *rebuilt = b.create(state);
-  receive(op->getResults(), rebuilt->getResults());
-
-  OpBuilder::InsertionGuard guard(b);
-  for (auto [from, to] :
-       llvm::zip_equal(op->getRegions(), rebuilt->getRegions())) {
-    if (from.empty())
-      continue;
-    SmallVector<Type> types = getCarriedTypes(from.getArgumentTypes());
-    Block *block =
-        b.createBlock(&to, {}, types, SmallVector(types.size(), op->getLoc()));
-    receive(from.getArguments(), block->getArguments());
-    if (failed(convertBlock(from.front())))
-      return failure();
-  }
-  return success();
-}
-
 LogicalResult Bufferizer::convertOp(Operation *op) {
   auto hasTensor = [](TypeRange types) {
     return llvm::any_of(types, llvm::IsaPred<TensorType>);
   };
-  if (isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp>(
-          op))
+  if (isControlFlow(op))
     return convertControlFlow(op);
   if (!hasTensor(op->getOperandTypes()) && !hasTensor(op->getResultTypes())) {
     b.clone(*op, scalars);

@@ -12,7 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "HoistSizes.h"
-#include "View.h"
+#include "Storage.h"
 
 #include "onnxcc/Bufferize/Passes.h"
 #include "onnxcc/Dialect/Core/Core.h"
@@ -178,8 +178,9 @@ void PlanMemoryPass::runOnOperation() {
       releases.push_back(op);
     }
     auto allocate = dyn_cast<core::AllocateOp>(op);
-    if (!allocate ||
-        llvm::any_of(op->getUsers(), llvm::IsaPred<core::RetainOp>))
+    if (!allocate || llvm::any_of(op->getUsers(), [](Operation *user) {
+          return isControlFlow(user) || isa<core::GrowOp>(user);
+        }))
       return;
     Value size = allocate.getBytes();
     if (std::optional<int64_t> bytes = getConstantIntValue(size)) {

@@ -28,7 +28,8 @@ void Storage::findPlacements(Block &block) {
     bool forwards =
         isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::CastOp>(op);
     if (forwards ? !placements.contains(op.getResult(0))
-                 : !isa<tensor::ConcatOp, tensor::PadOp, func::ReturnOp>(op))
+                 : !isa<tensor::ConcatOp, tensor::PadOp, func::ReturnOp>(op) ||
+                       isAppend(&op))
       continue;
     unsigned depth = op.getNumResults() ? depths.lookup(op.getResult(0)) : 0;
     for (OpOperand &operand : op.getOpOperands()) {
@@ -51,6 +52,9 @@ void Storage::define(Value tensor, View view) {
            view.extents, cast<ShapedType>(tensor.getType()).getShape()))
     if (!ShapedType::isDynamic(declared))
       extent = declared;
+  if (!isa_and_nonnull<core::InputOp, core::OutputOp, memref::CastOp>(
+          view.bytes.getDefiningOp()))
+    tenants[view.bytes].push_back(tensor);
   views[tensor] = std::move(view);
 }
 

@@ -15,6 +15,9 @@
 
 namespace onnxcc {
 
+/// Whether `op` is one of the `scf` ops that carry tensors, or ends its region.
+bool isControlFlow(mlir::Operation *op);
+
 /// Decides where the tensors of a function go, while its ops are rebuilt in
 /// order. Tensors are values of the old function; views and what they are made
 /// of belong to the new one, and `scalars` maps from old to new.
@@ -35,6 +38,13 @@ public:
   /// Where to write `tensor`, whose extents must be known by now.
   View getDestination(mlir::Value tensor);
 
+  /// The view of an operand, if it is row-major and its op may overwrite it.
+  std::optional<View> findReusable(mlir::OpOperand &operand) const;
+
+  /// If `concat` appends to a tensor that a loop carries and no longer needs:
+  /// the view of its result, in which the first operand is in place.
+  std::optional<View> growInPlace(mlir::tensor::ConcatOp concat);
+
   /// The part of `whole` that holds an operand of a concatenation or padding.
   std::optional<View> getPart(mlir::OpOperand &operand, const View &whole);
 
@@ -50,6 +60,13 @@ public:
   std::optional<Poly> findValue(mlir::OpFoldResult value) const;
 
 private:
+  /// Whether `op` extends a tensor from control flow at the end of its memory.
+  static bool isAppend(mlir::Operation *op);
+  /// Whether no op after `op` uses a tensor that lies in `bytes`, and `op`
+  /// itself only where `isAllowed` says so.
+  bool isDeadAfter(mlir::Value bytes, mlir::Operation *op,
+                   llvm::function_ref<bool(mlir::OpOperand &)> isAllowed) const;
+
   std::optional<View> findPlacement(mlir::Value tensor);
   std::optional<View> findDestination(mlir::Value tensor);
   std::optional<Poly> findConcatOffset(mlir::OpOperand &operand);
@@ -59,6 +76,8 @@ private:
   const mlir::IRMapping &scalars;
   llvm::DenseMap<mlir::Value, View> views, destinations;
   llvm::DenseMap<mlir::Value, mlir::OpOperand *> placements;
+  /// The tensors that lie in each block, the first of which made it.
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>> tenants;
   llvm::DenseMap<mlir::Operation *, Polys> concatOffsets;
   llvm::DenseMap<unsigned, View> outputs;
   llvm::DenseMap<mlir::Attribute, mlir::memref::GlobalOp> globals;

@@ -40,9 +40,8 @@ std::optional<int64_t> Expr::getConstant() const {
 
 Dim Expr::dim(int64_t axis) const {
   Facts facts = getFacts();
-  return node->hasFailed()
-             ? 0
-             : facts.shape[axis < 0 ? axis + facts.rank() : axis];
+  return node->hasFailed() ? 0
+                           : facts.shape[axis < 0 ? axis + facts.rank() : axis];
 }
 
 Expr Expr::apply(StringRef type, ArrayRef<Operand> others, Attrs attrs) const {
@@ -95,6 +94,8 @@ Expr Expr::withExtent(int64_t axis, Operand extent) const {
 }
 
 Expr Expr::flatten() const {
+  if (rank() == 0)
+    return unsqueeze({0});
   return rank() == 1 ? *this : reshape({apply("Size")});
 }
 
@@ -158,8 +159,9 @@ Expr Expr::gather(int64_t axis, Operand indices) const {
 }
 
 Expr Expr::reduce(StringRef type, IntsRef axes, bool keepDims) const {
-  return apply(type, {node->ints(axes)},
-               {{"keepdims", keepDims}, {"noop_with_empty_axes", axes.empty()}});
+  return apply(
+      type, {node->ints(axes)},
+      {{"keepdims", keepDims}, {"noop_with_empty_axes", axes.empty()}});
 }
 
 Expr Expr::clip(Operand low, Operand high) const {

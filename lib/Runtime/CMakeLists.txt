@@ -2,6 +2,8 @@
 # links into every model. It runs before the CPU has been checked, on machines
 # that have only libc, so these flags override those of the build.
 add_library(OnnxccRuntimeObjects OBJECT
+  Boundary.c
+  Boxes.c
   Builtins.c
   Context.c
   CPUCount.c
@@ -12,6 +14,9 @@ add_library(OnnxccRuntimeObjects OBJECT
   Parallel.c
   Pool.c
   Profile.c
+  Regex.c
+  Strings.c
+  Text.c
   Values.c)
 set_target_properties(OnnxccRuntimeObjects PROPERTIES C_STANDARD 11)
 target_include_directories(OnnxccRuntimeObjects PRIVATE

@@ -83,11 +83,15 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
   context->error = error;
   context->status = ONNXCC_OK;
   context->spanCount = 0;
-  if (!onnxccSetInputs(context, inputs, count)) {
-    if (context->model->program->entry(context) && !context->status)
-      ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
-    onnxccResetHeap(&context->heap);
-  }
+  context->rest.capacity = 0;
+  context->strings = (StringTable){0};
+  if (!onnxccSetInputs(context, inputs, count) &&
+      context->model->program->entry(context) && !context->status)
+    ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
+  for (size_t i = 0; i < context->library->output_count; ++i)
+    if (!context->status && context->outputs[i].internal)
+      onnxccExport(context, i);
+  onnxccResetHeap(&context->heap);
   onnxcc_status status = context->status;
   context->hasOutputs = !status;
   atomic_store_explicit(&context->running, false, memory_order_release);
@@ -96,4 +100,13 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
 
 const void *onnxccWeights(onnxcc_context *context) {
   return context->model->program->weights;
+}
+
+uint64_t onnxccEntropy(onnxcc_context *context) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  // The address tells apart the contexts that read the clock at one moment.
+  uint64_t fresh = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^
+                   (uint64_t)(uintptr_t)context << 16;
+  return context->entropy = context->entropy * 6364136223846793005U + fresh;
 }

@@ -29,6 +29,8 @@ enum {
   CLOCK_MONOTONIC = 1,
   FUTEX_WAIT_PRIVATE = 128,
   FUTEX_WAKE_PRIVATE = 129,
+  LC_CTYPE_MASK = 1,
+  LC_NUMERIC_MASK = 2,
   MADV_HUGEPAGE = 14,
   MADV_WIPEONFORK = 18,
   MAP_PRIVATE = 2,
@@ -70,10 +72,20 @@ size_t strlen(const char *text);
 int strncmp(const char *left, const char *right, size_t size);
 char *strrchr(const char *text, int character);
 long strtol(const char *text, char **end, int base);
+unsigned long strtoul(const char *text, char **end, int base);
+double strtod(const char *text, char **end);
+int memcmp(const void *left, const void *right, size_t size);
+void *memmem(const void *text, size_t size, const void *part, size_t partSize);
 int snprintf(char *buffer, size_t size, const char *format, ...);
 int vsnprintf(char *buffer, size_t size, const char *format, va_list values);
 void qsort(void *items, size_t count, size_t size,
            int (*compare)(const void *, const void *));
+
+void *newlocale(int categories, const char *name, void *base);
+void *uselocale(void *locale);
+void freelocale(void *locale);
+uint32_t towlower_l(uint32_t character, void *locale);
+uint32_t towupper_l(uint32_t character, void *locale);
 
 int open(const char *path, int flags, ...);
 long read(int file, void *buffer, size_t size);

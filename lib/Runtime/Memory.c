@@ -58,6 +58,7 @@ void *onnxccArena(onnxcc_context *context, int64_t bytes) {
 typedef struct Block {
   _Alignas(Alignment) size_t references;
   size_t sizeClass;
+  size_t capacity;
   struct Block *nextOfAll;
   struct Block *nextUnused;
 } Block;
@@ -78,7 +79,9 @@ static Block *addBlock(Heap *heap, size_t sizeClass, size_t bytes) {
     block = allocate(&bytes);
   }
   if (block) {
-    *block = (Block){.sizeClass = sizeClass, .nextOfAll = heap->all};
+    *block = (Block){.sizeClass = sizeClass,
+                     .capacity = bytes - sizeof(Block),
+                     .nextOfAll = heap->all};
     heap->all = block;
   }
   return block;
@@ -120,6 +123,35 @@ void onnxccRelease(onnxcc_context *context, void *block) {
   Block *header = (Block *)block - 1;
   if (--header->references == 0)
     markUnused(&context->heap, header);
+}
+
+void *onnxccGrowBlock(onnxcc_context *context, void *block, int64_t kept,
+                      int64_t bytes) {
+  if ((size_t)bytes <= ((Block *)block - 1)->capacity) {
+    onnxccRetain(context, block);
+    return block;
+  }
+  // Doubling keeps a run of appends linear.
+  void *larger = onnxccAllocate(context, bytes < 2 * kept ? 2 * kept : bytes);
+  if (larger)
+    __builtin_memcpy(larger, block, (size_t)kept);
+  return larger;
+}
+
+void *onnxccTake(onnxcc_context *context, int64_t bytes) {
+  enum { BlockBytes = 1 << 15 };
+  if (bytes < 0 || bytes > BlockBytes / 4)
+    return onnxccAllocate(context, bytes);
+  Buffer *rest = &context->rest;
+  size_t size = roundUp((size_t)bytes + !bytes, 16);
+  if (rest->capacity < size) {
+    char *block = onnxccAllocate(context, BlockBytes);
+    if (!block)
+      return NULL;
+    *rest = (Buffer){block, BlockBytes};
+  }
+  rest->capacity -= size;
+  return rest->data + rest->capacity;
 }
 
 void onnxccResetHeap(Heap *heap) {

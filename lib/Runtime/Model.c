@@ -98,6 +98,8 @@ static onnxcc_status chooseThreads(onnxcc_model *model,
 static void destroyModel(onnxcc_model *model) {
   if (model->ownsPool)
     onnxcc_destroy_pool(model->pool);
+  free(model->strings.strings);
+  free(model->strings.slots);
   free(model->equalities);
   free(model);
 }
@@ -120,9 +122,10 @@ static onnxcc_status createModel(const onnxcc_library *library,
     return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a model");
   model->api = &onnxccApi;
   model->program = (const OnnxccProgram *)library;
-  status = findEqualities(model) ? chooseThreads(model, options, error)
-                                 : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
-                                                "cannot allocate a model");
+  status = findEqualities(model) && onnxccIndexStrings(model)
+               ? chooseThreads(model, options, error)
+               : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
+                              "cannot allocate a model");
   if (status)
     destroyModel(model);
   else

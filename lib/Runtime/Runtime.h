@@ -50,6 +50,13 @@ typedef struct Heap {
   struct Block *unused[BlockClasses];
 } Heap;
 
+/// Strings, numbered from 0, with an open hash table of their numbers plus 1.
+typedef struct StringTable {
+  onnxcc_string *strings;
+  int64_t *slots;
+  size_t count, slotCount;
+} StringTable;
+
 /// One axis of one input.
 typedef struct Axis {
   size_t input;
@@ -70,6 +77,7 @@ struct onnxcc_model {
   bool ownsPool;
   Equality *equalities;
   size_t equalityCount;
+  StringTable strings;
 };
 
 typedef struct Input {
@@ -82,6 +90,8 @@ typedef struct Input {
 typedef struct Output {
   onnxcc_value value;
   int64_t *shape;
+  /// What the generated code wrote, if the caller gets another form of it.
+  const void *internal;
   /// `spare` takes turns with `own` when outputs come back as inputs.
   Buffer own, spare;
   /// The caller's memory, if `data` is not null.
@@ -111,9 +121,15 @@ struct onnxcc_context {
   /// One range of a parallel loop for each thread.
   Buffer shares;
   Heap heap;
+  /// What is left of the block from which `onnxccTake` serves small requests.
+  Buffer rest;
+  /// The strings of this call that the model does not have.
+  StringTable strings;
 
   Buffer spans;
   size_t spanCount;
+  /// What `onnxccEntropy` last gave.
+  uint64_t entropy;
 };
 
 // Error.c
@@ -148,6 +164,9 @@ static inline bool reserve(Buffer *buffer, size_t bytes) {
 
 /// Fails the call because `bytes` could not be had.
 void onnxccFailAllocation(onnxcc_context *context, int64_t bytes);
+/// Memory that lasts until the call ends, aligned to 16 bytes. Null on failure.
+void *onnxccTake(onnxcc_context *context, int64_t bytes);
+
 /// Drops all references to blocks.
 void onnxccResetHeap(Heap *heap);
 /// Frees the blocks that have no reference.
@@ -163,6 +182,69 @@ const onnxcc_value *onnxccGetOutput(const onnxcc_context *context,
 onnxcc_status onnxccBindOutput(onnxcc_context *context, size_t index,
                                void *data, size_t capacity,
                                onnxcc_error *error);
+
+/// Fails the call with a message about an input or an output.
+__attribute__((cold, format(printf, 5, 6))) onnxcc_status
+onnxccRefuse(onnxcc_context *context, onnxcc_status status, const char *role,
+             const char *name, const char *format, ...);
+
+/// Checks an input, or a tensor within the input `name`, and gives its size in
+/// bytes, or -1.
+int64_t onnxccCheckTensor(onnxcc_context *context, const char *name,
+                          const onnxcc_value_info *info,
+                          const onnxcc_value *value);
+
+/// Memory for an output whose `value` has its shape. Null on failure.
+char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes);
+
+// Boundary.c
+
+/// Whether the generated code has the value in another form than the caller.
+static inline bool isConverted(const onnxcc_value_info *info) {
+  return info->kind != ONNXCC_TENSOR || info->element_type == ONNXCC_STRING ||
+         onnxcc_element_bits(info->element_type) < 8;
+}
+
+/// Checks and copies an input, and gives what the generated code reads.
+const void *onnxccImport(onnxcc_context *context, const onnxcc_value_info *info,
+                         const onnxcc_value *value);
+onnxcc_status onnxccExport(onnxcc_context *context, size_t index);
+
+// Boxes.c
+
+/// The bytes of an element within the generated code.
+static inline int64_t getWidth(int32_t elementType) {
+  return elementType == ONNXCC_STRING
+             ? 8
+             : (onnxcc_element_bits(elementType) + 7) / 8;
+}
+
+static inline int64_t multiply(const int64_t *extents, int64_t count) {
+  int64_t product = 1;
+  for (int64_t i = 0; i < count; ++i)
+    product *= extents[i];
+  return product;
+}
+
+static inline const onnxcc_value *openBox(int64_t box) {
+  return (const onnxcc_value *)box; // NOLINT(performance-no-int-to-ptr)
+}
+
+/// A box with a copy of `shape` and room for the elements. Null on failure.
+onnxcc_value *onnxccCreateTensor(onnxcc_context *context, int32_t elementType,
+                                 int64_t rank, const int64_t *shape);
+
+// Strings.c
+
+bool onnxccIndexStrings(onnxcc_model *model);
+onnxcc_string onnxccGetString(const onnxcc_context *context, int64_t number);
+
+/// The number of a string, which is copied if it is new, or -1.
+int64_t onnxccIntern(onnxcc_context *context, const char *data, size_t length);
+
+/// Takes a character from the front of UTF-8 text. A byte that starts none is
+/// given as its negative.
+int32_t onnxccTakeCharacter(onnxcc_string *text);
 
 // Context.c
 

@@ -7,11 +7,10 @@
 #include "Runtime.h"
 
 /// The size of a tensor, or -1 if an extent is negative or the size absurd.
-static int64_t tensorBytes(const onnxcc_value_info *info,
-                           const int64_t *shape) {
-  int64_t bits = onnxcc_element_bits(info->element_type);
+static int64_t tensorBytes(int32_t type, int64_t rank, const int64_t *shape) {
+  int64_t bits = onnxcc_element_bits(type);
   bool empty = false;
-  for (int32_t axis = 0; axis < info->rank; ++axis) {
+  for (int64_t axis = 0; axis < rank; ++axis) {
     // The strides of an empty tensor must not overflow either.
     if (shape[axis] == 0)
       empty = true;
@@ -30,32 +29,32 @@ static bool overlaps(const Input *input, uintptr_t begin, uintptr_t end) {
          begin < data + input->bytes;
 }
 
-/// Fails the call with a message about an input or an output.
-__attribute__((cold, format(printf, 5, 6))) static onnxcc_status
-refuse(onnxcc_context *context, onnxcc_status status, const char *role,
-       const onnxcc_value_info *info, const char *format, ...) {
+onnxcc_status onnxccRefuse(onnxcc_context *context, onnxcc_status status,
+                           const char *role, const char *name,
+                           const char *format, ...) {
   char cause[3 * sizeof(Phrase)];
   va_list values;
   va_start(values, format);
   vsnprintf(cause, sizeof cause, format, values);
   va_end(values);
-  return ONNXCC_FAIL(context, status, "%s %s %s", role,
-                     onnxccQuote(info->name).text, cause);
+  return ONNXCC_FAIL(context, status, "%s %s %s", role, onnxccQuote(name).text,
+                     cause);
 }
 
-static const char *whyNoSize(const onnxcc_value_info *info,
-                             const int64_t *shape) {
-  for (int32_t axis = 0; axis < info->rank; ++axis)
+static const char *whyNoSize(int64_t rank, const int64_t *shape) {
+  for (int64_t axis = 0; axis < rank; ++axis)
     if (shape[axis] < 0)
       return "has a negative extent";
   return "is too large";
 }
 
-static onnxcc_status setInput(onnxcc_context *context, size_t index,
-                              const onnxcc_value *value) {
-  const onnxcc_value_info *info = context->library->inputs[index];
+int64_t onnxccCheckTensor(onnxcc_context *context, const char *name,
+                          const onnxcc_value_info *info,
+                          const onnxcc_value *value) {
 #define REFUSE(...)                                                            \
-  refuse(context, ONNXCC_INVALID_ARGUMENT, "input", info, __VA_ARGS__)
+  (onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "input", name, __VA_ARGS__), \
+   -1)
+  enum { MaxRank = 64 };
   if (value->kind != ONNXCC_TENSOR)
     return REFUSE("has kind %d, expected a tensor (%d)", value->kind,
                   ONNXCC_TENSOR);
@@ -65,37 +64,48 @@ static onnxcc_status setInput(onnxcc_context *context, size_t index,
     return REFUSE("has element type %s, expected %s",
                   onnxcc_element_name(value->element_type),
                   onnxcc_element_name(info->element_type));
-  if (value->rank != info->rank)
+  if (info->rank != ONNXCC_DYNAMIC && value->rank != info->rank)
     return REFUSE(
         "has rank %lld, expected rank %d with shape %s", (long long)value->rank,
         info->rank,
         onnxccShapeText(info->rank, info->shape, info->dim_names).text);
-  if (info->rank && !value->shape)
+  if (value->rank < 0 || value->rank > MaxRank)
+    return REFUSE("has rank %lld, expected 0 to %d", (long long)value->rank,
+                  MaxRank);
+  if (value->rank && !value->shape)
     return REFUSE("has a null shape");
-
-  Input *input = &context->inputs[index];
-  for (int32_t axis = 0; axis < info->rank; ++axis) {
-    int64_t extent = value->shape[axis];
-    if (extent != info->shape[axis] && info->shape[axis] != ONNXCC_DYNAMIC)
+  for (int32_t axis = 0; axis < info->rank; ++axis)
+    if (value->shape[axis] != info->shape[axis] &&
+        info->shape[axis] != ONNXCC_DYNAMIC)
       return REFUSE(
           "has shape %s, expected %s",
           onnxccShapeText(info->rank, value->shape, NULL).text,
           onnxccShapeText(info->rank, info->shape, info->dim_names).text);
-    input->shape[axis] = extent;
-  }
-  int64_t bytes = tensorBytes(info, input->shape);
+  int64_t bytes = tensorBytes(info->element_type, value->rank, value->shape);
   if (bytes < 0)
     return REFUSE("has shape %s, which %s",
-                  onnxccShapeText(info->rank, input->shape, NULL).text,
-                  whyNoSize(info, input->shape));
+                  onnxccShapeText(value->rank, value->shape, NULL).text,
+                  whyNoSize(value->rank, value->shape));
   if (bytes && !value->data)
     return REFUSE("has null data, expected %lld bytes", (long long)bytes);
+  return bytes;
 #undef REFUSE
+}
 
-  static const _Alignas(Alignment) char nothing[Alignment] = {0};
-  input->data = bytes ? value->data : nothing;
-  input->bytes = (size_t)bytes;
-  return ONNXCC_OK;
+static onnxcc_status setInput(onnxcc_context *context, size_t index,
+                              const onnxcc_value *value) {
+  const onnxcc_value_info *info = context->library->inputs[index];
+  Input *input = &context->inputs[index];
+  if (isConverted(info)) {
+    input->data = onnxccImport(context, info, value);
+  } else {
+    static const _Alignas(Alignment) char nothing[Alignment] = {0};
+    input->bytes = (size_t)onnxccCheckTensor(context, info->name, info, value);
+    input->data = input->bytes ? value->data : nothing;
+  }
+  for (int32_t axis = 0; axis < info->rank && !context->status; ++axis)
+    input->shape[axis] = value->shape[axis];
+  return context->status;
 }
 
 static onnxcc_status checkEquality(onnxcc_context *context, Axis first,
@@ -105,12 +115,13 @@ static onnxcc_status checkEquality(onnxcc_context *context, Axis first,
   if (found == expected)
     return ONNXCC_OK;
   const onnxcc_value_info *const *infos = context->library->inputs;
-  return refuse(context, ONNXCC_INVALID_ARGUMENT, "input", infos[second.input],
-                "has %s = %lld on axis %d, expected %lld as on axis %d of "
-                "input %s",
-                onnxccQuote(infos[first.input]->dim_names[first.axis]).text,
-                (long long)found, second.axis, (long long)expected, first.axis,
-                onnxccQuote(infos[first.input]->name).text);
+  return onnxccRefuse(
+      context, ONNXCC_INVALID_ARGUMENT, "input", infos[second.input]->name,
+      "has %s = %lld on axis %d, expected %lld as on axis %d of "
+      "input %s",
+      onnxccQuote(infos[first.input]->dim_names[first.axis]).text,
+      (long long)found, second.axis, (long long)expected, first.axis,
+      onnxccQuote(infos[first.input]->name).text);
 }
 
 /// Whether an input may be one of the last call's outputs. Testing the range
@@ -171,17 +182,34 @@ static onnxcc_status checkBinding(onnxcc_context *context,
                                   const onnxcc_value_info *info,
                                   const Output *output, size_t bytes) {
   if (bytes > output->bound.capacity)
-    return refuse(context, ONNXCC_INVALID_ARGUMENT, "output", info,
-                  "has shape %s and needs %zu bytes, but is bound to %zu",
-                  onnxccShapeText(info->rank, output->shape, NULL).text, bytes,
-                  output->bound.capacity);
+    return onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "output", info->name,
+                        "has shape %s and needs %zu bytes, but is bound to %zu",
+                        onnxccShapeText(info->rank, output->shape, NULL).text,
+                        bytes, output->bound.capacity);
   uintptr_t begin = (uintptr_t)output->bound.data;
   for (size_t i = 0; i < context->library->input_count; ++i)
     if (overlaps(&context->inputs[i], begin, begin + bytes))
-      return refuse(context, ONNXCC_INVALID_ARGUMENT, "output", info,
-                    "is bound to memory that overlaps input %s",
-                    onnxccQuote(context->library->inputs[i]->name).text);
+      return onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "output",
+                          info->name,
+                          "is bound to memory that overlaps input %s",
+                          onnxccQuote(context->library->inputs[i]->name).text);
   return ONNXCC_OK;
+}
+
+char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes) {
+  const onnxcc_value_info *info = context->library->outputs[index];
+  Output *output = &context->outputs[index];
+  if (output->bound.data)
+    return checkBinding(context, info, output, (size_t)bytes)
+               ? NULL
+               : output->bound.data;
+  if (reserve(&output->own, (size_t)bytes))
+    return output->own.data;
+  onnxccRefuse(context, ONNXCC_OUT_OF_MEMORY, "output", info->name,
+               "has shape %s: cannot allocate %lld bytes",
+               onnxccShapeText(info->rank, output->shape, NULL).text,
+               (long long)bytes);
+  return NULL;
 }
 
 void *onnxccOutput(onnxcc_context *context, int64_t index,
@@ -191,24 +219,21 @@ void *onnxccOutput(onnxcc_context *context, int64_t index,
   for (int32_t axis = 0; axis < info->rank; ++axis)
     output->shape[axis] = extents[axis];
 
-  int64_t bytes = tensorBytes(info, extents);
-  char *data = NULL;
-  if (bytes < 0) {
-    refuse(context, ONNXCC_FAILED_CHECK, "output", info,
-           "has shape %s, which %s",
-           onnxccShapeText(info->rank, extents, NULL).text,
-           whyNoSize(info, extents));
-  } else if (output->bound.data) {
-    if (!checkBinding(context, info, output, (size_t)bytes))
-      data = output->bound.data;
-  } else if (reserve(&output->own, (size_t)bytes)) {
-    data = output->own.data;
-  } else {
-    refuse(context, ONNXCC_OUT_OF_MEMORY, "output", info,
-           "has shape %s: cannot allocate %lld bytes",
-           onnxccShapeText(info->rank, extents, NULL).text, (long long)bytes);
-  }
-  output->value.data = data;
+  int32_t type =
+      info->kind == ONNXCC_TENSOR ? info->element_type : ONNXCC_INT64;
+  int64_t bytes = tensorBytes(type, info->rank, extents);
+  void *data = NULL;
+  if (bytes < 0)
+    onnxccRefuse(context, ONNXCC_FAILED_CHECK, "output", info->name,
+                 "has shape %s, which %s",
+                 onnxccShapeText(info->rank, extents, NULL).text,
+                 whyNoSize(info->rank, extents));
+  else if (isConverted(info))
+    output->internal = data =
+        onnxccTake(context, multiply(extents, info->rank) * getWidth(type));
+  else
+    output->value.data = data =
+        onnxccPlaceOutput(context, (size_t)index, bytes);
   return data;
 }
 
@@ -226,6 +251,12 @@ onnxcc_status onnxccBindOutput(onnxcc_context *context, size_t index,
     return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
                         "the output index is %zu, expected less than %zu",
                         index, context->library->output_count);
+  const onnxcc_value_info *info = context->library->outputs[index];
+  if (data &&
+      (info->kind != ONNXCC_TENSOR || info->element_type == ONNXCC_STRING))
+    return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
+                        "output %s cannot be bound: it is not a numeric tensor",
+                        onnxccQuote(info->name).text);
   context->outputs[index].bound = (Buffer){data, capacity};
   return ONNXCC_OK;
 }

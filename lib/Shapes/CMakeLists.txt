@@ -11,6 +11,7 @@ onnxcc_add_library(OnnxccShapes
   Elementwise.cpp
   Gather.cpp
   Generator.cpp
+  Lookup.cpp
   Movement.cpp
   Normalization.cpp
   Reduction.cpp
@@ -19,6 +20,7 @@ onnxcc_add_library(OnnxccShapes
   Search.cpp
   Sequence.cpp
   Text.cpp
+  Tree.cpp
   Window.cpp
 
   LINK

@@ -44,14 +44,13 @@ public:
 
 private:
   bool knows(const Atom *atom) {
-    if (atom->id < firstInside)
-      return true;
+    if (atom->kind == Atom::Opaque)
+      return atom->id < firstInside;
     if (Value tensor = atom->tensor)
       return !op->isAncestor(tensor.getParentBlock()->getParentOp());
     if (auto found = verdicts.find(atom); found != verdicts.end())
       return found->second;
     bool verdict =
-        atom->kind != Atom::Opaque &&
         llvm::all_of(atom->operands, [&](Dim dim) { return knows(dim); });
     return verdicts[atom] = verdict;
   }
@@ -180,11 +179,17 @@ static SmallVector<Carried> getCarried(LoopOp op, Inference &s) {
 
 /// Infers the body until what it yields fits what it was given.
 static FailureOr<SmallVector<Yielded>>
-inferBody(LoopOp op, MutableArrayRef<Carried> carried, Inference &s) {
+inferBody(LoopOp op, MutableArrayRef<Carried> carried, Dim iteration,
+          Inference &s) {
   Block &body = op.getBody().front();
-  Builder builder(op);
-  body.getArgument(0).setType(getTensorType({}, builder.getI64Type()));
-  body.getArgument(1).setType(getTensorType({}, builder.getI1Type()));
+  auto describe = [&](Value argument, unsigned bits, Dim value) {
+    Type type = IntegerType::get(op.getContext(), bits);
+    argument.setType(getTensorType({}, type));
+    s.getAnalysis().set(argument, {{}, type, Dims{value}});
+  };
+  describe(body.getArgument(0), 64, iteration);
+  // The body runs only while the condition holds.
+  describe(body.getArgument(1), 1, 1);
   while (true) {
     for (auto [value, argument] :
          llvm::zip(carried, body.getArguments().drop_front(2)))
@@ -205,16 +210,11 @@ inferBody(LoopOp op, MutableArrayRef<Carried> carried, Inference &s) {
   }
 }
 
-static std::optional<Dim> getCount(LoopOp op, const Facts &goesOn,
-                                   Inference &s) {
-  Block &body = op.getBody().front();
-  bool starts =
-      !isPresent(op.getCond()) || s.getInteger(op.getCond(), "cond").is(1);
-  bool continues = body.getTerminator()->getOperand(0) == body.getArgument(1) ||
-                   (goesOn.contents && goesOn.contents->front().is(1));
-  if (!starts || !continues || !isPresent(op.getM()))
+/// The number of iterations, unless the body decides it.
+static std::optional<Dim> getCount(const LoopPlan &plan, const Facts &goesOn) {
+  if (!plan.limit || !goesOn.contents || !goesOn.contents->front().is(1))
     return std::nullopt;
-  return max(s.getInteger(op.getM(), "M"), 0);
+  return select(plan.starts, *plan.limit, 0);
 }
 
 static LogicalResult inferLoop(LoopOp op, Inference &s) {
@@ -227,7 +227,12 @@ static LogicalResult inferLoop(LoopOp op, Inference &s) {
                      << " outputs, expected at least " << numCarried;
   SmallVector<Carried> carried = getCarried(op, s);
   Outside outside(op, s);
-  auto results = inferBody(op, carried, s);
+  LoopPlan plan = {s.createExtent(), Condition::of(true), std::nullopt, 0};
+  if (isPresent(op.getCond()))
+    plan.starts = s.getInteger(op.getCond(), "cond") != 0;
+  if (isPresent(op.getM()))
+    plan.limit = max(s.getInteger(op.getM(), "M"), 0);
+  auto results = inferBody(op, carried, plan.iteration, s);
   if (failed(results))
     return failure();
   std::optional<Facts> goesOn = results->front().facts;
@@ -245,24 +250,16 @@ static LogicalResult inferLoop(LoopOp op, Inference &s) {
   if (llvm::any_of(carried, [](Carried &x) { return !x.varying.empty(); }))
     op->setAttr(varyingName, builder.getArrayAttr(varying));
 
-  LoopPlan plan = {getCount(op, *goesOn, s)};
+  plan.count = getCount(plan, *goesOn).value_or(s.createExtent());
   s.plan = plan;
-  std::optional<Dim> count = plan.count;
   for (size_t index = numCarried; index < op.getNumResults(); ++index) {
     const Yielded &item = (*results)[index + 1];
     if (!item.facts)
       return s.error() << "scan output " << index - numCarried << " has type "
                        << describeType(item.type) << ", expected a tensor";
-    DimContext &dims = s.getAnalysis().dims;
-    Value result = op.getResult(index);
-    if (!count)
-      count = dims.createSize(result, 0);
-    Shape shape = {*count};
+    Shape shape = {plan.count};
     for (Dim dim : item.facts->shape)
-      shape.push_back(
-          outside.knows(dim)
-              ? dim
-              : dims.createSize(result, static_cast<int64_t>(shape.size())));
+      shape.push_back(outside.knows(dim) ? dim : s.createExtent());
     (void)s.setResult(shape, item.facts->elementType, index);
   }
   return success();

@@ -242,16 +242,9 @@ static LogicalResult inferDropout(DropoutOp op, Inference &s) {
   Condition training = Condition::of(false);
   if (isPresent(op.getTrainingMode()))
     training = s.getInteger(op.getTrainingMode(), "training_mode") != 0;
-  std::optional<Dims> ratio = Dims{encodeFloat(0.5)};
-  if (isPresent(op.getRatio())) {
+  if (isPresent(op.getRatio()))
     s.requireOneElement(op.getRatio(), "ratio");
-    ratio = s.get(op.getRatio()).contents;
-  }
-  if (s.hasFailed())
-    return failure();
-  if (ratio && decodeFloat(ratio->front()) != 0)
-    s.require(!training, "training_mode is not supported unless ratio is 0");
-  s.plan = ratio ? Condition::of(false) : training;
+  s.plan = training;
   (void)s.setResult(x.shape, IntegerType::get(op.getContext(), 1), 1);
   return s.setResult(x.shape, x.elementType);
 }

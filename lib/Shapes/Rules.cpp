@@ -17,6 +17,7 @@ static const ShapeRules &getRules() {
     populateElementwiseRules(rules);
     populateGatherRules(rules);
     populateGeneratorRules(rules);
+    populateLookupRules(rules);
     populateMovementRules(rules);
     populateNormalizationRules(rules);
     populateReductionRules(rules);
@@ -25,6 +26,7 @@ static const ShapeRules &getRules() {
     populateSearchRules(rules);
     populateSequenceRules(rules);
     populateTextRules(rules);
+    populateTreeRules(rules);
     populateWindowRules(rules);
     return rules;
   }();

@@ -50,6 +50,7 @@ void populateControlFlowRules(ShapeRules &rules);
 void populateElementwiseRules(ShapeRules &rules);
 void populateGatherRules(ShapeRules &rules);
 void populateGeneratorRules(ShapeRules &rules);
+void populateLookupRules(ShapeRules &rules);
 void populateMovementRules(ShapeRules &rules);
 void populateNormalizationRules(ShapeRules &rules);
 void populateReductionRules(ShapeRules &rules);
@@ -58,6 +59,7 @@ void populateResizeRules(ShapeRules &rules);
 void populateSearchRules(ShapeRules &rules);
 void populateSequenceRules(ShapeRules &rules);
 void populateTextRules(ShapeRules &rules);
+void populateTreeRules(ShapeRules &rules);
 void populateWindowRules(ShapeRules &rules);
 
 } // namespace onnxcc

@@ -73,6 +73,11 @@ static LogicalResult inferLength(SequenceLengthOp op, Inference &s) {
 
 static LogicalResult inferConcat(ConcatFromSequenceOp op, Inference &s) {
   TensorType item = getItem(op.getInputSequence());
+  if (std::optional<int64_t> rank = s.getDeclaredRank();
+      rank && !item.hasRank())
+    item = item.clone(SmallVector<int64_t>(
+        std::max<int64_t>(*rank - (op.getNewAxis() != 0), 0),
+        ShapedType::kDynamic));
   if (!item.hasRank())
     return s.setResultType(item);
   SmallVector<int64_t> shape(item.getShape());

@@ -8,6 +8,8 @@
 
 #include "onnxcc/Dialect/ONNX/Ops/NN.h"
 #include "onnxcc/Dialect/ONNX/Ops/Text.h"
+#include "onnxcc/Support/Regex.h"
+#include "onnxcc/Support/Text.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -20,6 +22,12 @@ static LogicalResult inferConcat(StringConcatOp op, Inference &s) {
 }
 
 static LogicalResult inferMatch(RegexFullMatchOp op, Inference &s) {
+  StringRef pattern = op.getPattern().value_or("");
+  llvm::Expected<RegexProgram> program = compileRegex(pattern);
+  if (!program)
+    return s.error() << "pattern is " << quote(pattern) << ": "
+                     << toString(program.takeError());
+  s.plan = *program;
   return s.setResult(s.get(op.getX()).shape, Builder(op).getI1Type());
 }
 

@@ -81,20 +81,27 @@ public:
     return data;
   }
 
+  Constant *integers(ArrayRef<int64_t> values) {
+    return addressOf(ConstantDataArray::get(getContext(), values));
+  }
+
+  Constant *valueInfo(const ValueInfo &value) {
+    SmallVector<Constant *> dimNames;
+    for (const std::string &name : value.dimNames)
+      dimNames.push_back(string(name));
+    return addressOf(
+        record(sizeof(onnxcc_value_info),
+               {getInt32(sizeof(onnxcc_value_info)), getInt32(value.kind),
+                getInt32(value.elementType),
+                getInt32(value.hasRank ? value.shape.size() : ONNXCC_DYNAMIC),
+                string(value.name), integers(value.shape), pointers(dimNames),
+                value.element ? valueInfo(*value.element) : null()}));
+  }
+
   Constant *valueInfos(ArrayRef<ValueInfo> values) {
     SmallVector<Constant *> infos;
-    for (const ValueInfo &value : values) {
-      SmallVector<Constant *> dimNames;
-      for (const std::string &name : value.dimNames)
-        dimNames.push_back(string(name));
-      infos.push_back(addressOf(
-          record(sizeof(onnxcc_value_info),
-                 {getInt32(sizeof(onnxcc_value_info)), getInt32(ONNXCC_TENSOR),
-                  getInt32(value.elementType), getInt32(value.shape.size()),
-                  string(value.name),
-                  addressOf(ConstantDataArray::get(getContext(), value.shape)),
-                  pointers(dimNames), /*element=*/null()})));
-    }
+    for (const ValueInfo &value : values)
+      infos.push_back(valueInfo(value));
     return pointers(infos);
   }
 
@@ -117,8 +124,14 @@ void onnxcc::addDescription(Function &entry, const Signature &signature,
        b.getInt64(signature.outputs.size()), b.valueInfos(signature.outputs),
        /*property_count=*/b.getInt64(0), /*properties=*/b.null(),
        b.getInt64(options.weightBytes)});
-  Constant *program = b.addressOf(b.record(
-      sizeof(OnnxccProgram), {library, &entry, b.external(weightsSymbol)}));
+  SmallVector<int64_t> offsets = {0};
+  for (const std::string &text : signature.strings)
+    offsets.push_back(offsets.back() + static_cast<int64_t>(text.size()));
+  Constant *program = b.addressOf(
+      b.record(sizeof(OnnxccProgram),
+               {library, &entry, b.external(weightsSymbol),
+                b.getInt64(signature.strings.size()), b.integers(offsets),
+                b.string(join(signature.strings, ""))}));
 
   Function *getter =
       Function::Create(FunctionType::get(b.getPtrTy(), /*isVarArg=*/false),

@@ -7,10 +7,13 @@
 #include "onnxcc/Target/Signature.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Runtime/API.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/IR/BuiltinTypes.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -19,6 +22,40 @@ static constexpr char apiHeader[] =
 #include "APIHeader.inc"
     ;
 
+static std::optional<ValueInfo> describe(Type type) {
+  ValueInfo value;
+  Type element;
+  if (auto sequence = dyn_cast<onnx::SequenceType>(type)) {
+    value.kind = ONNXCC_SEQUENCE;
+    element = sequence.getElementType();
+  } else if (auto optional = dyn_cast<onnx::OptionalType>(type)) {
+    value.kind = ONNXCC_OPTIONAL;
+    element = optional.getElementType();
+  } else if (auto map = dyn_cast<onnx::MapType>(type)) {
+    value.kind = ONNXCC_MAP;
+    value.elementType = onnx::getElementTypeCode(map.getKeyType());
+    element =
+        RankedTensorType::get({}, getElementTypeOrSelf(map.getValueType()));
+  }
+  if (element) {
+    std::optional<ValueInfo> inner = describe(element);
+    if (!inner)
+      return std::nullopt;
+    value.element = std::make_shared<ValueInfo>(*inner);
+    return value;
+  }
+
+  value.kind = ONNXCC_TENSOR;
+  value.elementType = onnx::getElementTypeCode(getElementTypeOrSelf(type));
+  value.hasRank = isa<RankedTensorType>(type);
+  if (value.hasRank)
+    for (int64_t extent : cast<RankedTensorType>(type).getShape())
+      value.shape.push_back(ShapedType::isDynamic(extent) ? ONNXCC_DYNAMIC
+                                                          : extent);
+  value.dimNames.resize(value.shape.size());
+  return value.elementType ? std::optional(value) : std::nullopt;
+}
+
 static FailureOr<ValueInfo> readValue(Attribute attr, Location loc) {
   auto entry = dyn_cast<DictionaryAttr>(attr);
   auto name = entry ? entry.getAs<StringAttr>("onnx.name") : StringAttr();
@@ -26,23 +63,16 @@ static FailureOr<ValueInfo> readValue(Attribute attr, Location loc) {
   if (!name || !declared)
     return emitError(loc) << "expected onnx.name and onnx.type in " << attr;
 
-  ValueInfo value;
-  value.name = name.str();
-  auto type = dyn_cast<RankedTensorType>(declared.getValue());
-  if (type)
-    value.elementType = onnx::getElementTypeCode(type.getElementType());
-  if (value.elementType == 0)
+  std::optional<ValueInfo> value = describe(declared.getValue());
+  if (!value || !value->hasRank)
     return emitError(loc) << quote(name) << " has the type " << declared
-                          << ", expected a tensor of a known rank";
-  auto dims = entry.getAs<ArrayAttr>("onnx.dims");
-  for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
-    value.shape.push_back(ShapedType::isDynamic(extent) ? ONNXCC_DYNAMIC
-                                                        : extent);
-    auto dim = dims && axis < dims.size() ? dyn_cast<StringAttr>(dims[axis])
-                                          : StringAttr();
-    value.dimNames.push_back(dim ? dim.str() : "");
-  }
-  return value;
+                          << ", expected one of ONNX's with a known rank";
+  value->name = name.str();
+  if (auto dims = entry.getAs<ArrayAttr>("onnx.dims"))
+    for (auto [dimName, dim] : llvm::zip(value->dimNames, dims))
+      if (auto text = dyn_cast<StringAttr>(dim))
+        dimName = text.str();
+  return *value;
 }
 
 static LogicalResult readValues(ModuleOp module, StringRef attrName,
@@ -65,7 +95,39 @@ FailureOr<Signature> Signature::get(ModuleOp module) {
   if (failed(readValues(module, "onnxcc.inputs", signature.inputs)) ||
       failed(readValues(module, "onnxcc.outputs", signature.outputs)))
     return failure();
+  if (auto strings =
+          module->getAttrOfType<DenseStringElementsAttr>("onnxcc.strings"))
+    for (StringRef text : strings.getValues<StringRef>())
+      signature.strings.push_back(text.str());
+  else
+    signature.strings = {""};
   return signature;
+}
+
+static void printType(const ValueInfo &value, raw_ostream &os) {
+  if (value.kind == ONNXCC_MAP) {
+    os << "map(" << onnxcc_element_name(value.elementType) << ", "
+       << onnxcc_element_name(value.element->elementType) << ')';
+    return;
+  }
+  if (value.element) {
+    os << (value.kind == ONNXCC_SEQUENCE ? "seq(" : "optional(");
+    printType(*value.element, os);
+    os << ')';
+    return;
+  }
+  os << onnxcc_element_name(value.elementType)
+     << (value.hasRank ? "[" : "[...");
+  for (auto [axis, extent] : llvm::enumerate(value.shape)) {
+    os << (axis ? ", " : "");
+    if (extent != ONNXCC_DYNAMIC)
+      os << extent;
+    else if (const std::string &name = value.dimNames[axis]; !name.empty())
+      os << quote(name);
+    else
+      os << '?';
+  }
+  os << ']';
 }
 
 /// Names are quoted, so none can end its comment line or continue it with a
@@ -74,18 +136,9 @@ static void listValues(StringRef title, ArrayRef<ValueInfo> values,
                        raw_ostream &os) {
   os << "//\n// " << title << ":\n";
   for (auto [index, value] : llvm::enumerate(values)) {
-    os << "//   " << index << "  " << quote(value.name) << "  "
-       << onnxcc_element_name(value.elementType) << '[';
-    for (auto [axis, extent] : llvm::enumerate(value.shape)) {
-      os << (axis ? ", " : "");
-      if (extent != ONNXCC_DYNAMIC)
-        os << extent;
-      else if (const std::string &name = value.dimNames[axis]; !name.empty())
-        os << quote(name);
-      else
-        os << '?';
-    }
-    os << "]\n";
+    os << "//   " << index << "  " << quote(value.name) << "  ";
+    printType(value, os);
+    os << '\n';
   }
 }
 

@@ -272,6 +272,21 @@ LogicalResult Lowering::lower(Operation *op) {
                                     integer(0, 32)));
   } else if (isa<core::EndSpanOp>(op)) {
     callRuntime("onnxccEndSpan", {}, {});
+  } else if (auto grow = dyn_cast<core::GrowOp>(op)) {
+    result = getMemory("onnxccGrowBlock",
+                       {getPointer(grow.getBlock()), toI64(grow.getKept()),
+                        toI64(grow.getBytes())});
+  } else if (auto external = dyn_cast<core::CallOp>(op)) {
+    SmallVector<Value> arguments;
+    for (Value argument : external.getArguments())
+      arguments.push_back(isa<MemRefType>(argument.getType())
+                              ? getPointer(argument)
+                              : toI64(argument));
+    result = callRuntime(external.getCallee(), b.getI64Type(), arguments);
+    exitUnless(
+        LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, result, integer(-1)));
+  } else if (isa<core::EntropyOp>(op)) {
+    result = callRuntime("onnxccEntropy", b.getI64Type(), {});
   } else if (isa<core::RetainOp>(op)) {
     callRuntime("onnxccRetain", {}, getPointer(op->getOperand(0)));
   } else if (isa<core::ReleaseOp>(op)) {

@@ -1,23 +1,35 @@
 onnxcc_tablegen(ToLinalg/Passes.td .h.inc "-gen-pass-decls -name ToLinalg")
 onnxcc_add_library(OnnxccToLinalg
   Contraction.cpp
+  ControlFlow.cpp
   Conversions.cpp
   Convolution.cpp
+  Cumulative.cpp
+  Determinant.cpp
   Elementwise.cpp
   Families.cpp
   Gather.cpp
   Generator.cpp
   Generics.cpp
+  Lookup.cpp
   Loops.cpp
   LowerToLinalg.cpp
   Lowering.cpp
   Movement.cpp
   Normalization.cpp
   Pooling.cpp
+  Random.cpp
   Reduction.cpp
   Resize.cpp
   Scalar.cpp
+  Scatter.cpp
+  Search.cpp
+  Sequence.cpp
   Sizes.cpp
+  Sort.cpp
+  Suppression.cpp
+  Text.cpp
+  Tree.cpp
   Views.cpp
 
   LINK

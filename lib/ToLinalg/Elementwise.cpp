@@ -125,6 +125,8 @@ static void lowerCast(CastOp op, Lowering &l) {
   Tensor x = l.get(op.getInput());
   Type target = l.getResultType();
   Rounding rounding = {op.getSaturate() != 0, op.getRoundMode()};
+  if (x.type != target && (isa<StringType>(x.type) || isa<StringType>(target)))
+    x = convertText(l, x, target);
   if (x.type != target)
     x = l.map(x.shape, {x}, [&](Scalars element) {
       return convert(element[0], target, rounding);
@@ -132,13 +134,15 @@ static void lowerCast(CastOp op, Lowering &l) {
   l.setResult(x);
 }
 
-static void lowerDropout(DropoutOp op, Lowering &l) {
-  if (auto isTraining = l.getPlan<Condition>(); !isTraining.isFalse())
-    l.check(~l.truth(isTraining) | (l.getScalar(op.getRatio()).widen() == 0),
-            "training_mode is not supported unless ratio is 0");
-  Tensor x = l.get(op.getData());
-  l.setResult(x);
-  l.setResult(l.fill(x.shape, l.constant(1, l.b.getI1Type())), 1);
+static void lowerBitCast(BitCastOp op, Lowering &l) {
+  Tensor x = l.get(op.getInput());
+  Type target = l.getResultType(), byte = l.b.getIntegerType(8, false);
+  l.setResult(l.map(x.shape, {x}, [&](Scalars element) {
+    // A bool counts as a byte.
+    Scalar bits = x.type.isInteger(1) ? element[0].to(byte) : element[0];
+    return target.isInteger(1) ? bits.bitcast(byte).to(target)
+                               : bits.bitcast(target);
+  }));
 }
 
 static void populateArithmetic(Lowerings &table) {
@@ -246,7 +250,7 @@ void onnxcc::to_linalg::populateElementwiseLowerings(Lowerings &table) {
   populateLogic(table);
   populateFunctions(table);
   populateActivations(table);
+  table.add(lowerBitCast);
   table.add(lowerCast);
   table.add(lowerClip);
-  table.add(lowerDropout);
 }

@@ -12,15 +12,26 @@ const Lowerings &onnxcc::to_linalg::getLowerings() {
   static const Lowerings all = [] {
     Lowerings table;
     populateContractionLowerings(table);
+    populateControlFlowLowerings(table);
     populateConvolutionLowerings(table);
+    populateCumulativeLowerings(table);
+    populateDeterminantLowerings(table);
     populateElementwiseLowerings(table);
     populateGatherLowerings(table);
     populateGeneratorLowerings(table);
+    populateLookupLowerings(table);
     populateMovementLowerings(table);
     populateNormalizationLowerings(table);
     populatePoolingLowerings(table);
+    populateRandomLowerings(table);
     populateReductionLowerings(table);
     populateResizeLowerings(table);
+    populateScatterLowerings(table);
+    populateSearchLowerings(table);
+    populateSequenceLowerings(table);
+    populateSuppressionLowerings(table);
+    populateTextLowerings(table);
+    populateTreeLowerings(table);
     return table;
   }();
   return all;

@@ -43,8 +43,7 @@ Scalar onnxcc::to_linalg::resolveIndex(Lowering &l, Scalar index, Dim size) {
                l.index(size - 1));
 }
 
-/// The shape rule checks the indices that it knows.
-static bool isChecked(Lowering &l, Value indices) {
+bool onnxcc::to_linalg::isChecked(Lowering &l, Value indices) {
   return l.getFacts(indices).contents.has_value();
 }
 

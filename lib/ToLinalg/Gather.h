@@ -11,6 +11,9 @@
 
 namespace onnxcc::to_linalg {
 
+/// Whether the shape rule has checked `indices`, as it does if it knows them.
+bool isChecked(Lowering &l, mlir::Value indices);
+
 /// Checks that all `indices` are from `-size` to `size - 1`.
 void checkIndices(Lowering &l, const Tensor &indices, Dim size);
 

@@ -7,6 +7,7 @@
 #include "Families.h"
 
 #include "onnxcc/Dialect/ONNX/Ops/Generator.h"
+#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -40,7 +41,16 @@ static void lowerRange(RangeOp op, Lowering &l) {
                     [&](Scalars) { return start + delta * l.position(0); }));
 }
 
+/// For sizes whose formulas are too large to be tracked as contents.
+static void lowerSizes(Operation *, Lowering &l) {
+  SmallVector<Tensor> parts;
+  for (Dim size : l.getPlan<Dims>())
+    parts.push_back(l.fill({1}, l.index(size).to(l.getResultType())));
+  l.setResult(l.concat(parts, 0));
+}
+
 void onnxcc::to_linalg::populateGeneratorLowerings(Lowerings &table) {
+  table.add<ShapeOp, SizeOp>(lowerSizes);
   table.add(lowerConstantOfShape);
   table.add(lowerRange);
 }

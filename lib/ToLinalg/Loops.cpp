@@ -58,6 +58,34 @@ Lowering::sequential(ArrayRef<Tensor> inputs, ArrayRef<Tensor> inits,
   return results;
 }
 
+static Scalar createCall(ImplicitLocOpBuilder &b, StringRef function,
+                         SmallVector<Value> operands, Scalars arguments) {
+  for (const Scalar &argument : arguments)
+    operands.push_back(Scalar::get(b, argument, b.getI64Type()).getValue());
+  return {b, core::CallOp::create(b, b.getLoc(), function, operands),
+          b.getI64Type()};
+}
+
+Scalar Lowering::call(StringRef function, Scalars arguments) {
+  return createCall(b, function, {}, arguments);
+}
+
+Scalar Lowering::call(StringRef function, ArrayRef<Tensor> inputs,
+                      MutableArrayRef<Tensor> outputs, Scalars arguments) {
+  SmallVector<Tensor> inits(outputs);
+  inits.push_back(empty({}, b.getI64Type()));
+  SmallVector<Tensor> results =
+      sequential(inputs, inits, [&](Buffers in, Buffers out) {
+        SmallVector<Value> memrefs;
+        for (Buffers buffers : {in, out.drop_back()})
+          for (const Buffer &buffer : buffers)
+            memrefs.push_back(buffer.memref);
+        out.back().store(createCall(b, function, memrefs, arguments), {});
+      });
+  llvm::copy(ArrayRef(results).drop_back(), outputs.begin());
+  return extract(results.back(), {});
+}
+
 /// `values` with the types of `like`.
 static Lowering::State retype(ValueRange values, Scalars like) {
   Lowering::State state;

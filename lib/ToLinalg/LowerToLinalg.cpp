@@ -6,6 +6,8 @@
 
 #include "Lowering.h"
 
+#include "onnxcc/Dialect/ONNX/ONNX.h"
+
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/ToLinalg/Passes.h"
 
@@ -29,14 +31,13 @@ using namespace onnxcc::to_linalg;
 
 /// The type of an input or an output after lowering.
 static FailureOr<RankedTensorType> lowerBoundaryType(Value value) {
-  auto type = dyn_cast<RankedTensorType>(value.getType());
-  Type element = type ? type.getElementType() : Type();
-  // The caller packs narrower elements into bytes.
-  if (!element || !element.isIntOrFloat() ||
-      (element.getIntOrFloatBitWidth() < 8 && !element.isInteger(1)))
-    return emitError(value.getLoc()) << "an input or output of type "
-                                     << value.getType() << " is not supported";
-  return type.clone(getStorageType(element));
+  if (auto type = dyn_cast<RankedTensorType>(value.getType()))
+    return type.clone(getStorageType(type.getElementType()));
+  if (isa<onnx::SequenceType, onnx::OptionalType, onnx::MapType>(
+          value.getType()))
+    return RankedTensorType::get({}, IntegerType::get(value.getContext(), 64));
+  return emitError(value.getLoc()) << "an input or output of type "
+                                   << value.getType() << " is not supported";
 }
 
 static void eraseDeadOps(Block &block) {
@@ -78,6 +79,12 @@ static LogicalResult lowerFunction(func::FuncOp function) {
   func::ReturnOp::create(l.b, l.b.getLoc(), outputs);
   function.setType(l.b.getFunctionType(block->getArgumentTypes(),
                                        ValueRange(outputs).getTypes()));
+  if (ArrayRef<StringRef> strings = l.getStrings(); strings.size() > 1) {
+    auto type = RankedTensorType::get({static_cast<int64_t>(strings.size())},
+                                      l.b.getType<onnx::StringType>());
+    function->getParentOp()->setAttr(
+        "onnxcc.strings", DenseStringElementsAttr::get(type, strings));
+  }
   function.getBody().push_back(block.release());
   source.erase();
   eraseDeadOps(function.front());

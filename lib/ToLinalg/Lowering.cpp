@@ -20,7 +20,17 @@ using namespace onnxcc;
 using namespace onnxcc::to_linalg;
 
 Lowering::Lowering(ShapeAnalysis &analysis, Location loc)
-    : b(loc, loc.getContext()), analysis(analysis) {}
+    : b(loc, loc.getContext()), analysis(analysis) {
+  // The rule of an op with regions looks at them before they are lowered.
+  analysis.inferBlock = [&analysis](Block &block) {
+    return success(
+        llvm::all_of(block.without_terminator(), [&](Operation &inner) {
+          analysis.forget(&inner);
+          return isa<onnx::NoneOp, onnx::ConstantOp>(inner) ||
+                 succeeded(Inference(analysis, &inner).run());
+        }));
+  };
+}
 
 SmallVector<Value> onnxcc::to_linalg::getValues(Scalars scalars) {
   return llvm::map_to_vector(scalars, std::mem_fn(&Scalar::getValue));
@@ -30,17 +40,41 @@ SmallVector<Value> onnxcc::to_linalg::getValues(Scalars scalars) {
 // Operands
 //===----------------------------------------------------------------------===//
 
-static Value createStored(ImplicitLocOpBuilder &b, ElementsAttr attr) {
+int64_t Lowering::getNumber(StringRef text) {
+  auto [entry, isNew] = stringNumbers.try_emplace(text, strings.size());
+  if (isNew)
+    strings.push_back(entry->getKey());
+  return entry->second;
+}
+
+Value Lowering::createStored(ElementsAttr attr) {
   ShapedType type = attr.getShapedType();
   ShapedType storage = type.clone(getStorageType(type.getElementType()));
-  if (storage != type)
+  if (auto texts = dyn_cast<DenseStringElementsAttr>(attr)) {
+    SmallVector<int64_t> numbers;
+    for (StringRef text : texts.getValues<StringRef>())
+      numbers.push_back(getNumber(text));
+    attr = DenseElementsAttr::get(storage, ArrayRef(numbers));
+  } else if (storage != type)
     attr = reinterpretConstant(attr, storage);
   return arith::ConstantOp::create(b, b.getLoc(), cast<TypedAttr>(attr));
 }
 
+Tensor Lowering::getConstant(ElementsAttr attr) {
+  Hoisted hoisted(*this);
+  return {createStored(attr), Shape(attr.getShapedType().getShape()),
+          attr.getElementType()};
+}
+
+Facts Lowering::getFacts(Value value) {
+  if (isa<TensorType>(value.getType()))
+    return analysis.get(value);
+  return {{}, b.getI64Type(), std::nullopt};
+}
+
 Value Lowering::createFromContents(const Facts &facts) {
   if (ElementsAttr attr = facts.getConstant())
-    return createStored(b, attr);
+    return createStored(attr);
   SmallVector<Value> elements;
   for (Dim element : *facts.contents)
     elements.push_back(index(element).to(facts.elementType).getValue());
@@ -53,7 +87,7 @@ Tensor Lowering::get(Value operand) {
   if (!isPresent(operand))
     return {};
   Hoisted hoisted(*this);
-  Facts facts = analysis.get(operand);
+  Facts facts = getFacts(operand);
   if (!values.count(operand))
     bind(operand, createFromContents(facts));
   // Checks since its definition may have made extents static.
@@ -78,7 +112,7 @@ Scalar Lowering::getElement(Value operand, int64_t position) {
 }
 
 Scalar Lowering::getScalar(Value operand, int64_t position) {
-  Facts facts = analysis.get(operand);
+  Facts facts = getFacts(operand);
   if (!facts.contents) {
     Hoisted hoisted(*this);
     return getElement(operand, position);
@@ -96,11 +130,11 @@ Scalar Lowering::getScalar(Value operand, int64_t position) {
 //===----------------------------------------------------------------------===//
 
 Shape Lowering::getResultShape(unsigned result) {
-  return analysis.get(op->getResult(result)).shape;
+  return getFacts(op->getResult(result)).shape;
 }
 
 Type Lowering::getResultType(unsigned result) {
-  return analysis.get(op->getResult(result)).elementType;
+  return getFacts(op->getResult(result)).elementType;
 }
 
 void Lowering::setResult(const Tensor &tensor, unsigned result) {
@@ -142,32 +176,22 @@ void Lowering::checkRequirements() {
 // Blocks
 //===----------------------------------------------------------------------===//
 
-static bool isLowerable(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return isa<NoneType>(type) ||
-         (tensor && tensor.getElementType().isIntOrFloat());
-}
-
 LogicalResult Lowering::lowerOp(Operation *next) {
+  analysis.forget(next);
   Inference rule(analysis, next);
   llvm::SaveAndRestore savedOp(op, next);
   llvm::SaveAndRestore savedInference(inference, &rule);
   b.setLoc(op->getLoc());
-  for (Type type : op->getOperandTypes())
-    if (!isLowerable(type))
-      return error() << "an input of type " << type << " is not supported";
   if (isa<onnx::NoneOp>(op))
     return success();
   auto constant = dyn_cast<onnx::ConstantOp>(op);
   if (!constant && failed(rule.run()))
     return failure();
-  for (Type type : op->getResultTypes())
-    if (!isLowerable(type))
-      return error() << "a result of type " << type << " is not supported";
   if (constant) {
-    if (failed(ConstantData::get(constant.getValue())))
+    if (!isa<DenseElementsAttr>(constant.getValue()) &&
+        failed(ConstantData::get(constant.getValue())))
       return error() << "the constant's data is missing";
-    bind(constant, createStored(b, constant.getValue()));
+    bind(constant, createStored(constant.getValue()));
     return success();
   }
   checkRequirements();
@@ -175,7 +199,7 @@ LogicalResult Lowering::lowerOp(Operation *next) {
   // Results with known contents are built where they are used.
   bool needsWork = op->getNumRegions() != 0 || !rule.requirements.empty();
   for (Value result : llvm::make_filter_range(op->getResults(), isPresent)) {
-    Facts facts = analysis.get(result);
+    Facts facts = getFacts(result);
     DenseSet<const Atom *> visited;
     if (product(facts.shape).is(0) && llvm::all_of(facts.shape, [&](Dim dim) {
           return isDefined(dim, visited);
@@ -191,9 +215,12 @@ LogicalResult Lowering::lowerOp(Operation *next) {
   if (!lower)
     return error() << "the operator is not supported";
   lower(op, *this);
-  assert((rule.hasFailed() || rule.requirements.empty()) &&
+  if (rule.hasFailed())
+    return failure();
+  checkRequirements();
+  assert(rule.requirements.empty() &&
          "the lowering defines the extents that the rule creates");
-  return failure(rule.hasFailed());
+  return success();
 }
 
 LogicalResult Lowering::lowerBlock(Block &block) {

@@ -73,7 +73,19 @@ public:
   Tensor getWidened(mlir::Value operand);
   /// The element of an operand at a row-major position.
   Scalar getScalar(mlir::Value operand, int64_t position = 0);
-  Facts getFacts(mlir::Value value) { return analysis.get(value); }
+  /// A sequence, an optional or a map is lowered as one `int64`, its box.
+  Facts getFacts(mlir::Value value);
+  /// A constant, such as an attribute's.
+  Tensor getConstant(mlir::ElementsAttr attr);
+  template <typename T>
+  Tensor getConstant(llvm::ArrayRef<T> values, mlir::Type type) {
+    auto shaped = mlir::RankedTensorType::get(
+        {static_cast<int64_t>(values.size())}, type);
+    return getConstant(mlir::DenseElementsAttr::get(shaped, values));
+  }
+  /// The number that stands for a string.
+  int64_t getNumber(llvm::StringRef text);
+  llvm::ArrayRef<llvm::StringRef> getStrings() const { return strings; }
   template <typename Plan> Plan getPlan() const {
     return std::any_cast<Plan>(inference->plan);
   }
@@ -104,6 +116,11 @@ public:
   /// Gives its value to an extent from `Inference::createExtent`. Does nothing
   /// for any other.
   void define(Dim extent, Scalar value);
+  /// False while `dim` depends on an extent that has no value yet.
+  bool isDefined(Dim dim) {
+    llvm::DenseSet<const Atom *> visited;
+    return isDefined(dim, visited);
+  }
   /// An extent that is `value`, which is not negative.
   Dim createExtent(Scalar value);
   /// True if the two are proven equal.
@@ -172,6 +189,13 @@ public:
                   llvm::function_ref<State(Scalars state)> body);
   void ifTrue(Scalar condition, llvm::function_ref<void()> body);
 
+  /// Calls a function of the runtime with integers.
+  Scalar call(llvm::StringRef function, Scalars arguments);
+  /// Likewise, with the data of `inputs` and of `outputs` in front of them. The
+  /// outputs are given as inits, and replaced by what the function writes.
+  Scalar call(llvm::StringRef function, llvm::ArrayRef<Tensor> inputs,
+              llvm::MutableArrayRef<Tensor> outputs, Scalars arguments);
+
   //===--------------------------------------------------------------------===//
   // Blocks (Lowering.cpp)
   //===--------------------------------------------------------------------===//
@@ -208,6 +232,7 @@ private:
   llvm::LogicalResult lowerOp(mlir::Operation *next);
   /// Emits the rule's requirements, as far as their extents are defined.
   void checkRequirements();
+  mlir::Value createStored(mlir::ElementsAttr attr);
   mlir::Value createFromContents(const Facts &facts);
   Scalar getElement(mlir::Value operand, int64_t position);
 
@@ -224,6 +249,8 @@ private:
   mlir::Operation *op = nullptr;
   Inference *inference = nullptr;
   mlir::OpBuilder::InsertPoint outside;
+  std::vector<llvm::StringRef> strings = {""};
+  llvm::StringMap<int64_t> stringNumbers = {{"", 0}};
   llvm::ScopedHashTable<mlir::Value, mlir::Value> values;
   llvm::ScopedHashTable<std::pair<const Sum *, int64_t>, mlir::Value> sizes;
 };

@@ -15,7 +15,9 @@ using namespace mlir;
 namespace onnxcc::to_linalg {
 
 static unsigned getWidth(Type type) {
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return 2 * getWidth(complex.getElementType());
+  return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 64;
 }
 
 Type getStorageType(Type type) {
@@ -46,7 +48,7 @@ Scalar Scalar::get(ImplicitLocOpBuilder &b, const Scalar &number, Type type) {
   if (!real) {
     int64_t whole = std::visit([](auto x) { return static_cast<int64_t>(x); },
                                number.literal);
-    return fromBits(b, APInt(64, whole).trunc(getWidth(type)), type);
+    return fromBits(b, APInt(64, whole).sextOrTrunc(getWidth(type)), type);
   }
   APFloat rounded(*number.getConstant());
   bool isInexact = false;

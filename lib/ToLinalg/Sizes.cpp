@@ -122,6 +122,7 @@ bool Lowering::isDefined(Dim dim, DenseSet<const Atom *> &visited) {
       if (sizes.count(getKey(atom->self)) || !visited.insert(atom).second)
         continue;
       if (atom->kind == Atom::Opaque ||
+          (atom->kind == Atom::Size && !values.count(atom->tensor)) ||
           !llvm::all_of(atom->operands,
                         [&](Dim x) { return isDefined(x, visited); }))
         return false;

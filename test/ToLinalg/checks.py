@@ -18,7 +18,9 @@ def run(op, *arrays, **attributes):
     model = graph.model()
     model.graph.node[0].name = "the {0} node"
     try:
-        check(model, Options(dims=[{"?": 1} | sizes(feeds)], feeds=feeds, reference=None))
+        check(
+            model, Options(dims=[{"?": 1} | sizes(feeds)], feeds=feeds, reference=None)
+        )
     except ToolError as error:
         print(error)
 

@@ -18,9 +18,31 @@ for a, b in [
     graph.output(graph.node("Sub", graph.input(a), graph.input(b)), f"{a}-{b}")
 
 x = graph.input([3, 37])
-for op in "Abs Ceil Celu Elu Erf Exp Floor HardSigmoid HardSwish LeakyRelu".split():
+for op in [
+    "Abs",
+    "Ceil",
+    "Celu",
+    "Elu",
+    "Erf",
+    "Exp",
+    "Floor",
+    "HardSigmoid",
+    "HardSwish",
+    "LeakyRelu",
+]:
     graph.output(graph.node(op, x), op)
-for op in "Mish Round Selu Shrink Sigmoid Sign Softplus Softsign Tanh Gelu".split():
+for op in [
+    "Mish",
+    "Round",
+    "Selu",
+    "Shrink",
+    "Sigmoid",
+    "Sign",
+    "Softplus",
+    "Softsign",
+    "Tanh",
+    "Gelu",
+]:
     graph.output(graph.node(op, x), op)
 graph.output(graph.node("Clip", x, "", graph.input([])), "Clip")
 graph.output(graph.node("Mean", x, graph.input([37]), x), "Mean")
@@ -42,7 +64,9 @@ for dtype, values in {
         graph.output(cast, f"{dtype} to {target}")
 graph.output(graph.node("Pow", graph.input([9], "int64"), graph.input([9], "int32")))
 graph.output(graph.node("Add", *[graph.input([19], "float16")] * 2), "float16")
-check(graph.model(), Options(dims=[{"n": 5, "m": 5}, {"n": 1, "m": 4}, {"n": 5, "m": 1}]))
+check(
+    graph.model(), Options(dims=[{"n": 5, "m": 5}, {"n": 1, "m": 4}, {"n": 5, "m": 1}])
+)
 
 # These divisions would trap.
 graph = Graph()

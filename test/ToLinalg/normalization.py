@@ -22,6 +22,8 @@ for shape in ([4, 3], [2, 3, "n", 5]):
     parameters = [graph.weight([3], bounds=(0.5, 2)) for _ in range(4)]
     x = graph.input(shape)
     graph.output(graph.node("BatchNormalization", x, *parameters), f"{shape}")
+# ONNX Runtime would update constant statistics in place.
+parameters[2:] = [graph.node("Abs", graph.input([3])) for _ in range(2)]
 for y in graph.node_with_results(
     3, "BatchNormalization", x, *parameters, training_mode=1
 ):

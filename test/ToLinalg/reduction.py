@@ -7,7 +7,7 @@ from harness.graphs import Graph
 
 graph = Graph()
 x = graph.input([3, "n", 5])
-for op in "L1 L2 LogSumExp Max Mean Min Prod Sum SumSquare".split():
+for op in ["L1", "L2", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]:
     for axes, keep in (([0, -1], 0), ([1], 1)):
         y = graph.node(f"Reduce{op}", x, graph.constant(axes), keepdims=keep)
         graph.output(y, f"{op} {axes}")

@@ -14,7 +14,9 @@ for mode in ("nearest", "linear", "cubic"):
         y = graph.node("Resize", x, "", "", sizes, **attributes)
         graph.output(y, f"{mode} {transform}")
 graph.output(graph.node("Resize", x, "", "", sizes, mode="cubic", exclude_outside=1))
-y = graph.node("Resize", x, "", "", sizes, mode="linear", antialias=1, exclude_outside=1)
+y = graph.node(
+    "Resize", x, "", "", sizes, mode="linear", antialias=1, exclude_outside=1
+)
 graph.output(y, "antialias")
 
 scales = graph.input([4])

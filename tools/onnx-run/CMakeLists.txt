@@ -8,10 +8,10 @@ add_executable(onnx-run
   Inputs.cpp
   Library.cpp
   Npy.cpp
-  onnx-run.cpp
   Profile.cpp
-  TensorProto.cpp
+  Proto.cpp
   Values.cpp
+  onnx-run.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
 target_link_libraries(onnx-run PRIVATE
   OnnxccOptions LLVMSupport ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})

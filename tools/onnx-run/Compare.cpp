@@ -44,10 +44,27 @@ static std::string formatPosition(const onnxcc_value &tensor, bool complex,
 static std::optional<std::string> findDifference(const onnxcc_value &output,
                                                  const onnxcc_value &reference,
                                                  Tolerance tolerance) {
-  if (output.element_type != reference.element_type ||
-      getShape(output) != getShape(reference))
+  if (formatType(output) != formatType(reference))
     return formatv("is {0}, expected {1}", formatType(output),
                    formatType(reference));
+
+  if (output.kind != ONNXCC_TENSOR) {
+    for (auto [index, item, other] :
+         enumerate(getItems(output), getItems(reference)))
+      if (auto difference = findDifference(item, other, tolerance))
+        return formatv("at item {0} {1}", index, *difference);
+    return std::nullopt;
+  }
+  if (output.element_type == ONNXCC_STRING) {
+    for (auto [index, text, other] :
+         enumerate(getStrings(output), getStrings(reference)))
+      if (text != other)
+        return formatv(
+            "differs at {0}: found {1}, expected {2}",
+            formatPosition(output, false, static_cast<int64_t>(index)),
+            onnxcc::quote(text), onnxcc::quote(other));
+    return std::nullopt;
+  }
 
   Numbers found(output), expected(reference);
   if (!found.getSemantics())
@@ -98,7 +115,7 @@ Error onnxcc::run::compareOutputs(StringRef folder,
   Error errors = checkNoMoreData(folder, "output", outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     std::string path = getDataPath(folder, "output", i);
-    Expected<Tensor> expected = readTensor(path);
+    Expected<OwnedValue> expected = readValue(path, outputs[i].kind);
     if (!expected)
       errors = joinErrors(std::move(errors), expected.takeError());
     else if (auto difference =

@@ -14,14 +14,14 @@
 using namespace llvm;
 using namespace onnxcc::run;
 
-Expected<Tensor> onnxcc::run::readTensor(StringRef path) {
+Expected<OwnedValue> onnxcc::run::readValue(StringRef path, int32_t kind) {
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false);
   if (!file)
     return inFile(path, errorCodeToError(file.getError()));
   StringRef bytes = (*file)->getBuffer();
-  Expected<Tensor> tensor =
-      path.ends_with(".npy") ? parseNpy(bytes) : parseTensorProto(bytes);
+  Expected<OwnedValue> tensor =
+      path.ends_with(".npy") ? parseNpy(bytes) : parseProto(bytes, kind);
   if (!tensor)
     return inFile(path, tensor.takeError());
   return tensor;
@@ -47,7 +47,7 @@ Error onnxcc::run::checkNoMoreData(StringRef folder, StringRef role,
 static Error writeDraft(const std::string &path, StringRef name,
                         const onnxcc_value &tensor,
                         std::vector<std::string> &drafts) {
-  Expected<std::string> bytes = serializeTensorProto(name, tensor);
+  Expected<std::string> bytes = serializeProto(name, tensor);
   if (!bytes)
     return bytes.takeError();
   std::string draft =

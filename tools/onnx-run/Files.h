@@ -12,14 +12,14 @@
 namespace onnxcc::run {
 
 /// Parses the bytes of a `.npy` file.
-llvm::Expected<Tensor> parseNpy(llvm::StringRef bytes);
+llvm::Expected<OwnedValue> parseNpy(llvm::StringRef bytes);
 
-llvm::Expected<Tensor> parseTensorProto(llvm::StringRef bytes);
-llvm::Expected<std::string> serializeTensorProto(llvm::StringRef name,
-                                                 const onnxcc_value &tensor);
+llvm::Expected<OwnedValue> parseProto(llvm::StringRef bytes, int32_t kind);
+llvm::Expected<std::string> serializeProto(llvm::StringRef name,
+                                           const onnxcc_value &value);
 
-/// Reads a `.npy` file or, with any other extension, a `TensorProto`.
-llvm::Expected<Tensor> readTensor(llvm::StringRef path);
+/// Reads a `.npy` file or, with any other extension, the message for `kind`.
+llvm::Expected<OwnedValue> readValue(llvm::StringRef path, int32_t kind);
 
 /// `folder/ROLE_INDEX.pb`, as in ONNX's test data. `role` is "input" or
 /// "output".

@@ -71,7 +71,7 @@ static SmallVector<StringRef> getDimNames(const onnxcc_library &library) {
   return names;
 }
 
-Expected<std::vector<Tensor>>
+Expected<std::vector<OwnedValue>>
 onnxcc::run::readInputs(const onnxcc_library &library, StringRef folder,
                         ArrayRef<std::string> files) {
   SmallVector<StringRef> names = getInputNames(library);
@@ -82,13 +82,14 @@ onnxcc::run::readInputs(const onnxcc_library &library, StringRef folder,
     if (Error error = checkNoMoreData(folder, "input", names.size()))
       return error;
 
-  std::vector<Tensor> tensors;
+  std::vector<OwnedValue> tensors;
   for (StringRef name : names) {
     std::string path = paths->lookup(name).str();
     if (path.empty() && folder.empty())
       return makeError("no --input is given for {0}", quote(name));
-    Expected<Tensor> tensor = readTensor(
-        path.empty() ? getDataPath(folder, "input", tensors.size()) : path);
+    Expected<OwnedValue> tensor = readValue(
+        path.empty() ? getDataPath(folder, "input", tensors.size()) : path,
+        library.inputs[tensors.size()]->kind);
     if (!tensor)
       return makeError("input {0}: {1}", quote(name),
                        toString(tensor.takeError()));
@@ -115,7 +116,7 @@ static Expected<Shape> parseShape(StringRef text) {
 
 /// Floats are uniform in [-1, 1). Integers are 0 or 1, which suits indices and
 /// masks alike.
-static void fillRandomly(Tensor &tensor, std::mt19937 &random) {
+static void fillRandomly(OwnedValue &tensor, std::mt19937 &random) {
   Numbers numbers(tensor.getValue());
   const fltSemantics *semantics = numbers.getSemantics();
   int width = numbers.getBitWidth();
@@ -163,7 +164,7 @@ static Expected<StringMap<int64_t>> findSizes(const onnxcc_library &library,
   return sizes;
 }
 
-Expected<std::vector<Tensor>>
+Expected<std::vector<OwnedValue>>
 onnxcc::run::makeRandomInputs(const onnxcc_library &library,
                               ArrayRef<std::string> shapes,
                               ArrayRef<std::string> dims) {
@@ -180,8 +181,12 @@ onnxcc::run::makeRandomInputs(const onnxcc_library &library,
     return sizes.takeError();
 
   std::mt19937 random;
-  std::vector<Tensor> tensors;
+  std::vector<OwnedValue> tensors;
   for (const onnxcc_value_info *info : getInputs(library)) {
+    if (info->kind != ONNXCC_TENSOR || info->element_type == ONNXCC_STRING)
+      return makeError("input {0} is not a numeric tensor, so it cannot be "
+                       "random; give it with --input",
+                       quote(info->name));
     auto [entry, isNew] = given.try_emplace(info->name);
     Shape &shape = entry->second;
     for (int32_t axis = 0; isNew && axis < info->rank; ++axis) {
@@ -190,7 +195,7 @@ onnxcc::run::makeRandomInputs(const onnxcc_library &library,
       shape.push_back(info->shape[axis] == ONNXCC_DYNAMIC ? chosen
                                                           : info->shape[axis]);
     }
-    Expected<Tensor> tensor = Tensor::create(info->element_type, shape);
+    Expected<OwnedValue> tensor = OwnedValue::create(info->element_type, shape);
     if (!tensor)
       return makeError("input {0}: {1}", quote(info->name),
                        toString(tensor.takeError()));

@@ -13,13 +13,13 @@ namespace onnxcc::run {
 
 /// Reads each input from its `NAME=FILE` in `files`, or else from `folder`,
 /// which may be empty.
-llvm::Expected<std::vector<Tensor>>
+llvm::Expected<std::vector<OwnedValue>>
 readInputs(const onnxcc_library &library, llvm::StringRef folder,
            llvm::ArrayRef<std::string> files);
 
 /// Makes the same random inputs on every run. A dynamic extent comes from a
 /// `NAME=2x3` in `shapes`, or a `NAME=2` in `dims`, or is 1.
-llvm::Expected<std::vector<Tensor>>
+llvm::Expected<std::vector<OwnedValue>>
 makeRandomInputs(const onnxcc_library &library,
                  llvm::ArrayRef<std::string> shapes,
                  llvm::ArrayRef<std::string> dims);

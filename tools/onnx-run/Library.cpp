@@ -33,22 +33,38 @@ Expected<const onnxcc_library &> onnxcc::run::loadLibrary(StringRef path) {
   return *getLibrary();
 }
 
+static void printType(raw_ostream &out, const onnxcc_value_info &info) {
+  if (info.kind != ONNXCC_TENSOR) {
+    out << getKindName(info.kind) << '(';
+    if (info.kind == ONNXCC_MAP)
+      out << onnxcc_element_name(info.element_type) << ", "
+          << onnxcc_element_name(info.element->element_type);
+    else
+      printType(out, *info.element);
+    out << ')';
+    return;
+  }
+  out << onnxcc_element_name(info.element_type)
+      << (info.rank < 0 ? "[..." : "[");
+  ListSeparator comma;
+  for (int32_t axis = 0; axis < info.rank; ++axis) {
+    StringRef name = info.dim_names[axis];
+    out << comma;
+    if (info.shape[axis] != ONNXCC_DYNAMIC)
+      out << info.shape[axis];
+    else
+      out << (name.empty() ? "?" : escapeText(name));
+  }
+  out << ']';
+}
+
 static void printValues(raw_ostream &out, StringRef title,
                         ArrayRef<const onnxcc_value_info *> infos) {
   out << title << ":\n";
   for (const onnxcc_value_info *info : infos) {
-    out << "  " << escapeText(info->name) << ": "
-        << onnxcc_element_name(info->element_type) << '[';
-    ListSeparator comma;
-    for (int32_t axis = 0; axis < info->rank; ++axis) {
-      StringRef name = info->dim_names[axis];
-      out << comma;
-      if (info->shape[axis] != ONNXCC_DYNAMIC)
-        out << info->shape[axis];
-      else
-        out << (name.empty() ? "?" : escapeText(name));
-    }
-    out << "]\n";
+    out << "  " << escapeText(info->name) << ": ";
+    printType(out, *info);
+    out << '\n';
   }
 }
 
@@ -67,14 +83,6 @@ void onnxcc::run::printInfo(raw_ostream &out, const onnxcc_library &library) {
 
 Expected<Session> Session::create(const onnxcc_library &library,
                                   int32_t threads) {
-  for (auto infos : {ArrayRef(library.inputs, library.input_count),
-                     ArrayRef(library.outputs, library.output_count)})
-    for (const onnxcc_value_info *info : infos)
-      if (info->kind != ONNXCC_TENSOR || info->rank < 0 ||
-          info->element_type == ONNXCC_STRING ||
-          !onnxcc_element_bits(info->element_type))
-        return makeError("{0} is not a numeric tensor", quote(info->name));
-
   onnxcc_options options = onnxcc_default_options();
   options.threads = threads;
   onnxcc_error error;

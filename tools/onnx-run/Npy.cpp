@@ -98,7 +98,7 @@ static void transpose(StringRef source, char *target, ArrayRef<int64_t> shape,
   }
 }
 
-Expected<Tensor> onnxcc::run::parseNpy(StringRef bytes) {
+Expected<OwnedValue> onnxcc::run::parseNpy(StringRef bytes) {
   Expected<StringRef> header = consumeHeader(bytes);
   if (!header)
     return header.takeError();
@@ -123,7 +123,7 @@ Expected<Tensor> onnxcc::run::parseNpy(StringRef bytes) {
     return makeError("the data has {0} bytes, expected {1} for {2}{3}",
                      bytes.size(), *size, onnxcc_element_name(*type),
                      formatShape(*shape));
-  Expected<Tensor> tensor = Tensor::create(*type, *shape);
+  Expected<OwnedValue> tensor = OwnedValue::create(*type, *shape);
   if (!tensor)
     return tensor;
   char *target = tensor->getBytes().data();

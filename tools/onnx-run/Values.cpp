@@ -8,6 +8,7 @@
 
 #include "onnxcc/Support/Text.h"
 #include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
 #include <cmath>
@@ -35,20 +36,70 @@ Expected<size_t> onnxcc::run::getByteSize(int32_t type,
   return is_contained(shape, 0) ? 0 : divideCeil(bits, 8);
 }
 
-Expected<Tensor> Tensor::create(int32_t type, ArrayRef<int64_t> shape) {
+Expected<OwnedValue> OwnedValue::create(int32_t type, ArrayRef<int64_t> shape) {
   Expected<size_t> size = getByteSize(type, shape);
   if (!size)
     return size.takeError();
-  Tensor tensor;
-  tensor.type = type;
-  tensor.shape = Shape(shape);
+  OwnedValue tensor;
+  tensor.shape = shape;
   tensor.data =
       WritableMemoryBuffer::getNewUninitMemBuffer(*size, "", Align(64));
   if (!tensor.data)
     return makeError("cannot allocate {0} bytes for shape {1}", *size,
                      formatShape(shape));
   std::memset(tensor.data->getBufferStart(), 0, *size);
+  tensor.value =
+      onnxcc_tensor(type, static_cast<int64_t>(shape.size()),
+                    tensor.shape.data(), tensor.data->getBufferStart());
   return tensor;
+}
+
+Expected<OwnedValue>
+OwnedValue::createStrings(ArrayRef<int64_t> shape,
+                          std::vector<std::string> strings) {
+  Expected<size_t> count = getByteSize(ONNXCC_UINT8, shape);
+  if (!count)
+    return count.takeError();
+  if (*count != strings.size())
+    return makeError("the data has {0} strings, expected {1} for shape {2}",
+                     strings.size(), *count, formatShape(shape));
+  OwnedValue tensor;
+  tensor.shape = shape;
+  tensor.strings = std::move(strings);
+  for (const std::string &text : tensor.strings)
+    tensor.stringViews.push_back({text.data(), text.size()});
+  tensor.value =
+      onnxcc_tensor(ONNXCC_STRING, static_cast<int64_t>(shape.size()),
+                    tensor.shape.data(), tensor.stringViews.data());
+  return tensor;
+}
+
+OwnedValue OwnedValue::createList(int32_t kind, std::vector<OwnedValue> items) {
+  OwnedValue list;
+  list.items = std::move(items);
+  for (const OwnedValue &item : list.items)
+    list.itemViews.push_back(item.getValue());
+  list.value.kind = kind;
+  list.value.data = list.itemViews.data();
+  list.value.count = kind == ONNXCC_MAP
+                         ? list.itemViews[0].shape[0]
+                         : static_cast<int64_t>(list.items.size());
+  return list;
+}
+
+std::vector<StringRef> onnxcc::run::getStrings(const onnxcc_value &tensor) {
+  std::vector<StringRef> strings;
+  for (onnxcc_string text :
+       ArrayRef(static_cast<const onnxcc_string *>(tensor.data),
+                Numbers(tensor).size()))
+    strings.emplace_back(text.data, text.length);
+  return strings;
+}
+
+StringRef onnxcc::run::getKindName(int32_t kind) {
+  if (kind == ONNXCC_SEQUENCE)
+    return "seq";
+  return kind == ONNXCC_OPTIONAL ? "optional" : "map";
 }
 
 static const fltSemantics *findSemantics(int32_t type) {
@@ -127,12 +178,24 @@ std::string onnxcc::run::formatShape(ArrayRef<int64_t> shape) {
 }
 
 std::string onnxcc::run::formatType(const onnxcc_value &tensor) {
+  if (tensor.kind != ONNXCC_TENSOR)
+    return formatv("{0} of {1}", getKindName(tensor.kind), tensor.count);
   return onnxcc_element_name(tensor.element_type) +
          formatShape(getShape(tensor));
 }
 
+template <typename T, typename Format>
+static std::string listFirst(ArrayRef<T> items, size_t shown, Format format) {
+  return "{" + join(map_range(items.take_front(shown), format), ", ") +
+         (items.size() > shown ? ", ...}" : "}");
+}
+
 std::string onnxcc::run::summarize(const onnxcc_value &tensor) {
-  constexpr int64_t shown = 12;
+  constexpr int64_t shown = 12, itemsShown = 3;
+  if (tensor.kind != ONNXCC_TENSOR)
+    return listFirst(getItems(tensor), itemsShown, summarize);
+  if (tensor.element_type == ONNXCC_STRING)
+    return listFirst<StringRef>(getStrings(tensor), shown, quote);
   constexpr int digits = 6;
   Numbers numbers(tensor);
   std::string text;

@@ -34,25 +34,30 @@ llvm::Error inFile(llvm::StringRef path, llvm::Error error);
 /// The size of a numeric tensor. Fails on other types and impossible shapes.
 llvm::Expected<size_t> getByteSize(int32_t type, llvm::ArrayRef<int64_t> shape);
 
-/// A numeric tensor that owns its data.
-class Tensor {
+/// An input or an output that owns its data.
+class OwnedValue {
 public:
-  /// Makes a tensor of zeros.
-  static llvm::Expected<Tensor> create(int32_t type,
-                                       llvm::ArrayRef<int64_t> shape);
+  /// Makes a numeric tensor of zeros.
+  static llvm::Expected<OwnedValue> create(int32_t type,
+                                           llvm::ArrayRef<int64_t> shape);
+  static llvm::Expected<OwnedValue>
+  createStrings(llvm::ArrayRef<int64_t> shape,
+                std::vector<std::string> strings);
+  /// A sequence, an optional, or a map of its keys and its values.
+  static OwnedValue createList(int32_t kind, std::vector<OwnedValue> items);
 
   llvm::MutableArrayRef<char> getBytes() { return data->getBuffer(); }
-
-  /// Valid until the tensor is moved or destroyed.
-  onnxcc_value getValue() const {
-    return onnxcc_tensor(type, static_cast<int64_t>(shape.size()), shape.data(),
-                         data->getBufferStart());
-  }
+  /// Valid until this is destroyed.
+  onnxcc_value getValue() const { return value; }
 
 private:
-  int32_t type = 0;
-  Shape shape;
+  onnxcc_value value = {};
+  std::vector<int64_t> shape;
   std::unique_ptr<llvm::WritableMemoryBuffer> data;
+  std::vector<std::string> strings;
+  std::vector<onnxcc_string> stringViews;
+  std::vector<OwnedValue> items;
+  std::vector<onnxcc_value> itemViews;
 };
 
 /// Reads the numbers of a tensor. A complex element counts as two.
@@ -85,10 +90,21 @@ inline llvm::ArrayRef<int64_t> getShape(const onnxcc_value &tensor) {
   return {tensor.shape, static_cast<size_t>(tensor.rank)};
 }
 
+/// What a value holds that is not a tensor.
+inline llvm::ArrayRef<onnxcc_value> getItems(const onnxcc_value &list) {
+  return {static_cast<const onnxcc_value *>(list.data),
+          static_cast<size_t>(list.kind == ONNXCC_MAP ? 2 : list.count)};
+}
+
+std::vector<llvm::StringRef> getStrings(const onnxcc_value &tensor);
+
+/// "seq", "optional" or "map".
+llvm::StringRef getKindName(int32_t kind);
+
 /// "[1, 3, 224, 224]"
 std::string formatShape(llvm::ArrayRef<int64_t> shape);
 
-/// "float[1, 3, 224, 224]"
+/// "float[1, 3, 224, 224]", or "seq of 3"
 std::string formatType(const onnxcc_value &tensor);
 
 /// The first numbers of a tensor and, if there are more, their range.

@@ -89,7 +89,8 @@ static Error checkFlags() {
   return Error::success();
 }
 
-static Expected<std::vector<Tensor>> getInputs(const onnxcc_library &library) {
+static Expected<std::vector<OwnedValue>>
+getInputs(const onnxcc_library &library) {
   if (hasInputs())
     return readInputs(library, inputFolder, inputFiles);
   // A folder of ONNX's test data holds the inputs too.
@@ -132,11 +133,11 @@ static Error runTool() {
   Expected<Session> session = Session::create(*library, threads);
   if (!session)
     return inFile(libraryPath, session.takeError());
-  Expected<std::vector<Tensor>> tensors = getInputs(*library);
+  Expected<std::vector<OwnedValue>> tensors = getInputs(*library);
   if (!tensors)
     return tensors.takeError();
   std::vector<onnxcc_value> inputs;
-  for (const Tensor &tensor : *tensors)
+  for (const OwnedValue &tensor : *tensors)
     inputs.push_back(tensor.getValue());
 
   std::optional<Timing> timing;

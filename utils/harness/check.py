@@ -10,6 +10,7 @@ import onnx
 from harness import seeded, tools, values
 from harness.compare import Tolerance, differences
 from harness.reference import REFERENCES
+from harness.text_data import write_data_sets
 from harness.values import Feeds, Value
 
 
@@ -120,9 +121,11 @@ def check(
         work = keep or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
         if not isinstance(model, Path):
+            text = model if isinstance(model, str) else ""
             if isinstance(model, str):
                 model = onnx.parser.parse_model(model)
             seeded.fill_weights(model.graph)
             onnx.save(model, work / "model.onnx")
-            model = work / "model.onnx"
+            has_data = write_data_sets(text, model.graph, work)
+            model = work if has_data else work / "model.onnx"
         check_in(work, model, options or Options())

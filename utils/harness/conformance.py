@@ -1,13 +1,17 @@
 """Runs the backend tests that ship with onnx, through onnx-translate and onnx-run.
 
 Succeeds if the tests that fail are exactly those of the expected-failures list,
-and fail in the way that it says.
+and fail in the way that it says. A node test that is not listed also runs as
+dynamic/NAME, with unknown input extents, and as constant/NAME, with
+initializers for inputs.
 """
 
 import argparse
 import re
 import sys
 import tempfile
+import zlib
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +22,7 @@ import onnx
 from devtool.common import JOBS, ROOT
 from harness import tools, values
 from harness.compare import Tolerance, differences
+from harness.variants import VARIANTS, write_variant
 
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
 SUITES = ["node", "simple", "pytorch-converted", "pytorch-operator"]
@@ -61,9 +66,12 @@ def explain(error: tools.ToolError, folders: Sequence[Path]) -> Failure:
 
 
 def run_test(name: str, flags: Sequence[str]) -> Failure | None:
-    case = DATA / name
-    model = case / "model.onnx"
+    suite, _, test = name.partition("/")
     with tempfile.TemporaryDirectory() as work:
+        case = DATA / name
+        if suite in VARIANTS:
+            case = write_variant(suite, DATA / "node" / test, Path(work) / test)
+        model = case / "model.onnx"
         try:
             library = tools.compile_model(model, Path(work) / "model.so", flags)
             graph = values.load_graph(model)
@@ -75,6 +83,17 @@ def run_test(name: str, flags: Sequence[str]) -> Failure | None:
         except tools.ToolError as error:
             return explain(error, [case, Path(work)])
     return None
+
+
+def list_tests(listed: dict[str, Failure]) -> list[str]:
+    names = [f"{s}/{case.name}" for s in SUITES for case in (DATA / s).glob("test_*")]
+    passing = [n for n in names if n.startswith("node/") and n not in listed]
+    return names + [v + n.removeprefix("node") for v in VARIANTS for n in passing]
+
+
+def is_in_sample(name: str, one_in: int) -> bool:
+    is_variant = name.partition("/")[0] in VARIANTS
+    return not is_variant or zlib.crc32(name.encode()) % one_in == 0
 
 
 def surprise(actual: Failure | None, expected: Failure | None) -> str | None:
@@ -99,6 +118,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("-O0", dest="plain", action="store_true", help="compile to plain loops")
     add("--cpu", help="compile for this CPU")
+    add("--sample", metavar="N", type=int, default=1, help="run one variant in N")
     add("-j", "--jobs", type=int, default=JOBS)
     add("-v", "--verbose", action="store_true", help="show listed failures too")
     add("--list", metavar="FILE", type=Path, default=EXPECTED_FAILURES)
@@ -116,11 +136,13 @@ def main() -> int:
         patterns = arguments.patterns
         return not patterns or any(pattern.search(name) for pattern in patterns)
 
-    every = [f"{s}/{case.name}" for s in SUITES for case in (DATA / s).glob("test_*")]
-    names = sorted(filter(selected, every))
+    listed = read_list(arguments.list)
+    every = list_tests(listed)
+    names = sorted(
+        n for n in every if selected(n) and is_in_sample(n, arguments.sample)
+    )
     if not names:
         parser.error("no test matches")
-    listed = read_list(arguments.list)
 
     surprises = 0
     for name in sorted(filter(selected, listed.keys() - every)):
@@ -128,7 +150,7 @@ def main() -> int:
         del listed[name]
         surprises += 1
 
-    passes = 0
+    passes: Counter[str] = Counter()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         results = pool.map(lambda name: run_test(name, flags), names)
         for name, actual in zip(names, results, strict=True):
@@ -139,14 +161,18 @@ def main() -> int:
             elif actual and arguments.verbose:
                 print(name, actual, "(listed)", flush=True)
             if actual is None:
-                passes += 1
+                passes[name.partition("/")[0]] += 1
             elif expected and expected.kind == actual.kind == "wrong":
                 # No diagnostic explains a wrong result: its reason was written.
                 listed[name] = expected
             else:
                 listed[name] = actual
 
-    print(f"{passes} of {len(names)} tests pass; {surprises} differ from the list")
+    for suite, total in Counter(name.partition("/")[0] for name in names).items():
+        print(f"{suite}: {passes[suite]} of {total}")
+    print(
+        f"{passes.total()} of {len(names)} tests pass; {surprises} differ from the list"
+    )
     if arguments.update:
         write_list(arguments.list, listed)
         return 0

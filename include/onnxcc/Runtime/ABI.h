@@ -33,7 +33,31 @@ typedef struct OnnxccProgram {
   int32_t (*entry)(onnxcc_context *context);
   /// `library.weight_bytes` bytes.
   const void *weights;
+  /// The strings of the model, all different, the first of which is empty.
+  /// String `i` lies between the offsets `i` and `i + 1` of the text.
+  int64_t stringCount;
+  const int64_t *stringOffsets;
+  const char *stringText;
 } OnnxccProgram;
+
+/// One step of a regular expression. Distances count steps from this one.
+typedef struct OnnxccRegexStep {
+  int32_t kind, first, second;
+} OnnxccRegexStep;
+
+enum {
+  /// Takes a character that lies in one of the `first` ranges that follow.
+  OnnxccRegexSet,
+  /// The code points from `first` to `second`.
+  OnnxccRegexRange,
+  /// Goes on at the distances `first` and `second`.
+  OnnxccRegexFork,
+  /// Goes on if the place in the text is as `first` says: 'A' and 'z' are the
+  /// ends of the text, '^' and '$' of a line, 'b' of a word, and 'B' is not
+  /// 'b'.
+  OnnxccRegexAnchor,
+  OnnxccRegexAccept
+};
 
 /// One iteration of a parallel loop.
 typedef void (*OnnxccTask)(void *closure, int64_t index, void *scratch);
@@ -60,6 +84,14 @@ void *onnxccAllocate(onnxcc_context *context, int64_t bytes);
 void onnxccRetain(onnxcc_context *context, void *block);
 void onnxccRelease(onnxcc_context *context, void *block);
 
+/// A new reference to `block` if that holds `bytes`, and otherwise to a larger
+/// block with a copy of its first `kept` bytes. Null only on failure.
+void *onnxccGrowBlock(onnxcc_context *context, void *block, int64_t kept,
+                      int64_t bytes);
+
+/// A number that differs from call to call and from process to process.
+uint64_t onnxccEntropy(onnxcc_context *context);
+
 const void *onnxccWeights(onnxcc_context *context);
 
 /// Records a failed check and returns its status. In `format`, which ends with
@@ -77,6 +109,67 @@ int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
                         const char *nodes, int64_t operations,
                         int64_t multiplyAdds, int64_t bytes);
 void onnxccEndSpan(onnxcc_context *context);
+
+// The functions below are reached through `core.call`. They give -1 on failure.
+//
+// A string is a number, and equal strings have equal numbers. A box is the
+// address of a tensor, a sequence, an optional or a map that never changes.
+// Both last until the call ends. An input or output that is not a tensor is
+// passed as one box, and elements narrower than a byte take a whole one.
+
+int64_t onnxccBox(onnxcc_context *context, const void *data,
+                  const int64_t *shape, int64_t rank, int64_t elementType);
+int64_t onnxccUnbox(onnxcc_context *context, void *data, int64_t tensor);
+int64_t onnxccRankOf(onnxcc_context *context, int64_t tensor);
+int64_t onnxccExtentOf(onnxcc_context *context, int64_t tensor, int64_t axis);
+
+/// The items of a map are its keys and its values. Positions are valid.
+int64_t onnxccEmpty(onnxcc_context *context, int64_t kind);
+int64_t onnxccCountOf(onnxcc_context *context, int64_t list);
+int64_t onnxccItemOf(onnxcc_context *context, int64_t list, int64_t position);
+int64_t onnxccInsert(onnxcc_context *context, int64_t list, int64_t position,
+                     int64_t item);
+int64_t onnxccErase(onnxcc_context *context, int64_t list, int64_t position);
+
+/// The first item that cannot be joined to item 0, or the number of items.
+int64_t onnxccFindMisfit(onnxcc_context *context, int64_t list, int64_t axis,
+                         int64_t isNewAxis);
+int64_t onnxccJoin(onnxcc_context *context, int64_t list, int64_t axis,
+                   int64_t isNewAxis);
+
+/// A sequence with a map from `keys` to each row of a matrix.
+int64_t onnxccZip(onnxcc_context *context, int64_t keys, int64_t matrix);
+
+/// These work on `count` elements. Numbers are `double`, `int64` or `uint64`.
+/// Parsing gives the position of the first string that is no number, or
+/// `count`.
+int64_t onnxccParseNumbers(onnxcc_context *context, const int64_t *strings,
+                           void *numbers, int64_t count, int64_t elementType);
+int64_t onnxccPrintNumbers(onnxcc_context *context, const void *numbers,
+                           int64_t *strings, int64_t count,
+                           int64_t elementType);
+int64_t onnxccConcatStrings(onnxcc_context *context, const int64_t *left,
+                            const int64_t *right, int64_t *strings,
+                            int64_t count);
+int64_t onnxccChangeCase(onnxcc_context *context, const int64_t *given,
+                         int64_t *strings, int64_t count, int64_t toUpper);
+int64_t onnxccMatchStrings(onnxcc_context *context, const int64_t *strings,
+                           const OnnxccRegexStep *program, uint8_t *matches,
+                           int64_t count, int64_t stepCount);
+
+/// Fills a row of `width` parts for each string, and gives the most parts that
+/// one has. Without a delimiter, runs of white space part them.
+int64_t onnxccSplitStrings(onnxcc_context *context, const int64_t *strings,
+                           int64_t *parts, int64_t *counts, int64_t count,
+                           int64_t width, int64_t delimiter, int64_t maxSplits);
+
+/// Writes the positions of the strings that are not among `stops`, and gives
+/// their number.
+int64_t onnxccFindOthers(onnxcc_context *context, const int64_t *strings,
+                         const int64_t *stops, int64_t *positions,
+                         int64_t count, int64_t stopCount);
+int64_t onnxccIsStringLess(onnxcc_context *context, int64_t left,
+                           int64_t right);
 
 #pragma GCC visibility pop
 

@@ -59,7 +59,7 @@ enum {
   ONNXCC_INT16 = 5,
   ONNXCC_INT32 = 6,
   ONNXCC_INT64 = 7,
-  /// Each element is an `onnxcc_string`.
+  /// Each element is an `onnxcc_string`. In outputs, a zero byte follows each.
   ONNXCC_STRING = 8,
   /// One byte, 0 or 1.
   ONNXCC_BOOL = 9,
@@ -311,7 +311,7 @@ static inline const onnxcc_value *onnxcc_output(const onnxcc_context *context,
   return ONNXCC_API_OF(context)->output(context, index);
 }
 
-/// Makes later calls write a tensor output into `data`, and fail if it needs
+/// Makes later calls write a numeric tensor into `data`, and fail if it needs
 /// more than `capacity` bytes. Null returns to the context's own memory.
 static inline onnxcc_status onnxcc_bind_output(onnxcc_context *context,
                                                size_t index, void *data,

@@ -9,6 +9,8 @@
 
 #include "onnxcc/Shapes/Dim.h"
 
+#include "mlir/IR/BuiltinAttributeInterfaces.h"
+
 namespace onnxcc {
 
 /// How the window of a convolution or a pooling moves along one axis.
@@ -41,8 +43,48 @@ struct PadPlan {
 using ReducePlan = llvm::SmallVector<Condition>;
 
 struct LoopPlan {
-  /// The number of iterations, unless the condition may end the loop early.
-  std::optional<Dim> count;
+  /// Within the body, the number of the iteration.
+  Dim iteration;
+  Condition starts;
+  std::optional<Dim> limit;
+  /// The number of iterations. The lowering defines it if the body decides it.
+  Dim count;
+};
+
+struct LookupPlan {
+  mlir::ElementsAttr keys, values;
+  /// One element, for what is not among the keys.
+  mlir::ElementsAttr otherwise;
+};
+
+/// Decision trees. A link is the number of a branch, or a leaf's complement.
+struct Forest {
+  /// How a branch compares its feature, numbered as in TreeEnsemble. A test
+  /// for membership becomes a chain of tests for equality.
+  enum Mode : uint8_t {
+    AtMost,
+    Less,
+    AtLeast,
+    Greater,
+    Equal,
+    Unequal,
+    Member
+  };
+  enum Aggregate : uint8_t { Average, Sum, Min, Max };
+  struct Branch {
+    Mode mode;
+    bool missingIsTrue;
+    int64_t feature;
+    double split;
+    int64_t ifTrue, ifFalse;
+  };
+  /// Weights by target.
+  using Leaf = llvm::SmallVector<std::pair<int64_t, double>, 1>;
+
+  std::vector<int64_t> roots;
+  std::vector<Branch> branches;
+  std::vector<Leaf> leaves;
+  Aggregate aggregate;
 };
 
 struct ResizeAxis {

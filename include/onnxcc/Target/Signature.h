@@ -9,6 +9,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,16 +17,23 @@ namespace onnxcc {
 
 struct ValueInfo {
   std::string name;
-  /// A `TensorProto.DataType` code.
+  int32_t kind = 0;
+  /// A `TensorProto.DataType` code, of the elements or of a map's keys.
   int32_t elementType = 0;
   /// A dynamic extent is `ONNXCC_DYNAMIC`.
   std::vector<int64_t> shape;
   /// One for each axis, empty where the size has no name.
   std::vector<std::string> dimNames;
+  /// Only a tensor within another value may lack a rank.
+  bool hasRank = true;
+  /// What a sequence, an optional or a map holds.
+  std::shared_ptr<ValueInfo> element;
 };
 
 struct Signature {
   std::vector<ValueInfo> inputs, outputs;
+  /// The strings that the code knows by number, from `onnxcc.strings`.
+  std::vector<std::string> strings;
 
   /// Reads the module's `onnxcc.inputs` and `onnxcc.outputs`.
   static llvm::FailureOr<Signature> get(mlir::ModuleOp module);

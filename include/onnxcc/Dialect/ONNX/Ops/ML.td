@@ -206,6 +206,34 @@ def ONNX_TreeEnsembleOp : ONNX_Operator<"TreeEnsemble", "ai.onnx.ml", 5> {
     AnyType);
 }
 
+def ONNX_TreeEnsembleRegressorOp : ONNX_Operator<"TreeEnsembleRegressor", "ai.onnx.ml", 5> {
+  let arguments = (ins
+    AnyType:$X,
+    ONNX_Default<ONNX_String, "\"SUM\"">:$aggregate_function,
+    ONNX_Default<ONNX_Floats, "{}">:$base_values,
+    OptionalAttr<ONNX_Tensor>:$base_values_as_tensor,
+    OptionalAttr<ONNX_Int>:$n_targets,
+    ONNX_Default<ONNX_Ints, "{}">:$nodes_falsenodeids,
+    ONNX_Default<ONNX_Ints, "{}">:$nodes_featureids,
+    ONNX_Default<ONNX_Floats, "{}">:$nodes_hitrates,
+    OptionalAttr<ONNX_Tensor>:$nodes_hitrates_as_tensor,
+    ONNX_Default<ONNX_Ints, "{}">:$nodes_missing_value_tracks_true,
+    ONNX_Default<ONNX_Strings, "{}">:$nodes_modes,
+    ONNX_Default<ONNX_Ints, "{}">:$nodes_nodeids,
+    ONNX_Default<ONNX_Ints, "{}">:$nodes_treeids,
+    ONNX_Default<ONNX_Ints, "{}">:$nodes_truenodeids,
+    ONNX_Default<ONNX_Floats, "{}">:$nodes_values,
+    OptionalAttr<ONNX_Tensor>:$nodes_values_as_tensor,
+    ONNX_Default<ONNX_String, "\"NONE\"">:$post_transform,
+    ONNX_Default<ONNX_Ints, "{}">:$target_ids,
+    ONNX_Default<ONNX_Ints, "{}">:$target_nodeids,
+    ONNX_Default<ONNX_Ints, "{}">:$target_treeids,
+    ONNX_Default<ONNX_Floats, "{}">:$target_weights,
+    OptionalAttr<ONNX_Tensor>:$target_weights_as_tensor);
+  let results = (outs
+    AnyType);
+}
+
 def ONNX_ZipMapOp : ONNX_Operator<"ZipMap", "ai.onnx.ml", 1> {
   let arguments = (ins
     AnyType:$X,

@@ -1,0 +1,89 @@
+//===- Random.cpp - Random numbers ----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// An element's number is a hash of a key and of its position, so kernels draw
+// them in any order and on any number of threads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Families.h"
+#include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Dialect/ONNX/Ops/ControlFlow.h"
+#include "onnxcc/Dialect/ONNX/Ops/Generator.h"
+#include "onnxcc/Dialect/ONNX/Ops/NN.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+using namespace onnxcc::to_linalg;
+
+/// The output number `count` of the SplitMix64 generator that starts at `key`.
+static Scalar splitMix(Scalar key, Scalar count) {
+  auto bits = [&](uint64_t x) { return key.like(static_cast<int64_t>(x)); };
+  Scalar x = key + bits(0x9e3779b97f4a7c15) * (key.like(count) + 1);
+  x = (x ^ (x >> 30)) * bits(0xbf58476d1ce4e5b9);
+  x = (x ^ (x >> 27)) * bits(0x94d049bb133111eb);
+  return x ^ (x >> 31);
+}
+
+/// With a seed, each call of the model draws the same numbers, but each
+/// iteration of a loop around `op` draws others.
+static Scalar getKey(Operation *op, Lowering &l, std::optional<int64_t> seed) {
+  Type i64 = l.b.getI64Type();
+  if (!seed)
+    return splitMix({l.b, core::EntropyOp::create(l.b, l.b.getLoc()), i64}, 0);
+  Scalar key = splitMix(l.constant(*seed, i64), 0);
+  for (auto loop = op->getParentOfType<LoopOp>(); loop;
+       loop = loop->getParentOfType<LoopOp>())
+    key = splitMix(key, l.getScalar(loop.getBody().getArgument(0)));
+  return key;
+}
+
+/// Within a map over `shape`: a `float` or a `double` from 0 up to 1.
+static Scalar drawUniform(Lowering &l, Scalar key, ArrayRef<Dim> shape,
+                          Type type) {
+  Scalar position = l.index(0);
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    position =
+        position * l.index(extent) + l.position(static_cast<int64_t>(axis));
+  int bits = type.isF64() ? 53 : 24;
+  return (splitMix(key, position) >> (64 - bits)).to(type) * std::exp2(-bits);
+}
+
+static void lowerRandomUniformLike(RandomUniformLikeOp op, Lowering &l) {
+  std::optional<int64_t> seed;
+  if (FloatAttr given = op.getSeedAttr())
+    seed = llvm::bit_cast<int64_t>(given.getValueAsDouble());
+  Scalar key = getKey(op, l, seed);
+  Shape shape = l.getResultShape();
+  double low = op.getLow(), high = op.getHigh();
+  l.setResult(l.map(shape, {}, [&](Scalars) {
+    Scalar x = drawUniform(l, key, shape, getComputeType(l.getResultType()));
+    return low * (1 - x) + high * x;
+  }));
+}
+
+static void lowerDropout(DropoutOp op, Lowering &l) {
+  Tensor x = l.get(op.getData());
+  Type type = getComputeType(x.type);
+  Scalar ratio = l.constant(
+      isPresent(op.getRatio()) ? l.getScalar(op.getRatio()) : 0.5, type);
+  ratio = select(l.truth(l.getPlan<Condition>()), ratio, 0);
+  l.check((ratio >= 0) & (ratio < 1), "ratio is not from 0 up to 1");
+  Scalar key = getKey(op, l, op.getSeed()), scale = 1 / (1 - ratio);
+  Tensor mask = l.map(x.shape, {}, [&](Scalars) {
+    return drawUniform(l, key, x.shape, type) >= ratio;
+  });
+  l.setResult(l.map(x.shape, {x, mask}, [&](Scalars y) {
+    return y[0].widen() * select(y[1], scale, 0);
+  }));
+  l.setResult(mask, 1);
+}
+
+void onnxcc::to_linalg::populateRandomLowerings(Lowerings &table) {
+  table.add(lowerDropout);
+  table.add(lowerRandomUniformLike);
+}

@@ -1,0 +1,188 @@
+//===- Search.cpp - TopK, NonZero and Unique ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Families.h"
+#include "Sort.h"
+#include "onnxcc/Dialect/ONNX/Ops/Math.h"
+#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+using namespace onnxcc::to_linalg;
+
+using Buffers = Lowering::Buffers;
+using State = Lowering::State;
+
+/// `x` with one axis for those before `axis`, and one for those after it.
+static Tensor groupAround(Lowering &l, const Tensor &x, int64_t axis) {
+  ArrayRef<Dim> shape = x.shape;
+  return l.reshape(x, {product(shape.take_front(axis)), shape[axis],
+                       product(shape.drop_front(axis + 1))});
+}
+
+/// Leaves the first `k` of `length` positions in `best`, in their order. Those
+/// that beat the last of the best so far are collected until the list is full,
+/// so the work is `length * log(k)` at worst and one comparison each at best.
+static void selectBest(Lowering &l, const Positions &best, Scalar capacity,
+                       Scalar length, Scalar k,
+                       function_ref<Scalar(Scalar, Scalar)> precedes) {
+  auto refill = [&](Scalars done) {
+    Scalar isFirst = done[0] == 0, worst = done[1];
+    State filled = l.whileTrue(
+        {done[0], select(isFirst, 0, k)},
+        [&](Scalars at) { return (at[0] < length) & (at[1] < capacity); },
+        [&](Scalars at) {
+          best.set(at[1], at[0]);
+          return State{at[0] + 1, at[1] + (isFirst | precedes(at[0], worst))};
+        });
+    best.sort(filled[1], precedes);
+    return State{filled[0], best.get(k - 1)};
+  };
+  l.whileTrue(
+      {l.index(0), l.index(0)},
+      [&](Scalars done) { return (done[0] < length) & (k > 0); }, refill);
+}
+
+static void lowerTopK(TopKOp op, Lowering &l) {
+  auto axis = l.getPlan<int64_t>();
+  Tensor x = groupAround(l, l.get(op.getX()), axis);
+  Dim k = l.getResultShape(l.hasResult(0) ? 0 : 1)[axis];
+  Dim length = x.shape[1], capacity = min(2 * k, length);
+  Shape shape = {x.shape[0], k, x.shape[2]};
+
+  auto search = [&](Buffers in, Buffers out) {
+    Positions best(l, out[2]);
+    l.forEach({shape[0], shape[2]}, [&](Scalars row) {
+      auto load = [&](Scalar i) { return in[0].load({row[0], i, row[1]}); };
+      selectBest(l, best, l.index(capacity), l.index(length), l.index(k),
+                 [&](Scalar i, Scalar j) {
+                   return op.getLargest() ? isLess(load(j), load(i))
+                                          : isLess(load(i), load(j));
+                 });
+      l.forEach({k}, [&](Scalars place) {
+        Scalar i = best.get(place[0]);
+        out[0].store(load(i), {row[0], place[0], row[1]});
+        out[1].store(i, {row[0], place[0], row[1]});
+      });
+    });
+  };
+  SmallVector<Tensor> results =
+      l.sequential(x,
+                   {l.empty(shape, x.type), l.empty(shape, l.b.getI64Type()),
+                    Positions::createStorage(l, capacity)},
+                   search);
+  l.setResult(results[0], 0);
+  l.setResult(results[1], 1);
+}
+
+static void lowerNonZero(NonZeroOp op, Lowering &l) {
+  Tensor x = l.get(op.getX());
+  Dim size = product(x.shape), count = l.getResultShape()[1];
+  Type i64 = l.b.getI64Type();
+  auto search = [&](Buffers in, Buffers out) {
+    // Every position is stored, and the next overwrites it unless it counts.
+    State end =
+        l.forRange(0, l.index(size), l.index(0), [&](Scalar i, Scalars next) {
+          out[0].store(i, next);
+          return State{next[0] + (in[0].load(i).widen() != 0)};
+        });
+    out[1].store(end[0], {});
+  };
+  SmallVector<Tensor> results = l.sequential(
+      l.reshape(x, {size}), {l.empty({size}, i64), l.empty({}, i64)}, search);
+  l.define(count, l.extract(results[1], {}));
+
+  Tensor flat = l.slice(results[0], {0}, {count});
+  SmallVector<Tensor> rows = {l.empty({0, count}, i64)};
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    Tensor row = l.map({count}, {flat}, [&](Scalars position) {
+      Scalar i = position[0] /
+                 l.index(product(ArrayRef(x.shape).drop_front(axis + 1)));
+      return axis == 0 ? i : i % l.index(x.shape[axis]);
+    });
+    rows.push_back(l.reshape(row, {1, count}));
+  }
+  l.setResult(l.concat(rows, 0));
+}
+
+/// Whether row `i` of a matrix comes before row `j` in dictionary order.
+static Scalar isRowLess(Lowering &l, const Buffer &rows, Dim width, Scalar i,
+                        Scalar j) {
+  auto compare = [&](Scalar column) {
+    Scalar a = rows.load({i, column}), b = rows.load({j, column});
+    return State{isLess(a, b), isLess(b, a)};
+  };
+  if (width.is(1))
+    return compare(0)[0];
+  Scalar no = l.constant(0, l.b.getI1Type());
+  return l.whileTrue(
+      {no, no, l.index(0)},
+      [&](Scalars at) { return ~(at[0] | at[1]) & (at[2] < l.index(width)); },
+      [&](Scalars at) { return join(compare(at[2]), Scalars(at[2] + 1)); })[0];
+}
+
+static void lowerUnique(UniqueOp op, Lowering &l) {
+  auto axis = l.getPlan<int64_t>();
+  Tensor x = groupAround(l, l.get(op.getX()), axis);
+  Dim length = x.shape[1], width = x.shape[0] * x.shape[2];
+  Type i64 = l.b.getI64Type();
+
+  auto search = [&](Buffers in, Buffers out) {
+    const Buffer &firsts = out[0], &inverse = out[1], &counts = out[2];
+    Positions order(l, out[4]);
+    auto precedes = [&](Scalar i, Scalar j) {
+      return isRowLess(l, in[0], width, i, j);
+    };
+    l.forEach({length}, [&](Scalars i) { order.set(i[0], i[0]); });
+    order.sort(l.index(length), precedes);
+
+    // For now, `inverse` leads from a row to the first that equals it.
+    l.forRange(0, l.index(length), l.index(0), [&](Scalar place, Scalars last) {
+      Scalar i = order.get(place);
+      Scalar first = select((place == 0) | precedes(last[0], i), i, last[0]);
+      inverse.store(first, i);
+      return State{first};
+    });
+    // In either order, that first row gets its number before the others ask.
+    State end = l.forRange(
+        0, l.index(length), l.index(0), [&](Scalar place, Scalars next) {
+          Scalar i = op.getSorted() ? order.get(place) : place;
+          Scalar first = inverse.load(i).toIndex(), isNew = first == i;
+          Scalar number = select(isNew, next[0], inverse.load(first));
+          inverse.store(number, i);
+          firsts.store(first, number);
+          counts.store(counts.load(number) + 1, number);
+          return State{next[0] + isNew};
+        });
+    out[3].store(end[0], {});
+  };
+  Tensor rows = l.reshape(l.transpose(x, {1, 0, 2}), {length, width});
+  Tensor list = l.empty({length}, i64);
+  SmallVector<Tensor> results =
+      l.sequential(rows,
+                   {list, list, l.fill({length}, l.constant(0, i64)),
+                    l.empty({}, i64), Positions::createStorage(l, length)},
+                   search);
+
+  Dim count = l.getResultShape()[axis];
+  l.define(count, l.extract(results[3], {}));
+  Tensor firsts = l.slice(results[0], {0}, {count});
+  l.setResult(l.map(
+      {x.shape[0], count, x.shape[2]}, {{firsts, {l.loop(1)}}}, [&](Scalars i) {
+        return l.extract(x, {l.position(0), clamp(i[0], 0, l.index(length - 1)),
+                             l.position(2)});
+      }));
+  l.setResult(firsts, 1);
+  l.setResult(results[1], 2);
+  l.setResult(l.slice(results[2], {0}, {count}), 3);
+}
+
+void onnxcc::to_linalg::populateSearchLowerings(Lowerings &table) {
+  table.add(lowerNonZero);
+  table.add(lowerTopK);
+  table.add(lowerUnique);
+}
