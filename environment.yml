@@ -28,3 +28,8 @@ dependencies:
       # without their dependencies, so that pip replaces no conda package.
       - onnxruntime==1.32.0
       - flatbuffers==26.12.11
+      # The tests export StableHLO payloads with JAX, and compare with it.
+      - jax==0.10.2
+      - jaxlib==0.10.2
+      - opt_einsum==3.4.0
+      - scipy==1.17.1

@@ -6,6 +6,11 @@ onnxcc_add_library(OnnxccImport
   Import.cpp
   InputSizes.cpp
   Model.cpp
+  Payload/Bytecode.cpp
+  Payload/Encoding.cpp
+  Payload/Functions.cpp
+  Payload/Payload.cpp
+  Payload/Properties.cpp
   Tensors.cpp
 
   LINK

@@ -7,6 +7,7 @@
 #include "Importer.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -99,7 +100,6 @@ static LogicalResult checkNesting(StringRef text, StringRef comment,
   return success();
 }
 
-/// Names the inputs or outputs that have no name, as in ONNX's test data.
 static ArrayAttr addNames(ArrayAttr all, unsigned count, StringRef prefix,
                           Builder builder) {
   SmallVector<Attribute> named;
@@ -110,6 +110,14 @@ static ArrayAttr addNames(ArrayAttr all, unsigned count, StringRef prefix,
     named.push_back(attrs.getDictionary(builder.getContext()));
   }
   return builder.getArrayAttr(named);
+}
+
+void nameSignature(func::FuncOp main) {
+  Builder builder(main);
+  main.setArgAttrsAttr(addNames(main.getArgAttrsAttr(), main.getNumArguments(),
+                                "input_", builder));
+  main.setResAttrsAttr(addNames(main.getResAttrsAttr(), main.getNumResults(),
+                                "output_", builder));
 }
 
 /// Whether `module` is from the affine stage, where `@main` has no signature.
@@ -132,21 +140,20 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents, Location file) {
   }
   if (hasBuffers(*module))
     return module;
-  Builder builder(file.getContext());
-  main.setArgAttrsAttr(addNames(main.getArgAttrsAttr(), main.getNumArguments(),
-                                "input_", builder));
-  main.setResAttrsAttr(addNames(main.getResAttrsAttr(), main.getNumResults(),
-                                "output_", builder));
+  nameSignature(main);
   return module;
 }
 
-static OwningOpRef<ModuleOp> importFile(StringRef path, Location file) {
+static OwningOpRef<ModuleOp>
+importFile(StringRef path, const ImportOptions &options, Location file) {
   std::unique_ptr<llvm::MemoryBuffer> contents = readFile(path, file);
   if (!contents)
     return nullptr;
   StringRef bytes = contents->getBuffer();
   if (failed(checkForImpostor(bytes, file)))
     return nullptr;
+  if (isBytecode(contents->getMemBufferRef()))
+    return importPayload(bytes, options, file);
   if (isBinary(bytes))
     return importBinary(std::move(contents), path, file);
   bool mlir = path.ends_with(".mlir") || isMLIR(bytes);
@@ -154,6 +161,18 @@ static OwningOpRef<ModuleOp> importFile(StringRef path, Location file) {
     return nullptr;
   return mlir ? importMLIR(std::move(contents), file)
               : importText(std::move(contents), path, file);
+}
+
+static LogicalResult addLibrary(StringRef path, ModuleOp module) {
+  Location file = FileLineColLoc::get(module.getContext(), path, 0, 0);
+  std::unique_ptr<llvm::MemoryBuffer> contents = readFile(path, file);
+  if (!contents)
+    return failure();
+  StringRef bytes = contents->getBuffer();
+  if (failed(checkForImpostor(bytes, file)) ||
+      (!isBinary(bytes) && failed(checkNesting(bytes, "#", file))))
+    return failure();
+  return importLibrary(bytes, isBinary(bytes), path, file, module);
 }
 
 static LogicalResult checkSignature(func::FuncOp main, Location file) {
@@ -175,7 +194,7 @@ OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
                                   const ImportOptions &options) {
   context.loadDialect<func::FuncDialect, onnx::ONNXDialect>();
   Location file = FileLineColLoc::get(&context, path, 0, 0);
-  OwningOpRef<ModuleOp> module = importFile(path, file);
+  OwningOpRef<ModuleOp> module = importFile(path, options, file);
   if (!module)
     return nullptr;
   if (hasBuffers(*module)) {
@@ -184,6 +203,10 @@ OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
     emitError(file) << "cannot change input sizes after the affine stage";
     return nullptr;
   }
+  for (StringRef library : options.opLibraries)
+    if (failed(addLibrary(library, *module)))
+      return nullptr;
+  expandPayloads(*module);
   auto main = module->lookupSymbol<func::FuncOp>("main");
   if (failed(checkCalls(main)) ||
       failed(applyInputSizes(main, options, file)) ||

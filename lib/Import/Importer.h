@@ -115,6 +115,22 @@ mlir::OwningOpRef<mlir::ModuleOp>
 importText(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,
            mlir::Location file);
 
+/// Adds the functions in `contents` to `module`, but for those that it has.
+llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,
+                                  llvm::StringRef path, mlir::Location file,
+                                  mlir::ModuleOp module);
+
+/// Imports a StableHLO payload that is a file of its own.
+mlir::OwningOpRef<mlir::ModuleOp> importPayload(llvm::StringRef bytes,
+                                                const ImportOptions &options,
+                                                mlir::Location file);
+
+/// Turns each XlaCallModule into a call, or notes on it why it cannot be read.
+void expandPayloads(mlir::ModuleOp module);
+
+/// Names the inputs and outputs that have no name, as in ONNX's test data.
+void nameSignature(mlir::func::FuncOp main);
+
 /// Gives the inputs of `main` the sizes that `options` ask for.
 llvm::LogicalResult applyInputSizes(mlir::func::FuncOp main,
                                     const ImportOptions &options,

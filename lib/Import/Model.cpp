@@ -9,7 +9,6 @@
 #include "onnxcc/Support/Text.h"
 
 #include "onnx/defs/parser.h"
-#include "onnx/defs/schema.h"
 #include "llvm/Support/LEB128.h"
 
 #include <fstream>
@@ -19,25 +18,14 @@ using ::onnx::ModelProto;
 
 namespace onnxcc {
 
-/// Refuses a version of a standard domain whose operators may mean something
-/// that we do not know. Only the domains in use matter.
-static LogicalResult checkVersions(ModuleOp module) {
-  const auto &known =
-      ::onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  WalkResult result = module.walk([&](onnx::NodeOp node) -> WalkResult {
-    auto range = known.find(node.getDomain().str());
-    if (range == known.end())
-      return WalkResult::advance();
-    auto [first, last] = range->second;
-    int64_t version = node.getVersionAttr().getInt();
-    if (version >= first && version <= last)
-      return WalkResult::advance();
-    return emitError(node.getLoc())
-           << "the opset of "
-           << quote(node.getDomain().empty() ? "ai.onnx" : node.getDomain())
-           << " is " << version << ", expected " << first << " to " << last;
-  });
-  return failure(result.wasInterrupted());
+static Opsets getOpsets(const ModelProto &model) {
+  Opsets opsets;
+  for (const auto &opset : model.opset_import())
+    addOpset(opsets, opset.domain(), opset.version());
+  // Opsets came with version 3 of the format.
+  if (model.has_ir_version() && model.ir_version() < 3)
+    opsets.try_emplace("", 1);
+  return opsets;
 }
 
 static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
@@ -47,13 +35,7 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
                        "is cut short";
     return nullptr;
   }
-  Opsets opsets;
-  for (const auto &opset : model.opset_import())
-    addOpset(opsets, opset.domain(), opset.version());
-  // Opsets came with version 3 of the format.
-  if (model.has_ir_version() && model.ir_version() < 3)
-    opsets.try_emplace("", 1);
-
+  Opsets opsets = getOpsets(model);
   TensorImporter tensors(file.getContext(), path);
   OwningOpRef<ModuleOp> module = ModuleOp::create(file);
   OwningOpRef<func::FuncOp> main =
@@ -70,8 +52,7 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
     function->setName("function" + std::to_string(index));
     module->push_back(function.release());
   }
-  if (failed(checkVersions(*module)))
-    return nullptr;
+
   return module;
 }
 
@@ -143,12 +124,16 @@ OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,
 }
 
 /// What is wrong with `text`, or nothing.
-static std::optional<std::string> parseText(const char *text,
-                                            ModelProto &model) {
+static std::optional<std::string> parseText(const char *text, ModelProto &model,
+                                            bool hasGraph = true) {
   ::onnx::OnnxParser parser(text);
   std::string problem = "Unexpected text after the model.";
   try {
-    ::onnx::Common::Status status = parser.Parse(model);
+    ::onnx::Common::Status status;
+    if (hasGraph)
+      status = parser.Parse(model);
+    while (!hasGraph && status.IsOK() && !parser.EndOfInput())
+      status = parser.Parse(*model.add_functions());
     if (status.IsOK() && parser.EndOfInput())
       return std::nullopt;
     // The lines before the last give the position and quote the source.
@@ -173,6 +158,58 @@ OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
   }
   contents.reset();
   return takeModel(model, path, file);
+}
+
+/// A library is a model, of which only the functions count, or bare functions.
+static std::optional<std::string>
+parseLibrary(StringRef contents, bool isBinary, ModelProto &model) {
+  if (!isBinary) {
+    std::optional<std::string> problem = parseText(contents.data(), model);
+    if (!problem || model.has_ir_version())
+      return problem;
+    model.Clear();
+    return parseText(contents.data(), model, /*hasGraph=*/false);
+  }
+  constexpr char nameTag = ::onnx::FunctionProto::kNameFieldNumber << 3 | 2;
+  google::protobuf::MessageLite *message = &model;
+  if (contents.starts_with(nameTag))
+    message = model.add_functions();
+  if (message->ParseFromString(std::string_view(contents)))
+    return std::nullopt;
+  return "(it is damaged, or of another kind)";
+}
+
+LogicalResult importLibrary(StringRef contents, bool isBinary, StringRef path,
+                            Location file, ModuleOp module) {
+  ModelProto model;
+  if (std::optional<std::string> problem =
+          parseLibrary(contents, isBinary, model))
+    return emitError(file) << "the file is not a library of ONNX functions "
+                           << *problem;
+  if (model.functions().empty())
+    return emitError(file) << "the library defines no function";
+
+  auto getKey = [](Operation *function) {
+    return std::tuple(function->getAttr("onnx.domain"),
+                      function->getAttr("onnx.op_type"),
+                      function->getAttr("onnx.overload"));
+  };
+  DenseSet<std::tuple<Attribute, Attribute, Attribute>> defined;
+  for (Operation &function : *module.getBody())
+    defined.insert(getKey(&function));
+  SymbolTable symbols(module);
+  Opsets opsets = getOpsets(model);
+  TensorImporter tensors(file.getContext(), path);
+  for (::onnx::FunctionProto &proto : *model.mutable_functions()) {
+    OwningOpRef<func::FuncOp> function =
+        takeFunction(proto, opsets, tensors, file);
+    if (!function)
+      return failure();
+    function->setName("library");
+    if (!defined.contains(getKey(*function)))
+      symbols.insert(function.release());
+  }
+  return success();
 }
 
 } // namespace onnxcc

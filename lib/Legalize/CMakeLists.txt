@@ -10,8 +10,11 @@ onnxcc_add_library(OnnxccLegalize
   Node.cpp
   Operators.cpp
   Passes.cpp
+  ScalarBody.cpp
   Schema.cpp
+  Unsupported.cpp
   Window.cpp
+  Xla.cpp
   ${families}
 
   LINK

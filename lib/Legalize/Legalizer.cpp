@@ -6,6 +6,7 @@
 
 #include "Legalizer.h"
 
+#include "onnxcc/Import/Payload.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/IR/Iterators.h"
@@ -15,6 +16,9 @@ using namespace mlir;
 namespace onnxcc::legalize {
 
 Route getRoute(StringRef domain, StringRef type, int64_t version) {
+  if (std::optional<Versions> known = Schema::getOpsets(domain);
+      known && version != Node::newest && !known->contains(version))
+    return Route::Unsupported;
   bool isStandard = Schema::find(domain, type).has_value();
   if (isStandard && !Schema::find(domain, type, version))
     return Route::Unsupported;
@@ -25,6 +29,10 @@ Route getRoute(StringRef domain, StringRef type, int64_t version) {
   std::optional<Schema> newest = Schema::find(domain, type);
   return newest && newest->hasFunctionBody() ? Route::FunctionBody
                                              : Route::Unsupported;
+}
+
+int64_t getOpset(onnx::NodeOp node) {
+  return std::min(node.getVersionAttr().getInt(), Node::newest - 1);
 }
 
 LocalFunctions::LocalFunctions(ModuleOp module) {
@@ -53,6 +61,13 @@ void eraseUnused(Operation *root, function_ref<bool(Operation *)> isKept) {
     op->erase();
     return WalkResult::skip();
   });
+}
+
+bool isAssertion(Operation *op) {
+  auto node = dyn_cast<onnx::NodeOp>(op);
+  return isa<onnx::CheckOp>(op) ||
+         (node && node.getDomain() == payload::customCallDomain &&
+          node.getOpType() == "shape_assertion");
 }
 
 bool isUnknown(Value value) {
@@ -124,7 +139,7 @@ void Legalizer::read(Operation *op, Frame &frame, Node &node) {
   if (auto generic = dyn_cast<onnx::NodeOp>(op)) {
     node.domain = generic.getDomain();
     node.type = generic.getOpType();
-    node.version = generic.getVersionAttr().getInt();
+    node.version = getOpset(generic);
     attrs = generic.getNodeAttrs();
     llvm::append_range(graphNames,
                        generic.getRegionNames().getAsValueRange<StringAttr>());
@@ -172,6 +187,20 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
   if (auto constant = dyn_cast<onnx::ConstantOp>(op))
     return Values{onnx::ConstantOp::create(builder, frame.locate(op),
                                            constant.getValue())};
+  if (isa<onnx::CheckOp>(op)) {
+    auto isReady = [&](Value x) {
+      return frame.values.lookup(x).getType() == x.getType();
+    };
+    if (!llvm::all_of(op->getOperands(), isReady))
+      return std::nullopt;
+    Operation *copy = builder.clone(*op, frame.values);
+    copy->setLoc(frame.locate(op));
+    (void)infer(copy);
+    return Values();
+  }
+  if (op->hasAttr(payload::problemAttrName))
+    return std::nullopt;
+
   Node node(*this, frame.locate(op));
   read(op, frame, node);
   if (node.hasFailed())
@@ -294,6 +323,18 @@ Value Legalizer::getOperand(Expr input) const {
   return input ? input.getValue() : none;
 }
 
+LogicalResult Legalizer::infer(Operation *op) {
+  Inference inference(analysis, op);
+  if (failed(inference.run())) {
+    hasErrors |= inference.hasFailed();
+    op->moveBefore(&discarded.front(), discarded.front().end());
+    return failure();
+  }
+  if (!inference.requirements.empty())
+    checking.insert(op);
+  return success();
+}
+
 std::optional<Values> Legalizer::createTypedOp(Node &node) {
   OperationState state(node.loc, ("onnx." + node.type).str());
   for (Expr input : node.inputs)
@@ -310,14 +351,8 @@ std::optional<Values> Legalizer::createTypedOp(Node &node) {
     }
   }
   Operation *op = builder.create(state);
-  Inference inference(analysis, op);
-  if (failed(inference.run())) {
-    hasErrors |= inference.hasFailed();
-    op->moveBefore(&discarded.front(), discarded.front().end());
+  if (failed(infer(op)))
     return std::nullopt;
-  }
-  if (!inference.requirements.empty())
-    checking.insert(op);
 
   Values results = op->getResults();
   for (Value &result : results)

@@ -20,6 +20,12 @@ namespace onnxcc::legalize {
 enum class Route : uint8_t { Unsupported, Expansion, Primitive, FunctionBody };
 Route getRoute(llvm::StringRef domain, llvm::StringRef type, int64_t version);
 
+/// The opset of a model's node, which is never taken for `Node::newest`.
+int64_t getOpset(onnx::NodeOp node);
+
+/// True for an op that matters although it has no result.
+bool isAssertion(mlir::Operation *op);
+
 /// True for a result of a node that could not be legalized.
 bool isUnknown(mlir::Value value);
 
@@ -54,6 +60,8 @@ public:
   /// These give nothing after an error, or if a part is not supported.
   std::optional<Values> legalize(Node &node);
   std::optional<Values> createTypedOp(Node &node);
+  /// Applies the shape rule of a new op, which is discarded if that fails.
+  llvm::LogicalResult infer(mlir::Operation *op);
 
   mlir::OpBuilder builder;
   ShapeAnalysis analysis;

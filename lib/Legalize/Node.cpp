@@ -192,6 +192,26 @@ void Node::tryOut(function_ref<void()> body) {
   body();
 }
 
+std::pair<Values, Exprs> Node::trace(const Graph &graph, TypeRange types) {
+  DimContext::Scope scope(legalizer.analysis.dims);
+  OpBuilder::InsertionGuard guard(legalizer.builder);
+  Block &block = legalizer.discarded.emplaceBlock();
+  legalizer.builder.setInsertionPointToEnd(&block);
+  Values arguments;
+  for (Type element : types)
+    arguments.push_back(
+        block.addArgument(RankedTensorType::get({}, element), loc));
+  return {arguments, call(graph, wrap(arguments, arguments.size()))};
+}
+
+void Node::require(Expr condition, StringRef message, ArrayRef<Expr> values) {
+  Values shown = llvm::map_to_vector(
+      values, [](Expr x) { return x.toInt64().getValue(); });
+  if (!failed)
+    failed = mlir::failed(legalizer.infer(onnx::CheckOp::create(
+        legalizer.builder, loc, condition.getValue(), message, shown)));
+}
+
 Exprs Node::call(const Graph &graph, ArrayRef<Expr> arguments) {
   if (graph.numInputs != arguments.size())
     error() << "the subgraph has " << graph.numInputs << " inputs, expected "

@@ -109,8 +109,15 @@ public:
              std::map<llvm::StringRef, Graph> subgraphs = {});
   /// This node as a typed op, whatever expansion it has.
   Exprs keep();
-  /// Runs `body` for what it tells about types, and drops the ops that it emits.
+  /// Runs `body` for what it tells about types, and drops the ops that it
+  /// emits.
   void tryOut(llvm::function_ref<void()> body);
+  /// Emits `graph` on scalars of `types`, into a block that is no part of the
+  /// function. Gives the block's arguments and the results.
+  std::pair<Values, Exprs> trace(const Graph &graph, mlir::TypeRange types);
+  /// Ends a call, or refuses the model, unless the scalar `condition` holds.
+  void require(Expr condition, llvm::StringRef message,
+               llvm::ArrayRef<Expr> values);
   /// Emits `graph` in place.
   Exprs call(const Graph &graph, llvm::ArrayRef<Expr> arguments);
   Graph makeGraph(size_t numInputs, size_t numOutputs,

@@ -1,4 +1,5 @@
-//===- Passes.cpp - The passes that legalize a model and verify the outcome -===//
+//===- Passes.cpp - The passes that legalize a model and verify the outcome
+//-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,8 +9,6 @@
 
 #include "Legalizer.h"
 
-#include "onnxcc/Support/Text.h"
-
 using namespace mlir;
 
 namespace onnxcc::legalize {
@@ -18,52 +17,6 @@ namespace onnxcc::legalize {
 #define GEN_PASS_DEF_PRINTOPERATORS
 #define GEN_PASS_DEF_VERIFYLEGAL
 #include "onnxcc/Legalize/Passes.h.inc"
-
-//===----------------------------------------------------------------------===//
-// What is not supported
-//===----------------------------------------------------------------------===//
-
-static void reportNode(onnx::NodeOp node, size_t count) {
-  InFlightDiagnostic diagnostic = emitError(node.getLoc());
-  diagnostic << "operator "
-             << quote(getFullName(node.getDomain(), node.getOpType()));
-  int64_t version = node.getVersionAttr().getInt(), first = version;
-  bool isStandard = Schema::find(node.getDomain(), node.getOpType()).has_value();
-  while (isStandard && !Schema::find(node.getDomain(), node.getOpType(), first))
-    first = std::max<int64_t>(first, 0) + 1;
-  if (!isStandard)
-    diagnostic << " is not supported: it is not in the standard, and the model "
-                  "has no function that defines it";
-  else if (first != version)
-    diagnostic << " is not in opset " << version << ", expected opset " << first
-               << " or later";
-  else
-    diagnostic << " is not supported";
-  if (count > 1)
-    diagnostic << " (" << count << " nodes use it)";
-}
-
-bool reportUnsupported(func::FuncOp main) {
-  LocalFunctions functions(main->getParentOfType<ModuleOp>());
-  // By domain and operator: the first node, and how many there are.
-  llvm::MapVector<std::pair<StringRef, StringRef>,
-                  std::pair<onnx::NodeOp, size_t>>
-      missing;
-  SetVector<Operation *> reached;
-  reached.insert(main);
-  for (size_t next = 0; next < reached.size(); ++next)
-    reached[next]->walk([&](onnx::NodeOp node) {
-      StringRef domain = node.getDomain(), type = node.getOpType();
-      if (func::FuncOp callee = functions.lookup(node))
-        reached.insert(callee);
-      else if (getRoute(domain, type, node.getVersionAttr().getInt()) ==
-               Route::Unsupported)
-        ++missing.try_emplace({domain, type}, node, 0).first->second.second;
-    });
-  for (auto [node, count] : llvm::make_second_range(missing))
-    reportNode(node, count);
-  return !missing.empty();
-}
 
 static onnx::NodeOp findNode(Operation *root) {
   onnx::NodeOp found;
@@ -123,7 +76,7 @@ struct LegalizePass : impl::LegalizeBase<LegalizePass> {
     auto source = module.lookupSymbol<func::FuncOp>("main");
     if (!isGraph(source))
       return;
-    eraseUnused(module);
+    eraseUnused(module, isAssertion);
     if (failed(checkInputs(source))) {
       reportUnsupported(source);
       return signalPassFailure();

@@ -46,6 +46,14 @@ std::vector<Schema> Schema::getAll() {
   return all;
 }
 
+std::optional<Versions> Schema::getOpsets(StringRef domain) {
+  const auto &known = OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  auto range = known.find(domain.str());
+  if (range == known.end())
+    return std::nullopt;
+  return Versions{range->second.first, range->second.second};
+}
+
 StringRef Schema::getDomain() const { return schema->domain(); }
 
 StringRef Schema::getType() const { return schema->Name(); }

@@ -1,4 +1,5 @@
-//===- Schema.h - What libonnx knows about the standard operators -*- C++ -*-===//
+//===- Schema.h - What libonnx knows about the standard operators -*- C++
+//-*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,7 +8,7 @@
 #ifndef ONNXCC_LIB_LEGALIZE_SCHEMA_H
 #define ONNXCC_LIB_LEGALIZE_SCHEMA_H
 
-#include "Node.h"
+#include "Operators.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -21,12 +22,13 @@ namespace onnxcc::legalize {
 class Schema {
 public:
   /// The version in force at `opset`.
-  static std::optional<Schema> find(llvm::StringRef domain,
-                                    llvm::StringRef type,
-                                    int64_t opset = INT32_MAX);
+  static std::optional<Schema>
+  find(llvm::StringRef domain, llvm::StringRef type, int64_t opset = INT32_MAX);
   /// The newest version of the operator `type`, of whichever domain has it.
   static std::optional<Schema> findTyped(llvm::StringRef type);
   static std::vector<Schema> getAll();
+  /// The opsets that we know of, if `domain` is one of the standard's.
+  static std::optional<Versions> getOpsets(llvm::StringRef domain);
 
   llvm::StringRef getDomain() const;
   llvm::StringRef getType() const;

@@ -12,7 +12,9 @@
 
 #include "Rules.h"
 
+#include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Dialect/ONNX/Ops/ControlFlow.h"
+#include "onnxcc/Support/Text.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -20,6 +22,15 @@ using namespace onnxcc::onnx;
 
 /// For each value that a loop carries, the axes whose extents may change.
 static constexpr StringLiteral varyingName = "onnx.varying";
+
+/// The outermost region may belong to no op.
+static bool isWithin(Value value, Region &region) {
+  Region *around = value.getParentRegion();
+  while (around != &region && around->getParentOp())
+    if (around = around->getParentRegion(); !around)
+      return false;
+  return around == &region;
+}
 
 namespace {
 /// What a block yields. Only a tensor has facts.
@@ -47,7 +58,9 @@ private:
     if (atom->kind == Atom::Opaque)
       return atom->id < firstInside;
     if (Value tensor = atom->tensor)
-      return !op->isAncestor(tensor.getParentBlock()->getParentOp());
+      return llvm::none_of(op->getRegions(), [&](Region &region) {
+        return isWithin(tensor, region);
+      });
     if (auto found = verdicts.find(atom); found != verdicts.end())
       return found->second;
     bool verdict =
@@ -265,7 +278,26 @@ static LogicalResult inferLoop(LoopOp op, Inference &s) {
   return success();
 }
 
+static LogicalResult inferCheck(CheckOp op, Inference &s) {
+  Dims values;
+  for (Value value : op.getValues())
+    values.push_back(s.getInteger(value, "a value"));
+  // Any other brace would be taken for a placeholder too.
+  std::string message = escapeText(op.getMessage());
+  for (auto [position, c] : llvm::enumerate(message)) {
+    StringRef rest = StringRef(message).drop_front(position + 1);
+    size_t index = 0;
+    if (c == '{' && (rest.consumeInteger(10, index) || index >= values.size() ||
+                     !rest.starts_with('}')))
+      c = '(';
+  }
+  s.require(s.getInteger(op.getCondition(), "the condition") != 0, message,
+            values);
+  return success();
+}
+
 void onnxcc::populateControlFlowRules(ShapeRules &rules) {
+  rules.add<CheckOp, inferCheck>();
   rules.add<IfOp, inferIf>();
   rules.add<LoopOp, inferLoop>();
 }

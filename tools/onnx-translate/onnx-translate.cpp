@@ -49,6 +49,12 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
       cl::desc("Set an input's shape; ? is a dynamic extent"));
   static cl::list<std::string> dims("dim", cl::value_desc("NAME=N"),
                                     cl::desc("Fix a symbolic size"));
+  static cl::list<std::string> opLibraries(
+      "op-library", cl::value_desc("file"),
+      cl::desc("Define unknown operators by these ONNX functions"));
+  static cl::list<std::string> platforms(
+      "platforms", cl::value_desc("cuda,cpu"), cl::CommaSeparated,
+      cl::desc("Those that a bare StableHLO payload was exported for"));
   static cl::opt<std::string> cpu(
       "cpu", cl::value_desc("name"),
       cl::desc("The CPU to compile for, such as x86-64-v3 (default: native)"));
@@ -77,7 +83,7 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   });
   cl::ParseCommandLineOptions(
       argc, argv,
-      "Compiles a model (.onnx, ONNX text or MLIR) to a native library\n");
+      "Compiles a model (ONNX, StableHLO or MLIR) to a native library\n");
   if (input.empty()) {
     llvm::errs() << "onnx-translate: error: no model given; try --help\n";
     return std::nullopt;
@@ -88,7 +94,7 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.output = output;
   options.emit = emit;
   options.checkOnly = check;
-  options.import = {shapes, dims};
+  options.import = {shapes, dims, platforms, opLibraries};
   options.pipeline.optimize = level != O0;
   options.pipeline.profile = profile;
   options.pipeline.winograd = !noWinograd;

@@ -46,7 +46,7 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
         ours = Onnxcc(model, library, threads)
         with ExitStack() as stack:
             peers = {}
-            for name in options.peers:
+            for name in (name for name in options.peers if PEERS[name].reads(model)):
                 try:
                     peer = Peer(name, model, threads, work)
                     peers[name] = stack.enter_context(closing(peer))
@@ -91,7 +91,7 @@ def parse_options() -> argparse.Namespace:
         "--peers",
         metavar="NAME,...",
         type=peer_names,
-        default=["onnxruntime", "openvino", "iree"],
+        default=list(PEERS),
         help=f"of {', '.join(PEERS)}; the first gives the expected outputs",
     )
     add("--rounds", metavar="N", type=positive, default=5, help="default: 5")
@@ -104,6 +104,7 @@ def main() -> int:
     options = parse_options()
     models = options.models or [model for model in MODELS.values() if model.timed]
     suite_models.export(models)
+    options.peers = [p for p in options.peers if any(map(PEERS[p].reads, models))]
     for name in options.peers:
         PEERS[name].environment.ensure()
     peaks = dict.fromkeys(options.threads, 0.0)
@@ -129,6 +130,8 @@ def main() -> int:
     if results:
         print(report.time_table(results, options.peers, peaks), end="\n\n")
         print(report.cost_table(results, options.peers), end="\n\n")
+        for line in report.compare_blocks(results):
+            print(line)
         if options.chart:
             options.chart.write_text(report.chart(results))
     target = f" Compiled for {options.cpu}." if options.cpu else ""

@@ -17,7 +17,7 @@ from devtool.common import ROOT
 from devtool.environment import Environment
 from harness import suite_models, tools, values
 from harness.values import Value
-from suite.catalog import Model
+from suite.catalog import FROM_JAX, JAX, Model
 
 RUNTIMES = Environment("peers", ROOT / "utils" / "bench" / "environment.yml")
 
@@ -26,12 +26,17 @@ class Runtime(NamedTuple):
     title: str
     environment: Environment = RUNTIMES
 
+    def reads(self, model: Model) -> bool:
+        """Only JAX runs what JAX exports, and it runs nothing else."""
+        return (self.environment == JAX) == (model.exporter == FROM_JAX)
+
 
 # By their names in `peers.LOADERS`.
 PEERS = {
     "onnxruntime": Runtime("ONNX Runtime"),
     "openvino": Runtime("OpenVINO"),
     "iree": Runtime("IREE"),
+    "jax": Runtime("jax.jit", JAX),
 }
 
 

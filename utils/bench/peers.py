@@ -6,6 +6,7 @@ imported only in its own process, whose memory it accounts for.
 """
 
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -95,10 +96,21 @@ def load_iree(model: Path, feeds: Feeds, threads: int) -> Call:
     return call
 
 
+def load_jax(model: Path, feeds: Feeds, threads: int) -> Call:
+    """XLA takes a thread for each CPU that the process may use."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+    import jax
+
+    exported = jax.export.deserialize(bytearray(model.with_suffix(".jax").read_bytes()))
+    function, inputs = jax.jit(exported.call), jax.device_put(list(feeds.values()))
+    return lambda: list(jax.tree.leaves(jax.block_until_ready(function(*inputs))))
+
+
 LOADERS = {
     "onnxruntime": load_onnxruntime,
     "openvino": load_openvino,
     "iree": load_iree,
+    "jax": load_jax,
 }
 
 

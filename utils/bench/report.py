@@ -1,12 +1,13 @@
 """The benchmark's results, as tables and as a chart."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from bench.contenders import PEERS, Turn
 from harness import table
+from suite.catalog import BLOCKS
 
 
 @dataclass
@@ -49,9 +50,10 @@ def time_table(
             share = result.operations / result.ours.median_ms / 1e6 / peaks[threads]
             figures = [*times, f"{result.speed:.2f}x", f"{share:.0%}"]
             rows.append([result.model, str(threads), *figures])
-        mean = statistics.geometric_mean(result.speed for result in group)
-        blanks = [""] * len(titles)
-        rows.append(["**Geometric mean**", str(threads), *blanks, f"{mean:.2f}x", ""])
+        if speeds := [result.speed for result in group if result.model not in BLOCKS]:
+            mean = f"{statistics.geometric_mean(speeds):.2f}x"
+            blanks = [""] * len(titles)
+            rows.append(["**Geometric mean**", str(threads), *blanks, mean, ""])
     return table.markdown(["Model", "Threads", *titles, "Speed", "Of peak"], rows)
 
 
@@ -65,6 +67,15 @@ def cost_table(results: Sequence[Result], peers: Sequence[str]) -> str:
         seconds, error = f"{result.compile_seconds:.1f}", f"{result.error:.1e}"
         rows.append([result.model, seconds, *memory, error])
     return table.markdown(["Model", "Compile (s)", *titles, "Error"], rows)
+
+
+def compare_blocks(results: Sequence[Result]) -> Iterator[str]:
+    for threads, group in by_threads(results).items():
+        times = {result.model: result.ours.median_ms for result in group}
+        if times.keys() >= set(BLOCKS):
+            jax, torch = BLOCKS
+            ratio = times[jax] / times[torch]
+            yield f"With --threads={threads}, {jax} takes {ratio:.2f}x {torch}'s time."
 
 
 def chart(results: Sequence[Result]) -> str:

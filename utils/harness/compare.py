@@ -95,15 +95,28 @@ def differences(
     ]
 
 
+def as_array(value: Value) -> Array:
+    """A sequence of tensors or of maps becomes one array."""
+    if isinstance(value, list):
+        return np.concatenate([[], *(as_array(part).ravel() for part in value)])
+    if isinstance(value, dict):
+        return np.array([value[key] for key in sorted(value)])
+    return np.asarray(value)
+
+
 def norm_error(actual: Sequence[Value], expected: Sequence[Value]) -> float:
     """The largest error of any output, as a part of its norm; never NaN."""
     worst = 0.0
     for one, other in zip(actual, expected, strict=True):
-        if describe(one) != describe(other):
+        found, reference = as_array(one), as_array(other)
+        if describe(one) != describe(other) or found.shape != reference.shape:
             return math.inf
-        reference = np.asarray(other, np.float64)
+        if reference.dtype == object:
+            worst = worst if (found == reference).all() else math.inf
+            continue
+        reference = reference.astype(np.float64)
         # Not np.linalg.norm, whose BLAS threads would spin on into a timing.
-        error = math.sqrt(np.square(np.asarray(one, np.float64) - reference).sum())
+        error = math.sqrt(np.square(found.astype(np.float64) - reference).sum())
         norm = math.sqrt(np.square(reference).sum())
         if not math.isfinite(error) or (error and not norm):
             return math.inf

@@ -20,7 +20,7 @@ from devtool.common import DevError, announce
 from harness import suite_models, table, tools, values
 from harness.compare import NORM_TOLERANCE, norm_error
 from harness.reference import with_onnxruntime
-from harness.values import Feeds
+from harness.values import Feeds, Value
 from suite.catalog import MODELS, Model
 
 MB = 1e6
@@ -86,16 +86,22 @@ def without_sizes(file: Path, copy: Path) -> Path:
     return copy
 
 
-def largest_error(model: Model, library: Path, inputs: Path) -> float:
+def expected_outputs(model: Model, work: Path) -> Iterator[Sequence[Value]]:
+    """For each of `all_feeds`."""
+    if stored := model.stored_outputs():
+        return (list(suite_models.read_feeds(file).values()) for file in stored)
+    file = without_sizes(model.file, work / "free.onnx") if model.shapes else model.file
+    return map(with_onnxruntime(file), all_feeds(model))
+
+
+def largest_error(model: Model, library: Path, work: Path) -> float:
     graph = values.load_graph(model.file)
-    copy = library.with_suffix(".onnx")
-    file = without_sizes(model.file, copy) if model.shapes else model.file
-    reference = with_onnxruntime(file)
     errors = []
-    for feeds in all_feeds(model):
-        values.write_inputs(inputs, graph, feeds)
-        actual = tools.run_library(library, graph, inputs)
-        errors.append(norm_error(actual, reference(feeds)))
+    cases = zip(all_feeds(model), expected_outputs(model, work), strict=True)
+    for feeds, expected in cases:
+        values.write_inputs(work / "inputs", graph, feeds)
+        actual = tools.run_library(library, graph, work / "inputs")
+        errors.append(norm_error(actual, expected))
     return max(errors)
 
 
@@ -146,7 +152,7 @@ def main() -> int:
                 continue
             announce(f"Checking {result.model.name}")
             try:
-                result.error = largest_error(result.model, result.library, work / "in")
+                result.error = largest_error(result.model, result.library, work)
             except tools.ToolError as error:
                 print(f"error: {error}", file=sys.stderr)
     print(report(results))

@@ -85,3 +85,27 @@ def mlp() -> nn.Module:
     return nn.Sequential(
         nn.Linear(64, 128), nn.Tanh(), nn.Linear(128, 128), nn.Tanh(), nn.Linear(128, 8)
     )
+
+
+class Block(nn.Module):
+    """A transformer's block, the same as `block` in exporters/from_jax.py."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.first, self.second = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.projections = nn.ModuleList(nn.Linear(width, width) for _ in range(3))
+        self.merge = nn.Linear(width, width)
+        self.mlp = nn.Sequential(
+            nn.Linear(width, 4 * width), nn.GELU("tanh"), nn.Linear(4 * width, width)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.first(x)
+        q, k, v = (
+            project(y).reshape(*x.shape[:2], self.heads, -1).transpose(1, 2)
+            for project in self.projections
+        )
+        y = nn.functional.scaled_dot_product_attention(q, k, v)
+        x = x + self.merge(y.transpose(1, 2).reshape(x.shape))
+        return x + self.mlp(self.second(x))

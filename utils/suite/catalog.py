@@ -11,6 +11,7 @@ FOLDER = Path(__file__).parent
 
 DYNAMO = Extension("dynamo", FOLDER / "exporters" / "dynamo.yml", EXPORT)
 CONVERTERS = Environment("converters", FOLDER / "exporters" / "converters.yml")
+JAX = Environment("jax", FOLDER / "exporters" / "jax.yml")
 
 # Of the text encoders, which one library serves: (batch, length).
 TEXT_SIZES = ((1, 1), (1, 7), (2, 33), (5, 64), (1, 384))
@@ -64,6 +65,11 @@ class Exporter(NamedTuple):
 
 BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
 OTHERS = Exporter("others.py", EXPORT, ("architectures.py", "export.py"))
+FROM_JAX = Exporter("exporters/from_jax.py", JAX)
+
+# One transformer block from two frameworks. They are timed against each other,
+# and are no part of the mean.
+BLOCKS = ("block_jax", "block_torch")
 
 
 def recipe(exporter: Exporter = BENCHMARKS) -> str:
@@ -99,6 +105,10 @@ class Model(NamedTuple):
     def all_inputs(self) -> list[Path]:
         """`inputs`, then any further sets."""
         return sorted(self.folder.glob("inputs*.npz"))
+
+    def stored_outputs(self) -> list[Path]:
+        """The framework's results for `all_inputs`, if ONNX Runtime cannot run it."""
+        return sorted(self.folder.glob("outputs_*.npz"))
 
     @property
     def stamp(self) -> Path:
@@ -142,6 +152,12 @@ MODELS = {
         Model("vit_b16"),
         Model("lstm"),
         Model("mlp", timed=False),
+        Model("block_torch"),
+        Model("block_jax", exporter=FROM_JAX),
+        *(
+            Model(f"{name}_jax", timed=False, exporter=FROM_JAX)
+            for name in ("mlp", "cnn", "rnn", "owl_vit")
+        ),
         *(
             Model(name, checked=False, timed=False, exporter=OTHERS)
             for name in EXPLORED + HELD_OUT

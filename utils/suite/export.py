@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from torchvision import models as vision
 
 from suite import catalog
-from suite.architectures import Activity, Bert, East, mlp
+from suite.architectures import Activity, Bert, Block, East, mlp
 
 Inputs = dict[str, Tensor]
 
@@ -127,6 +127,9 @@ RECIPES: dict[str, Exported | Published] = {
     "vit_b16": Exported(vision.vit_b_16, image, 17),
     "lstm": Exported(Activity, lambda: {"x": torch.randn(1, 6, 100)}, 14),
     "mlp": Exported(mlp, lambda: {"x": torch.randn(1, 64)}, 17),
+    "block_torch": Exported(
+        partial(Block, 768, 12), lambda: {"x": torch.randn(1, 128, 768)}, 17
+    ),
 }
 
 

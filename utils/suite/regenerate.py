@@ -7,7 +7,8 @@ from suite.catalog import BENCHMARKS, MODELS
 
 
 def main() -> None:
-    for exporter in dict.fromkeys(model.exporter for model in MODELS.values()):
+    checked = [model for model in MODELS.values() if model.checked]
+    for exporter in dict.fromkeys(model.exporter for model in checked):
         module = "suite.small" if exporter == BENCHMARKS else exporter.module
         exporter.environment.ensure()
         exporter.environment.run_step(module, ["--small"], "export the small models")

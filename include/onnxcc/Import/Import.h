@@ -20,11 +20,15 @@ struct ImportOptions {
   std::vector<std::string> shapes;
   /// Values of symbolic sizes as the user typed them: `batch=1`.
   std::vector<std::string> dims;
+  /// Those that a bare StableHLO payload was exported for, in their order.
+  std::vector<std::string> platforms;
+  /// Files of ONNX functions, which define operators that the model does not.
+  std::vector<std::string> opLibraries;
 };
 
-/// Reads binary ONNX, ONNX text or ONNX-dialect MLIR. On failure it reports
-/// through `context` and returns null. Each diagnostic's location is the file,
-/// or a `NameLoc` around it.
+/// Reads binary ONNX, ONNX text, StableHLO or ONNX-dialect MLIR. On failure it
+/// reports through `context` and returns null. Each diagnostic's location is
+/// the file, or a `NameLoc` around it.
 mlir::OwningOpRef<mlir::ModuleOp> importModel(llvm::StringRef path,
                                               mlir::MLIRContext &context,
                                               const ImportOptions &options);

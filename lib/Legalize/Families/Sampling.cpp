@@ -56,7 +56,8 @@ static Expr interpolate(Node &node, ArrayRef<Taps> axes, Expr sizes,
           (tap.position >= 0) & (tap.position < size.castLike(tap.position));
       Expr index = where(isInside, tap.position, 0).toInt64();
       for (const Corner &corner : corners)
-        next.push_back({corner.offset * size + index, corner.weight * tap.weight,
+        next.push_back({corner.offset * size + index,
+                        corner.weight * tap.weight,
                         corner.isInside & isInside});
     }
     corners = next;
@@ -171,8 +172,8 @@ static Exprs expandDeformConv(Node &node) {
     offsets = offsets.withExtent(i + 2, counts.back());
   }
   Expr batch = x.size(0), outputSizes = stack(counts, 0);
-  offsets = offsets.widen().reshape(
-      {batch, sets, 1, w.sizes(2), rank, outputSizes});
+  offsets =
+      offsets.widen().reshape({batch, sets, 1, w.sizes(2), rank, outputSizes});
   SmallVector<Taps> axes;
   for (int64_t i = 0; i < rank; ++i) {
     Expr grid = window.getPositions(i, kernel, counts) - window.before[i];
@@ -187,10 +188,11 @@ static Exprs expandDeformConv(Node &node) {
     columns = columns * mask.widen().reshape({batch, sets, 1, columns.size(3)});
 
   Expr filters = w.merge(1, rank + 2);
-  Expr y = matmul(filters.reshape({groups, w.size(0) / groups, filters.size(1)}),
-                  columns.reshape({batch, groups, filters.size(1),
-                                   outputSizes.reduce("ReduceProd", {0})}))
-               .reshape({batch, w.size(0), outputSizes});
+  Expr y =
+      matmul(filters.reshape({groups, w.size(0) / groups, filters.size(1)}),
+             columns.reshape({batch, groups, filters.size(1),
+                              outputSizes.reduce("ReduceProd", {0})}))
+          .reshape({batch, w.size(0), outputSizes});
   if (bias)
     y = y + bias.widen().along(1, rank + 2);
   return {y.castLike(node.input(0))};
@@ -280,21 +282,26 @@ static Exprs expandMaxRoiPool(Node &node) {
   auto pool = [&](Expr region, ArrayRef<Expr>) {
     Expr box = boxes.gather(0, region);
     Expr corners = box * node.getFloat("spatial_scale");
-    corners = (corners.apply("Abs") + 0.5).apply("Floor") * corners.apply("Sign");
+    corners =
+        (corners.apply("Abs") + 0.5).apply("Floor") * corners.apply("Sign");
     Expr offsets = node.integer(0), isFilled;
     for (int64_t axis : {0, 1}) {
       Expr start = corners.gather(0, 2 - axis), size = x.size(axis + 2);
-      Expr step = maximum(corners.gather(0, 4 - axis) - start + 1, 1) / bins[axis];
+      Expr step =
+          maximum(corners.gather(0, 4 - axis) - start + 1, 1) / bins[axis];
       Expr numbers = node.iota(bins[axis]).castLike(box);
-      Expr low = ((numbers * step).apply("Floor") + start).toInt64().clip(0, size);
-      Expr high =
-          (((numbers + 1) * step).apply("Ceil") + start).toInt64().clip(0, size);
+      Expr low =
+          ((numbers * step).apply("Floor") + start).toInt64().clip(0, size);
+      Expr high = (((numbers + 1) * step).apply("Ceil") + start)
+                      .toInt64()
+                      .clip(0, size);
       // A bin that is narrower than the widest repeats its last pixel.
       Expr widest = (high - low).reduce("ReduceMax", {0}, /*keepDims=*/false);
       Expr at = minimum(low.unsqueeze({1}) + node.iota(maximum(widest, 1)),
                         maximum(high - 1, 0).unsqueeze({1}));
       offsets = offsets * size + (axis == 0 ? at.unsqueeze({2, 3}) : at);
-      isFilled = axis == 0 ? (high > low).unsqueeze({1}) : isFilled & (high > low);
+      isFilled =
+          axis == 0 ? (high > low).unsqueeze({1}) : isFilled & (high > low);
     }
     Expr starts = getChannelStarts(node, x, box.gather(0, 0).toInt64());
     Expr y = pixels.gather(0, starts + offsets)
@@ -304,7 +311,39 @@ static Exprs expandMaxRoiPool(Node &node) {
   return node.loop(boxes.size(0), {}, 1, pool);
 }
 
+/// The standard's function has branches whose results differ in rank.
+static Exprs expandAffineGrid(Node &node) {
+  Expr theta = node.input(0), size = node.input(1);
+  if (!node.checkRank(theta, "theta", 3, 3) ||
+      !node.checkRank(size, "size", 1, 1))
+    return {};
+  Dim count = theta.dim(1).isConstant() ? theta.dim(1) : size.dim(0) - 2;
+  if (!count.is(2) && !count.is(3))
+    return node.refuse("expected theta of shape [N, 2, 3] or [N, 3, 4]");
+  int64_t rank = count.getConstant();
+  if (!node.checkExtent(theta, "theta", 2, rank + 1) ||
+      !node.checkExtent(size, "size", 0, rank + 2))
+    return {};
+
+  Expr columns = theta.toDouble()
+                     .withExtent(0, size.gather(0, 0))
+                     .withExtent(1, rank)
+                     .withExtent(2, rank + 1)
+                     .unsqueeze(getRange(1, rank + 1));
+  Expr grid = columns.gather(rank + 2, rank);
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    Expr extent = size.gather(0, axis + 2);
+    Expr span = node.getInt("align_corners") ? maximum(extent - 1, 1) : extent;
+    Expr base =
+        (2 * node.iota(extent) - (extent - 1)).toDouble() / span.toDouble();
+    grid = grid + columns.gather(rank + 2, rank - 1 - axis) *
+                      base.along(axis + 1, rank + 2);
+  }
+  return {grid.castLike(theta)};
+}
+
 void populateSampling(Operators &operators) {
+  operators.expand({"AffineGrid"}, expandAffineGrid);
   operators.upgrade({"GridSample"}, {16, 19}, upgradeGridSample);
   operators.upgrade({"RoiAlign"}, {10, 15}, upgradeRoiAlign);
 

@@ -1,5 +1,6 @@
 """Core ML neural networks through onnxmltools."""
 
+import importlib
 import math
 from functools import partial
 from pathlib import Path
@@ -9,9 +10,17 @@ import onnx
 import onnxmltools
 from coremltools.models import datatypes
 from coremltools.models.neural_network import NeuralNetworkBuilder
+from onnxmltools.convert.common import data_types
 
 from harness.values import Array, Feeds, free_inputs
 from suite.exporters.recipes import Recipe, main
+
+# onnxmltools 1.16 calls this, which it no longer has, to pick the operator that
+# turns an input into a tensor. Ours are tensors already.
+data_types.find_type_conversion = lambda source_type, target_type: "identity"
+# It also forgets to import the modules that register the layers.
+for part in ("shape_calculators", "operator_converters"):
+    importlib.import_module(f"onnxmltools.convert.coreml.{part}.neural_network")
 
 
 class Network:

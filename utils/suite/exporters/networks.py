@@ -1,10 +1,13 @@
 """The PyTorch networks that both of its exporters are given."""
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
+from unittest.mock import patch
 
 import torch
+import torchvision
 import transformers
 from torch import Tensor, nn
 from torchvision.models import detection
@@ -219,9 +222,24 @@ def narrow_detector() -> nn.Module:
     )
 
 
+def nms_by_class(boxes: Tensor, scores: Tensor, labels: Tensor, overlap: float) -> Any:
+    """torchvision's own branches on the number of boxes, which Dynamo refuses."""
+    apart = labels.to(boxes) * 10_000
+    return torchvision.ops.nms(boxes + apart[:, None], scores, overlap)
+
+
+def length(x: Any) -> Any:
+    return x.shape[0] if isinstance(x, Tensor) else len(x)
+
+
 def faster_rcnn(small: bool) -> Network:
     def run(model: nn.Module, image: Tensor) -> Any:
-        (found,) = model([image])
+        with ExitStack() as stack:
+            if torch.compiler.is_exporting():
+                stack.enter_context(patch("torchvision.ops.boxes.batched_nms", nms_by_class))
+                # Unlike `len`, this gives a size that the data decides.
+                stack.enter_context(patch("torchvision.ops.poolers.len", length, create=True))
+            (found,) = model([image])
         return found["boxes"], found["labels"], found["scores"]
 
     if small:

@@ -62,6 +62,21 @@ def ONNX_NoneOp : ONNX_Op<"none", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def ONNX_CheckOp : ONNX_Op<"check"> {
+  let summary = "A condition that a model states about its inputs";
+  let description = [{
+    The model is refused if the condition is known to be false, and otherwise
+    a call ends unless it holds. In the message, `{0}`, `{1}`, ... stand for
+    the values, which are integers.
+  }];
+  let arguments = (ins 0DTensorOf<[I1]>:$condition, StrAttr:$message,
+                       Variadic<0DTensorOf<[I64]>>:$values);
+  let assemblyFormat = [{
+    $condition `,` $message (`(` $values^ `:` type($values) `)`)? attr-dict
+    `:` type($condition)
+  }];
+}
+
 def ONNX_YieldOp : ONNX_Op<"yield", [Pure, Terminator]> {
   let summary = "The outputs of a subgraph";
   let arguments = (ins Variadic<AnyType>:$values);
