@@ -11,6 +11,7 @@ FOLDER = Path(__file__).parent
 
 DYNAMO = Extension("dynamo", FOLDER / "exporters" / "dynamo.yml", EXPORT)
 CONVERTERS = Environment("converters", FOLDER / "exporters" / "converters.yml")
+COREML = Extension("coreml", FOLDER / "exporters" / "coreml.yml", CONVERTERS)
 JAX = Environment("jax", FOLDER / "exporters" / "jax.yml")
 
 # Of the text encoders, which one library serves: (batch, length).
@@ -176,7 +177,7 @@ MODELS = {
         *exported_by("caffe2.py", EXPORT, ["googlenet_caffe2"]),
         *exported_by(
             "from_coreml.py",
-            CONVERTERS,
+            COREML,
             ["activity_coreml", "openpose_coreml"],
             shapes={"openpose_coreml": "image=?x3x?x?"},
         ),

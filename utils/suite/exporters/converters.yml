@@ -10,7 +10,6 @@ dependencies:
       - coremltools==9.0
       - keras==3.16.0
       - onnx==1.22.0
-      - onnxmltools==1.16.0
       - scikit-learn==1.9.1
       - skl2onnx==1.20.0
       - tensorflow-cpu==2.22.0

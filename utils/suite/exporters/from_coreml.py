@@ -10,15 +10,11 @@ import onnx
 import onnxmltools
 from coremltools.models import datatypes
 from coremltools.models.neural_network import NeuralNetworkBuilder
-from onnxmltools.convert.common import data_types
 
 from harness.values import Array, Feeds, free_inputs
 from suite.exporters.recipes import Recipe, main
 
-# onnxmltools 1.16 calls this, which it no longer has, to pick the operator that
-# turns an input into a tensor. Ours are tensors already.
-data_types.find_type_conversion = lambda source_type, target_type: "identity"
-# It also forgets to import the modules that register the layers.
+# onnxmltools does not import the modules that register its layers.
 for part in ("shape_calculators", "operator_converters"):
     importlib.import_module(f"onnxmltools.convert.coreml.{part}.neural_network")
 
