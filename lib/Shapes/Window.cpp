@@ -56,7 +56,9 @@ FailureOr<Window> onnxcc::getWindow(Operation *op, Inference &s,
     s.require(axis.size >= 1, "the window's extent is {0}, expected at least 1",
               {axis.size});
     Dim span = (axis.size - 1) * axis.dilation + 1;
-    auto reach = [&, &axis = axis] { return (axis.count - 1) * axis.stride + span; };
+    auto reach = [&, &axis = axis] {
+      return (axis.count - 1) * axis.stride + span;
+    };
     if (autoPad.starts_with("SAME")) {
       axis.count = ceilDiv(input[i], axis.stride);
       Dim total = max(reach() - input[i], 0);

@@ -6,7 +6,7 @@ import sys
 from typing import Callable, NamedTuple
 
 from devtool.build import build
-from devtool.common import DevError
+from devtool.common import ROOT, DevError
 from devtool.environment import EXPORT, TOOLCHAIN
 from devtool.lint import lint
 from devtool.lit_tests import run_tests
@@ -52,7 +52,11 @@ def regenerate(arguments: list[str]) -> int:
     if arguments == ["small-models"]:
         TOOLCHAIN.ensure()
         return TOOLCHAIN.run_module("suite.regenerate", [])
-    raise DevError("regenerate takes one of: demo, small-models")
+    if arguments == ["operators"]:
+        build(["onnx-opt"])
+        page = str(ROOT / "docs" / "operators.md")
+        return TOOLCHAIN.run_module("harness.operators_page", [page])
+    raise DevError("regenerate takes one of: demo, operators, small-models")
 
 
 COMMANDS = {
@@ -73,7 +77,7 @@ COMMANDS = {
         "[NAME...]", "Time them beside other runtimes", with_tools("bench"), True
     ),
     "regenerate": Command(
-        "demo|small-models", "Remake a model that is in the repository", regenerate
+        "WHAT", "Remake the demo, operators page or small-models", regenerate
     ),
 }
 

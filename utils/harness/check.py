@@ -20,7 +20,7 @@ class MismatchError(Exception):
 
 @dataclass
 class Options:
-    # One run for each entry, which sizes the symbolic extents ("?": unnamed ones).
+    # One run for each entry, which sizes the symbolic extents ("?": all others).
     dims: Sequence[Mapping[str, int]] = ({},)
     # The bounds of random inputs, by name.
     ranges: Mapping[str, seeded.Range] = field(default_factory=dict)

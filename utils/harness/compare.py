@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import onnx
@@ -44,13 +45,23 @@ def typical_magnitude(array: Array) -> float:
     return float(np.median(magnitudes)) if magnitudes.size else 0.0
 
 
+def decode_keys(entries: dict[Any, Any]) -> dict[Any, Array]:
+    """onnx reads a map's strings as bytes, and ONNX Runtime its floats as doubles."""
+    return {
+        key.decode() if isinstance(key, bytes) else key: np.asarray(
+            value, np.float32 if isinstance(value, float) else None
+        )
+        for key, value in entries.items()
+    }
+
+
 def describe(value: Value) -> str:
     if isinstance(value, np.ndarray):
         return f"{value.dtype.name}{list(value.shape)}"
     if isinstance(value, list):
         return f"a sequence of {len(value)}"
     if isinstance(value, dict):
-        return f"a map of {sorted(value)}"
+        return f"a map of {sorted(decode_keys(value))}"
     return "an empty optional"
 
 
@@ -67,14 +78,12 @@ def difference(actual: Value, expected: Value, tolerance: Tolerance) -> str | No
             f"differs in {wrong.sum()} of {wrong.size} elements, first at "
             f"{list(map(int, at))}: {actual[at]}, expected {expected[at]}"
         )
-    parts = []
+    parts: list[tuple[object, Value, Value]] = []
     if isinstance(actual, list) and isinstance(expected, list):
         parts = [(index, actual[index], part) for index, part in enumerate(expected)]
     if isinstance(actual, dict) and isinstance(expected, dict):
-        parts = [
-            (key, np.asarray(actual[key]), np.asarray(part))
-            for key, part in expected.items()
-        ]
+        entries = decode_keys(actual)
+        parts = [(key, entries[key], x) for key, x in decode_keys(expected).items()]
     for key, actual_part, expected_part in parts:
         if found := difference(actual_part, expected_part, tolerance):
             return f"at {key!r} {found}"

@@ -19,6 +19,7 @@ import onnx
 from devtool.common import DevError, announce
 from harness import suite_models, table, tools, values
 from harness.compare import NORM_TOLERANCE, norm_error
+from harness.cuts import write_cut_model
 from harness.reference import with_onnxruntime
 from harness.values import Feeds, Value
 from suite.catalog import MODELS, Model
@@ -86,22 +87,28 @@ def without_sizes(file: Path, copy: Path) -> Path:
     return copy
 
 
-def expected_outputs(model: Model, work: Path) -> Iterator[Sequence[Value]]:
-    """For each of `all_feeds`."""
-    if stored := model.stored_outputs():
-        return (list(suite_models.read_feeds(file).values()) for file in stored)
-    file = without_sizes(model.file, work / "free.onnx") if model.shapes else model.file
-    return map(with_onnxruntime(file), all_feeds(model))
-
-
-def largest_error(model: Model, library: Path, work: Path) -> float:
-    graph = values.load_graph(model.file)
+def largest_error(model: Model, library: Path, flags: Sequence[str]) -> float:
+    file, copy, inputs = model.file, *map(library.with_suffix, [".onnx", ".inputs"])
+    sets = list(all_feeds(model))
+    if model.shapes:
+        file = without_sizes(file, copy)
+    if model.cuts:
+        write_cut_model(file, model.cuts, sets, copy)
+        file = copy
+        tools.compile_model(file, library, flags)
+    expected: Iterator[Sequence[Value]] = (
+        (
+            list(suite_models.read_feeds(part).values())
+            for part in model.stored_outputs()
+        )
+        if model.stored_outputs()
+        else map(with_onnxruntime(file), sets)
+    )
+    graph = values.load_graph(file)
     errors = []
-    cases = zip(all_feeds(model), expected_outputs(model, work), strict=True)
-    for feeds, expected in cases:
-        values.write_inputs(work / "inputs", graph, feeds)
-        actual = tools.run_library(library, graph, work / "inputs")
-        errors.append(norm_error(actual, expected))
+    for feeds, outputs in zip(sets, expected, strict=True):
+        values.write_inputs(inputs, graph, feeds)
+        errors.append(norm_error(tools.run_library(library, graph, inputs), outputs))
     return max(errors)
 
 
@@ -152,7 +159,7 @@ def main() -> int:
                 continue
             announce(f"Checking {result.model.name}")
             try:
-                result.error = largest_error(result.model, result.library, work)
+                result.error = largest_error(result.model, result.library, flags)
             except tools.ToolError as error:
                 print(f"error: {error}", file=sys.stderr)
     print(report(results))

@@ -26,7 +26,9 @@ def onnxruntime_session(
 def with_onnxruntime(model: Path) -> Reference:
     """Runs each node as written: a reference should not rewrite the graph."""
     session = onnxruntime_session(model, threads=1, optimize=False)
-    return lambda feeds: list(session.run(None, feeds))
+    # An exporter drops the inputs that no node reads.
+    names = [value.name for value in session.get_inputs()]
+    return lambda feeds: list(session.run(None, {name: feeds[name] for name in names}))
 
 
 def with_onnx(model: Path) -> Reference:

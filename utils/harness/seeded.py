@@ -50,8 +50,8 @@ def random_feeds(
         for dim in tensor.shape.dim:
             if dim.HasField("dim_value"):
                 shape.append(dim.dim_value)
-            elif (name := dim.dim_param or "?") in dims:
-                shape.append(dims[name])
+            elif (name := dim.dim_param or "?") in dims or "?" in dims:
+                shape.append(dims[name if name in dims else "?"])
             else:
                 raise ValueError(f'input "{value.name}" needs a size for "{name}"')
         feeds[value.name] = random_array(

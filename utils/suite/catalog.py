@@ -67,6 +67,14 @@ class Exporter(NamedTuple):
 BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
 OTHERS = Exporter("others.py", EXPORT, ("architectures.py", "export.py"))
 FROM_JAX = Exporter("exporters/from_jax.py", JAX)
+PUBLISHED = Exporter("exporters/published.py", EXPORT)
+
+# Kokoro takes the sine of thousands of radians, and then the angles of a
+# spectrum whose silent bins hold only rounding errors.
+KOKORO_CUTS = (
+    "/decoder/decoder/generator/m_source/l_sin_gen/Resize_1_output_0",
+    "/decoder/decoder/generator/STFT_output_0",
+)
 
 # One transformer block from two frameworks. They are timed against each other,
 # and are no part of the mean.
@@ -90,6 +98,8 @@ class Model(NamedTuple):
     exporter: Exporter = BENCHMARKS
     # What `--shape` is given, where the file declares a placeholder.
     shapes: tuple[str, ...] = ()
+    # The tensors at which it is checked in parts. See harness/cuts.py.
+    cuts: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -184,6 +194,7 @@ MODELS = {
         *exported_by(
             "from_sklearn.py", CONVERTERS, ["forest_sklearn", "boosted_sklearn"]
         ),
-        *exported_by("published.py", EXPORT, ["piper", "kokoro"]),
+        Model("piper", timed=False, exporter=PUBLISHED),
+        Model("kokoro", timed=False, exporter=PUBLISHED, cuts=KOKORO_CUTS),
     ]
 }

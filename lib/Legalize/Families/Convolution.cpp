@@ -66,8 +66,10 @@ static Exprs expandConvTranspose(Node &node) {
   int64_t groups = node.getInt("group");
   if (node.getString("auto_pad").empty())
     node.set({"auto_pad", "NOTSET"});
-  if (!node.checkRank(x, "X", 3) || !node.checkRank(w, "W", x.rank(), x.rank()) ||
-      !node.checkRank(bias, "B", 1, 1) || !node.checkRange("group", groups, 1) ||
+  if (!node.checkRank(x, "X", 3) ||
+      !node.checkRank(w, "W", x.rank(), x.rank()) ||
+      !node.checkRank(bias, "B", 1, 1) ||
+      !node.checkRange("group", groups, 1) ||
       !node.checkExtent(x, "X", 1, w.dim(0)) ||
       !node.checkExtent(bias, "B", 0, w.dim(1) * groups) ||
       !node.checkChoice("auto_pad",
@@ -97,8 +99,8 @@ static Exprs expandConvTranspose(Node &node) {
     Expr crop = node.integer(autoPad == "NOTSET" ? window.before[i] : 0);
     Expr size = full - crop - (autoPad == "NOTSET" ? window.after[i] : 0);
     if (isShaped || autoPad.starts_with("SAME")) {
-      size = isShaped ? node.integer(shape[i])
-                      : x.size(i + 2) * window.strides[i];
+      size =
+          isShaped ? node.integer(shape[i]) : x.size(i + 2) * window.strides[i];
       crop = (maximum(full - size, 0) + (autoPad != "SAME_UPPER")) / 2;
     }
     before.push_back(-crop);
@@ -172,7 +174,36 @@ static Exprs expandMaxUnpool(Node &node) {
                                      wanted.reshape({rank + 2}) - shape})})};
 }
 
+/// The standard's function needs the number of channels as an attribute.
+static Exprs expandCausalConv(Node &node) {
+  Expr x = node.input(0), w = node.input(1), bias = node.input(2),
+       past = node.input(3);
+  if (!node.checkRank(x, "input", 3, 3) || !node.checkRank(w, "weight", 3, 3) ||
+      (bias && !node.checkRank(bias, "bias", 1, 1)) ||
+      (past && !node.checkRank(past, "past_state", 3, 3)) ||
+      !node.checkChoice("activation", {"none", "silu", "swish"}))
+    return {};
+  Expr length = x.size(2), kept = w.size(2) - 1;
+  Expr all = past ? concat({past.withExtent(2, kept), x}, 2)
+                  : x.pad(2, kept, 0, Expr());
+  w = w.withExtent(0, x.size(1)).withExtent(1, 1).widen();
+  Expr y;
+  if (Dim channels = w.dim(0); channels.isConstant() && w.dim(2).isConstant())
+    y = all.widen().apply("Conv", {w}, {{"group", channels.getConstant()}});
+  else
+    y = (all.widen().gather(2, node.iota(length).unsqueeze({1}) +
+                                   node.iota(w.size(2))) *
+         w)
+            .reduce("ReduceSum", {3}, /*keepDims=*/false);
+  if (bias)
+    y = y + bias.widen().along(1, 3);
+  if (node.getString("activation") != "none")
+    y = y * y.apply("Sigmoid");
+  return {y.castLike(x), all.slice(2, length, length + kept)};
+}
+
 void populateConvolution(Operators &operators) {
+  operators.expand({"CausalConvWithState"}, expandCausalConv);
   operators.expand({"Col2Im"}, expandCol2Im);
   operators.expand({"ConvTranspose"}, expandConvTranspose);
   operators.expand({"MaxUnpool"}, expandMaxUnpool);

@@ -1,4 +1,5 @@
-//===- Quantization.cpp - Quantized operators, as arithmetic on wider types -===//
+//===- Quantization.cpp - Quantized operators, as arithmetic on wider types
+//-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -19,6 +20,12 @@ static bool isSingle(Expr x) { return product(x.getFacts().shape).is(1); }
 static Expr spread(Node &node, Expr parameter, StringRef name, Expr x) {
   int64_t block = node.getInt("block_size");
   if (isSingle(parameter) || !node.checkRange("block_size", block, 0))
+    return parameter.reshape({});
+  // Where `axis` is none of `x`'s, a parameter can only be for the whole
+  // tensor.
+  if (int64_t given = node.getInt("axis");
+      block == 0 && given >= x.rank() &&
+      !product(parameter.getFacts().shape).isConstant())
     return parameter.reshape({});
   int64_t axis = node.getAxis("axis", x.rank());
   if (block == 0) {
@@ -50,9 +57,9 @@ static Expr narrow(Node &node, Expr scaled, Expr zero, Type type) {
 static Exprs expandQuantizeLinear(Node &node) {
   Expr x = node.input(0), scale = node.input(1), zero = node.input(2);
   Builder types = node.getTypes();
-  Type type = node.getElementType(
-      "output_dtype",
-      zero ? zero.getElementType() : types.getIntegerType(8, false));
+  Type type = node.getElementType("output_dtype",
+                                  zero ? zero.getElementType()
+                                       : types.getIntegerType(8, false));
   if (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() > 16 ||
       type.isInteger(1) || (zero && zero.getElementType() != type))
     return node.refuse("output_dtype is " + describeType(type) +
@@ -109,7 +116,8 @@ static Expr convolve(Node &node, Expr x, Expr xZero, Expr w, Expr wZero,
                               "pads", "strides"}));
 }
 
-/// Quantizes the sums of a QLinear operator, whose inputs 1, 4 and 6 are scales.
+/// Quantizes the sums of a QLinear operator, whose inputs 1, 4 and 6 are
+/// scales.
 static Expr requantize(Node &node, Expr sums, int64_t firstAxis,
                        int64_t secondAxis, int64_t resultAxis) {
   Expr factor = align(node.input(1), firstAxis).toFloat() *

@@ -112,6 +112,12 @@ class Network:
 
     def save(self, file: Path) -> onnx.GraphProto:
         model: onnx.ModelProto = onnxmltools.convert_coreml(self.builder.spec, "coreml")
+        # The converter lays each channel's slope along the last axis, where the
+        # standard, and so ONNX Runtime, does not broadcast it.
+        slopes = {node.input[1] for node in model.graph.node if node.op_type == "PRelu"}
+        for tensor in model.graph.initializer:
+            if tensor.name in slopes:
+                tensor.dims[:] = [math.prod(tensor.dims), 1, 1]
         onnx.save(model, file)
         return model.graph
 
@@ -159,7 +165,9 @@ def openpose(small: bool, file: Path) -> list[Feeds]:
     trunk = [[4], [6]] if small else [[64, 64], [128, 128], [256, 256, 256]]
     width, depth, stages = (5, 1, 2) if small else (128, 3, 3)
     maps = {"limbs": 38, "joints": 19}
-    outputs = {f"{kind}{stages - 1}": (count, 1, 1) for kind, count in maps.items()}
+    outputs: dict[str, tuple[int, ...]] = {
+        f"{kind}{stages - 1}": (count, 1, 1) for kind, count in maps.items()
+    }
     net = Network({"image": (3, 1, 1)}, outputs)
 
     def layers(name: str, x: str, widths: list[int], kind: str) -> str:

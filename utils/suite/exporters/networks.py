@@ -236,9 +236,13 @@ def faster_rcnn(small: bool) -> Network:
     def run(model: nn.Module, image: Tensor) -> Any:
         with ExitStack() as stack:
             if torch.compiler.is_exporting():
-                stack.enter_context(patch("torchvision.ops.boxes.batched_nms", nms_by_class))
+                stack.enter_context(
+                    patch("torchvision.ops.boxes.batched_nms", nms_by_class)
+                )
                 # Unlike `len`, this gives a size that the data decides.
-                stack.enter_context(patch("torchvision.ops.poolers.len", length, create=True))
+                stack.enter_context(
+                    patch("torchvision.ops.poolers.len", length, create=True)
+                )
             (found,) = model([image])
         return found["boxes"], found["labels"], found["scores"]
 

@@ -1,0 +1,40 @@
+# Regular expressions and casts of strings, against ONNX Runtime.
+# RUN: %python %s
+import numpy as np
+
+from harness.check import Options, check
+from harness.graphs import Graph
+
+texts = [
+    "",
+    "a",
+    "ab",
+    "abab",
+    "A1_",
+    "é",
+    "日本",
+    "a\nb",
+    "12.5",
+    " x ",
+    "aaab",
+    "a.b",
+]
+patterns = [
+    *("", "a*", "(ab)+", "a|ab|", "a{2,3}b", "a{0}", ".", "..", "(?s)a.b", "(?i)a\\d_"),
+    *("[^a-c]+", "[[:alpha:]]*", "\\w+", "\\s\\S\\s", "\\d+(\\.\\d*)?", "^a\\b.*$"),
+    *("\\Qa.b\\E", "[é-日]本?", "(?:a*)*b", "\\x61(?P<rest>b??)"),
+]
+graph = Graph()
+x, numbers = graph.input([len(texts)], object), graph.input([5], object)
+for pattern in patterns:
+    graph.output(graph.node("RegexFullMatch", x, pattern=pattern), f"/{pattern}/")
+graph.output(graph.node("Equal", x, graph.constant(["ab"], object)))
+graph.output(graph.node("Cast", numbers, to=1))
+graph.output(graph.node("Cast", graph.input([4], "int64"), to=8))
+for result in graph.node_with_results(2, "StringSplit", x, delimiter="a"):
+    graph.output(result)
+feeds = {
+    x: np.array(texts, object),
+    numbers: np.array(["1e-3", "-2", "INF", "-INF", "NaN"], object),
+}
+check(graph.model(), Options(feeds=feeds))

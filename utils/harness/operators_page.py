@@ -1,0 +1,69 @@
+"""usage: python -m harness.operators_page FILE
+
+Writes the page of supported operators, from what the compiler says of each
+version and from the list of the backend tests that fail.
+"""
+
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import onnx
+
+from harness import table, tools
+from harness.conformance import DATA, EXPECTED_FAILURES, read_list
+
+INTRODUCTION = """\
+# Operators
+
+<!-- Written by `utils/dev regenerate operators`. -->
+
+Of the {total} node tests of onnx {version}, {passing} pass through `onnx-translate`
+and `onnx-run`, at rtol 1e-3 and atol 1e-7.
+[expected-failures.txt](../test/Conformance/expected-failures.txt) gives the
+reason for each of the others. [JAX and XLA](xla.md) lists the XLA ops.
+
+An operator compiles at each of its versions, in one of three ways:
+
+| Way | Meaning |
+|---|---|
+| primitive | It has a lowering to linalg |
+| expansion | We rewrite it as other operators, or as a simpler form of itself |
+| function | The standard's function body stands in for it |
+
+"Tests" counts the node tests that use the operator: those that pass, of all.
+"""
+
+
+def operators_in(case: str) -> set[str]:
+    graph = onnx.load(DATA / case / "model.onnx").graph
+    return {f"{node.domain}.{node.op_type}".lstrip(".") for node in graph.node}
+
+
+def main() -> None:
+    routes: dict[str, dict[str, str]] = defaultdict(dict)
+    listing = tools.call("onnx-opt", "--print-operators", "/dev/null", "-o=/dev/null")
+    for name, version, route, *_ in map(str.split, listing.splitlines()):
+        routes[name][version] = route
+
+    cases = {f"node/{case.name}" for case in (DATA / "node").glob("test_*")}
+    passing = cases - read_list(EXPECTED_FAILURES).keys()
+    used = Counter(name for case in cases for name in operators_in(case))
+    passed = Counter(name for case in passing for name in operators_in(case))
+    rows = [
+        [
+            name,
+            ", ".join(by_version),
+            ", ".join(sorted(set(by_version.values()))),
+            f"{passed[name]} of {used[name]}" if used[name] else "",
+        ]
+        for name, by_version in routes.items()
+    ]
+    figures = {"total": len(cases), "passing": len(passing)}
+    start = INTRODUCTION.format(version=onnx.__version__, **figures)
+    listed = table.markdown(["Operator", "Versions", "Way", "Tests"], rows)
+    Path(sys.argv[1]).write_text(f"{start}\n{listed}\n")
+
+
+if __name__ == "__main__":
+    main()
