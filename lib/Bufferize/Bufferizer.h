@@ -1,5 +1,4 @@
-//===- Bufferizer.h - The sweep that rebuilds a model on buffers -*- C++
-//-*-===//
+//===- Bufferizer.h - Rebuilding a model on buffers -------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -124,9 +124,9 @@ OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,
 }
 
 /// What is wrong with `text`, or nothing.
-static std::optional<std::string> parseText(const char *text, ModelProto &model,
-                                            bool hasGraph = true) {
-  ::onnx::OnnxParser parser(text);
+static std::optional<std::string>
+parseText(const std::string &text, ModelProto &model, bool hasGraph = true) {
+  ::onnx::OnnxParser parser(text.c_str());
   std::string problem = "Unexpected text after the model.";
   try {
     ::onnx::Common::Status status;
@@ -164,11 +164,11 @@ OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
 static std::optional<std::string>
 parseLibrary(StringRef contents, bool isBinary, ModelProto &model) {
   if (!isBinary) {
-    std::optional<std::string> problem = parseText(contents.data(), model);
+    std::optional<std::string> problem = parseText(contents.str(), model);
     if (!problem || model.has_ir_version())
       return problem;
     model.Clear();
-    return parseText(contents.data(), model, /*hasGraph=*/false);
+    return parseText(contents.str(), model, /*hasGraph=*/false);
   }
   constexpr char nameTag = ::onnx::FunctionProto::kNameFieldNumber << 3 | 2;
   google::protobuf::MessageLite *message = &model;

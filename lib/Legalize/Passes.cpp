@@ -1,5 +1,4 @@
-//===- Passes.cpp - The passes that legalize a model and verify the outcome
-//-===//
+//===- Passes.cpp - Legalizing a model, and verifying it ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

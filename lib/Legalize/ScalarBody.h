@@ -1,5 +1,4 @@
-//===- ScalarBody.h - The regions of XLA's ops that compute on scalars -*- C++
-//-*-===//
+//===- ScalarBody.h - The scalar regions of XLA's ops -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

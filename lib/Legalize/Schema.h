@@ -1,5 +1,4 @@
-//===- Schema.h - What libonnx knows about the standard operators -*- C++
-//-*-===//
+//===- Schema.h - What libonnx knows about operators ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -13,7 +13,8 @@ namespace onnxcc::legalize {
 
 /// A list attribute with `length` entries, which are `low` if it is absent or
 /// wrong. None may be less than `low`.
-Ints getWindowList(Node &node, llvm::StringRef name, size_t length, int64_t low);
+Ints getWindowList(Node &node, llvm::StringRef name, size_t length,
+                   int64_t low);
 
 struct WindowAttrs {
   WindowAttrs(Node &node, size_t rank);

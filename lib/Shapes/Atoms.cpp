@@ -120,7 +120,7 @@ static Dim floorDivByConstant(Dim a, int64_t divisor) {
   // Whole multiples of the divisor move out, and common factors cancel.
   SmallVector<Term> whole, rest;
   int64_t common = divisor;
-  for (Term term : a.getSum()->terms) {
+  for (const Term &term : a.getSum()->terms) {
     if (term.coefficient % divisor == 0) {
       whole.push_back({term.coefficient / divisor, term.factors});
       continue;

@@ -53,7 +53,8 @@ static LogicalResult inferDet(DetOp op, Inference &s) {
   if (failed(s.checkRank(x, "X", 2)))
     return failure();
   Dim columns = x.shape.pop_back_val(), rows = x.shape.pop_back_val();
-  s.require(rows == columns, "X has {0} rows and {1} columns, expected a square",
+  s.require(rows == columns,
+            "X has {0} rows and {1} columns, expected a square",
             {rows, columns});
   return s.setResult(x.shape, x.elementType);
 }

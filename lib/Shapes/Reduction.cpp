@@ -71,7 +71,8 @@ static LogicalResult inferCumulative(Operation *op, Inference &s) {
   Facts x = s.get(op->getOperand(0));
   if (failed(s.checkRank(x, "x", 1)))
     return failure();
-  Dims axes = s.getAxes(Dims{s.getInteger(op->getOperand(1), "axis")}, x.rank());
+  Dims axes =
+      s.getAxes(Dims{s.getInteger(op->getOperand(1), "axis")}, x.rank());
   s.plan = getAxisMask(axes, x.rank());
   return s.setResult(x.shape, x.elementType);
 }

@@ -1,4 +1,4 @@
-//===- Search.cpp - Shape rules for operators that sort or select by value -===//
+//===- Search.cpp - Shape rules for sorting and selecting by value --------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

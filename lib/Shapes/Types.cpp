@@ -20,7 +20,8 @@ std::string onnxcc::describeType(Type type) {
   if (auto sequence = dyn_cast<onnx::SequenceType>(type)) {
     Type item = sequence.getElementType();
     return "seq(" +
-           describeType(isElement(item) ? UnrankedTensorType::get(item) : item) +
+           describeType(isElement(item) ? UnrankedTensorType::get(item)
+                                        : item) +
            ")";
   }
   if (auto optional = dyn_cast<onnx::OptionalType>(type))
@@ -49,8 +50,9 @@ Type onnxcc::joinTypes(Type a, Type b) {
     return joinTensors(tensor, cast<TensorType>(b));
   if (auto optional = dyn_cast<onnx::OptionalType>(a))
     return onnx::OptionalType::get(
-        a.getContext(), joinTypes(optional.getElementType(),
-                                  cast<onnx::OptionalType>(b).getElementType()));
+        a.getContext(),
+        joinTypes(optional.getElementType(),
+                  cast<onnx::OptionalType>(b).getElementType()));
   auto sequence = dyn_cast<onnx::SequenceType>(a);
   if (!sequence)
     return a;

@@ -23,7 +23,7 @@ static Access getBatched(Lowering &l, const Tensor &x, ArrayRef<Dim> batch,
   return access;
 }
 
-Tensor onnxcc::to_linalg::matMul(Lowering &l, Tensor a, Tensor b,
+Tensor onnxcc::to_linalg::matMul(Lowering &l, Tensor a, const Tensor &b,
                                  ArrayRef<Dim> shape) {
   auto rank = static_cast<int64_t>(shape.size());
   ArrayRef<Dim> batch = shape.drop_back((a.rank() > 1) + (b.rank() > 1));

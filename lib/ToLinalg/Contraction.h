@@ -15,7 +15,8 @@ namespace onnxcc::to_linalg {
 inline Scalar multiply(Scalars x) { return x[0] * x[1]; }
 
 /// The product of two tensors of one type, as MatMul defines it.
-Tensor matMul(Lowering &l, Tensor a, Tensor b, llvm::ArrayRef<Dim> shape);
+Tensor matMul(Lowering &l, Tensor a, const Tensor &b,
+              llvm::ArrayRef<Dim> shape);
 
 } // namespace onnxcc::to_linalg
 

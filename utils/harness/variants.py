@@ -27,7 +27,8 @@ ALWAYS_AXIS_LISTS = {"axes", "shape"}
 def tested_node(case: Path) -> onnx.NodeProto:
     """The node that a test is about, even if the test holds its expansion."""
     original = case.with_name(re.sub("_expanded.*", "", case.name))
-    return values.load_graph(original / "model.onnx").node[0]
+    node: onnx.NodeProto = values.load_graph(original / "model.onnx").node[0]
+    return node
 
 
 def axis_lists(node: onnx.NodeProto) -> set[str]:

@@ -1,5 +1,4 @@
-//===- Payload.h - How the ops of a StableHLO payload appear as nodes -*- C++
-//-*-===//
+//===- Payload.h - StableHLO ops as nodes -----------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

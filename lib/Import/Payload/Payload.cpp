@@ -1,5 +1,4 @@
-//===- Payload.cpp - Payloads in XlaCallModule nodes, and as files of their own
-//-===//
+//===- Payload.cpp - Payloads in nodes and in files -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

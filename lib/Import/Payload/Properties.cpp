@@ -1,5 +1,4 @@
-//===- Properties.cpp - The properties of each version of each StableHLO op
-//-===//
+//===- Properties.cpp - The properties of StableHLO ops -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -39,8 +39,8 @@ static Exprs expandFlexAttention(Node &node) {
                    ? node.scalar(node.getFloat("scale"), type)
                    : (1 / q.size(3).toDouble().apply("Sqrt")).cast(type);
   Expr scores = matmul(q.cast(type), share(k).transpose({0, 1, 3, 2})) * scale;
-  Expr weights =
-      modify(node, "prob_mod", modify(node, "score_mod", scores).apply("Softmax"));
+  Expr weights = modify(node, "prob_mod",
+                        modify(node, "score_mod", scores).apply("Softmax"));
   return {matmul(weights, share(v)).castLike(q)};
 }
 

@@ -25,9 +25,7 @@ static Exprs expandIf(Node &node) {
   return node.call(taken, {});
 }
 
-static Expr toScalar(Expr x) {
-  return x && x.rank() != 0 ? x.reshape({}) : x;
-}
+static Expr toScalar(Expr x) { return x && x.rank() != 0 ? x.reshape({}) : x; }
 
 static bool declaresVector(const Graph &graph, size_t input) {
   if (!graph.hints || input >= graph.hints.size())
@@ -70,7 +68,8 @@ static Exprs expandLoop(Node &node) {
     }
     return results;
   };
-  node.graphs["body"] = node.makeGraph(body.numInputs, body.numOutputs, adapted);
+  node.graphs["body"] =
+      node.makeGraph(body.numInputs, body.numOutputs, adapted);
   Exprs results = node.keep();
   for (auto [wraps, result] : llvm::zip(isWrapped, results))
     result = wraps ? result.apply("OptionalGetElement") : result;
@@ -130,9 +129,9 @@ static Exprs expandScan(Node &node) {
     x = x.moveAxis(axis, 0);
     x = x.withExtent(0, inputs[0].size(0));
   }
-  Exprs results =
-      scan(node, inputs[0].size(0), ArrayRef(node.inputs).take_front(*numStates),
-           inputs, getEntries(node, "scan_input_directions", inputs.size()));
+  Exprs results = scan(
+      node, inputs[0].size(0), ArrayRef(node.inputs).take_front(*numStates),
+      inputs, getEntries(node, "scan_input_directions", inputs.size()));
   size_t numStacked = results.size() - *numStates;
   for (auto [y, axis, isReversed] :
        llvm::zip(llvm::drop_begin(results, *numStates),
@@ -163,8 +162,8 @@ static Exprs expandBatchedScan(Node &node) {
     Expr count = lengths.gather(0, entry);
     Exprs results = scan(node, count, ArrayRef(parts).take_front(*numStates),
                          ArrayRef(parts).drop_front(*numStates), isReversed);
-      for (Expr &y : llvm::drop_begin(results, *numStates))
-        y = y.pad(0, 0, longest - count, {}).withExtent(0, longest);
+    for (Expr &y : llvm::drop_begin(results, *numStates))
+      y = y.pad(0, 0, longest - count, {}).withExtent(0, longest);
     return results;
   };
   return node.loop(operands.back().size(0), {}, node.graphs["body"].numOutputs,
@@ -174,8 +173,8 @@ static Exprs expandBatchedScan(Node &node) {
 /// The lengths come first, where the newest form has no optional input.
 static void upgradeBatchedScan(Node &node) {
   if (!node.input(0) && node.checkRank(node.inputs.back(), "a scan input", 2))
-    node.setInput(0, node.inputs.back().size(1).expand(
-                         {node.inputs.back().size(0)}));
+    node.setInput(
+        0, node.inputs.back().size(1).expand({node.inputs.back().size(0)}));
 }
 
 void populateControlFlow(Operators &operators) {

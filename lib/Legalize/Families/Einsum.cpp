@@ -37,7 +37,8 @@ struct Labeled {
 static std::optional<Ints> parseTerm(StringRef term, int64_t numHidden) {
   size_t position = term.find("...");
   auto [before, after] = term.split("...");
-  if (!llvm::all_of(before, llvm::isAlpha) || !llvm::all_of(after, llvm::isAlpha))
+  if (!llvm::all_of(before, llvm::isAlpha) ||
+      !llvm::all_of(after, llvm::isAlpha))
     return std::nullopt;
   Ints labels(before.begin(), before.end());
   if (position != StringRef::npos)
@@ -106,11 +107,10 @@ static Labeled contract(Labeled a, Labeled b,
   Expr right = b.arrange(join(batch, inner, columns));
   for (int64_t i = 0; i < count(inner); ++i)
     right = right.withExtent(first + i, left.size(first + count(rows) + i));
-  Expr product = matmul(
-      left.merge(first, first + count(rows))
-          .merge(first + 1, first + 1 + count(inner)),
-      right.merge(first, first + count(inner))
-          .merge(first + 1, first + 1 + count(columns)));
+  Expr product = matmul(left.merge(first, first + count(rows))
+                            .merge(first + 1, first + 1 + count(inner)),
+                        right.merge(first, first + count(inner))
+                            .merge(first + 1, first + 1 + count(columns)));
   return {product.reshape({product.sizes(0, first),
                            left.sizes(first, first + count(rows)),
                            right.sizes(first + count(inner))}),
@@ -128,7 +128,8 @@ static Exprs expandEinsum(Node &node) {
   SmallVector<StringRef> terms;
   left.split(terms, ',');
   if (terms.size() != node.inputs.size())
-    return refuse("a term for each of " + Twine(node.inputs.size()) + " inputs");
+    return refuse("a term for each of " + Twine(node.inputs.size()) +
+                  " inputs");
 
   SmallVector<Labeled> operands;
   std::map<int64_t, int64_t> uses;

@@ -1,4 +1,4 @@
-//===- Indexing.cpp - Operators that pick or place elements by index or by value -===//
+//===- Indexing.cpp - Picking and placing elements ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -31,14 +31,16 @@ static Exprs expandTensorScatter(Node &node) {
       !node.checkChoice("mode", {"linear", "circular"}))
     return {};
   for (int64_t other = 0; other < rank; ++other)
-    if (other != axis && node.checkExtent(update, "update", other, cache.dim(other)))
+    if (other != axis &&
+        node.checkExtent(update, "update", other, cache.dim(other)))
       update = update.withExtent(other, cache.size(other));
   Expr places = node.iota(update.size(axis)).along(axis, rank);
   if (starts)
     places = places + starts.along(0, rank);
   if (node.getString("mode") == "circular")
     places = places % cache.size(axis);
-  return {cache.apply("ScatterElements", {places.expand({update.sizes()}), update},
+  return {cache.apply("ScatterElements",
+                      {places.expand({update.sizes()}), update},
                       {{"axis", axis}})};
 }
 

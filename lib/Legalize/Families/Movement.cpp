@@ -86,8 +86,8 @@ static Exprs expandReverseSequence(Node &node) {
   Expr steps = node.iota(x.size(time)).along(time, x.rank());
   lengths = lengths.along(1 - time, x.rank());
   Expr source = where(steps < lengths, lengths - 1 - steps, steps);
-  return {
-      x.apply("GatherElements", {source.expand({x.sizes()})}, {{"axis", time}})};
+  return {x.apply("GatherElements", {source.expand({x.sizes()})},
+                  {{"axis", time}})};
 }
 
 void populateMovement(Operators &operators) {

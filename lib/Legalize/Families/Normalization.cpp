@@ -119,9 +119,10 @@ static Exprs expandLRN(Node &node) {
   Expr mean = (x * x).unsqueeze({1}).apply(
       "AveragePool", {},
       {{"kernel_shape", kernel}, {"pads", pads}, {"count_include_pad", 1}});
-  Expr base = node.getFloat("bias") + node.getFloat("alpha") * mean.squeeze({1});
-  return {
-      (x * base.apply("Pow", {-node.getFloat("beta")})).castLike(node.input(0))};
+  Expr base =
+      node.getFloat("bias") + node.getFloat("alpha") * mean.squeeze({1});
+  return {(x * base.apply("Pow", {-node.getFloat("beta")}))
+              .castLike(node.input(0))};
 }
 
 void populateNormalization(Operators &operators) {

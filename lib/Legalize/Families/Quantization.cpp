@@ -1,5 +1,4 @@
-//===- Quantization.cpp - Quantized operators, as arithmetic on wider types
-//-===//
+//===- Quantization.cpp - Quantized operators -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -32,10 +32,10 @@ static Expr getShape(Node &node) {
 }
 
 static Exprs expandRandomUniform(Node &node) {
-  return {node.scalar(0, getResultType(node))
-              .expand({getShape(node)})
-              .apply("RandomUniformLike", {},
-                     node.pick({"high", "low", "seed"}))};
+  return {
+      node.scalar(0, getResultType(node))
+          .expand({getShape(node)})
+          .apply("RandomUniformLike", {}, node.pick({"high", "low", "seed"}))};
 }
 
 /// The Box-Muller transform. One draw gives both of its numbers, since two with

@@ -73,8 +73,8 @@ static Exprs stepRNN(const Cell &cell, Expr x, ArrayRef<Expr> state) {
 
 static Exprs stepGRU(const Cell &cell, Expr x, ArrayRef<Expr> state) {
   Expr h = state[0], last = cell.gates(cell.recurrence, 2);
-  Expr both = cell.activate(0, cell.gates(x, 0, 2) +
-                                   matmul(h, cell.gates(cell.recurrence, 0, 2)));
+  Expr both = cell.activate(
+      0, cell.gates(x, 0, 2) + matmul(h, cell.gates(cell.recurrence, 0, 2)));
   Expr update = cell.gates(both, 0), reset = cell.gates(both, 1);
   Expr recalled = cell.node.getInt("linear_before_reset")
                       ? reset * (matmul(h, last) + cell.resetBias)
@@ -92,8 +92,10 @@ static Exprs stepLSTM(const Cell &cell, Expr x, ArrayRef<Expr> state) {
     return cell.activate(0, sum);
   };
   Expr input = gate(0, state[1]);
-  Expr forget = cell.node.getInt("input_forget") ? 1 - input : gate(2, state[1]);
-  Expr memory = forget * state[1] + input * cell.activate(1, cell.gates(all, 3));
+  Expr forget =
+      cell.node.getInt("input_forget") ? 1 - input : gate(2, state[1]);
+  Expr memory =
+      forget * state[1] + input * cell.activate(1, cell.gates(all, 3));
   return {gate(1, memory) * cell.activations[2](memory), memory};
 }
 
@@ -102,10 +104,12 @@ static Exprs stepLSTM(const Cell &cell, Expr x, ArrayRef<Expr> state) {
 static SmallVector<Activation> getActivations(Node &node, const Kind &kind,
                                               int64_t numDirections) {
   static const Activation known[] = {
-      {"Affine", 1, 0},    {"Elu", 1, {}},       {"HardSigmoid", 0.2, 0.5},
-      {"LeakyRelu", 0.01, {}}, {"Relu", {}, {}}, {"ScaledTanh", 1, 1},
-      {"Sigmoid", {}, {}}, {"Softplus", {}, {}}, {"Softsign", {}, {}},
-      {"Tanh", {}, {}},    {"ThresholdedRelu", 1, {}}};
+      {"Affine", 1, 0},          {"Elu", 1, {}},
+      {"HardSigmoid", 0.2, 0.5}, {"LeakyRelu", 0.01, {}},
+      {"Relu", {}, {}},          {"ScaledTanh", 1, 1},
+      {"Sigmoid", {}, {}},       {"Softplus", {}, {}},
+      {"Softsign", {}, {}},      {"Tanh", {}, {}},
+      {"ThresholdedRelu", 1, {}}};
   SmallVector<StringRef> names = node.getStrings("activations");
   if (names.empty())
     for (int64_t direction = 0; direction < numDirections; ++direction)
@@ -140,8 +144,14 @@ static SmallVector<Activation> getActivations(Node &node, const Kind &kind,
 /// Checks the inputs, and puts time and directions before the batch.
 static bool prepareInputs(Node &node, const Kind &kind, int64_t numDirections) {
   static constexpr std::pair<StringLiteral, int64_t> ranks[] = {
-      {"X", 3},         {"W", 3},         {"R", 3}, {"B", 2}, {"sequence_lens", 1},
-      {"initial_h", 3}, {"initial_c", 3}, {"P", 2}};
+      {"X", 3},
+      {"W", 3},
+      {"R", 3},
+      {"B", 2},
+      {"sequence_lens", 1},
+      {"initial_h", 3},
+      {"initial_c", 3},
+      {"P", 2}};
   for (auto [input, entry] : llvm::zip(node.inputs, ranks))
     if (!node.checkRank(input, entry.first, entry.second, entry.second))
       return false;
@@ -193,9 +203,10 @@ static Exprs runDirection(Node &node, const Kind &kind, int64_t direction,
   }
   Exprs initial;
   for (size_t index = 5; index < 5 + kind.numStates; ++index)
-    initial.push_back(node.input(index)
-                          ? pick(index).withExtent(0, batch).withExtent(1, hidden)
-                          : x.like(0).expand({batch, hidden}));
+    initial.push_back(
+        node.input(index)
+            ? pick(index).withExtent(0, batch).withExtent(1, hidden)
+            : x.like(0).expand({batch, hidden}));
   Expr lengths = node.input(4);
   if (lengths)
     lengths = lengths.toInt64().withExtent(0, batch).unsqueeze({1});

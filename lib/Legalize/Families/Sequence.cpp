@@ -83,12 +83,13 @@ static Exprs expandConcatFromSequence(Node &node) {
   if (items->empty())
     return node.refuse("the sequence is empty, expected at least 1 tensor");
   int64_t axis = node.getInt("axis");
-  return {node.getInt("new_axis") ? stack(*items, axis)
-                                  : node.emit("Concat", *items, {{"axis", axis}})};
+  return {node.getInt("new_axis")
+              ? stack(*items, axis)
+              : node.emit("Concat", *items, {{"axis", axis}})};
 }
 
-/// A sequence for each of `elementTypes`, to which `body` gives an item for each
-/// number below `count`.
+/// A sequence for each of `elementTypes`, to which `body` gives an item for
+/// each number below `count`.
 static Exprs generate(Node &node, Expr count, ArrayRef<Type> elementTypes,
                       function_ref<Exprs(Expr)> body) {
   auto append = [&](Expr number, ArrayRef<Expr> sequences) {
@@ -127,11 +128,10 @@ static Exprs expandSplitToSequence(Node &node) {
   split = split.toInt64();
   if (split.rank() == 0) {
     node.checkRange("split", split.getConstant().value_or(1), 1, maxExtent);
-    return generate(node, (x.size(axis) + split - 1) / split, type,
-                    [&](Expr number) {
-                      return Exprs{
-                          x.slice(axis, number * split, (number + 1) * split)};
-                    });
+    return generate(
+        node, (x.size(axis) + split - 1) / split, type, [&](Expr number) {
+          return Exprs{x.slice(axis, number * split, (number + 1) * split)};
+        });
   }
   if (std::optional<int64_t> count = split.size(0).getConstant();
       count && *count > 0 && static_cast<size_t>(*count) < maxListed)

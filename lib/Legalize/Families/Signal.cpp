@@ -106,8 +106,8 @@ static Expr transformAxis(Node &node, Expr x, int64_t axis, Expr length,
   Complex y = transformRows(
       node, input.map([&](Expr part) { return part.merge(0, last); }),
       isInverse ? 1 : -1);
-  Expr result = givesReal ? y.real.unsqueeze({2})
-                          : stack({y.real, y.imaginary}, 2);
+  Expr result =
+      givesReal ? y.real.unsqueeze({2}) : stack({y.real, y.imaginary}, 2);
   if (isInverse)
     result = result / length.toDouble();
   else if (isOneSided)
@@ -145,7 +145,8 @@ static Exprs expandDFT(Node &node) {
       return node.refuse("axis is -1, expected an axis of the signal");
     return {along(*known < 0 ? *known + rank : *known)};
   }
-  // There is a branch for each axis. Gathering checks that one of them is meant.
+  // There is a branch for each axis. Gathering checks that one of them is
+  // meant.
   axis = node.iota(rank - 1).gather(0, where(axis < 0, axis + rank, axis));
   std::function<Exprs(int64_t)> choose = [&](int64_t first) -> Exprs {
     if (first == rank - 2)
@@ -174,8 +175,8 @@ static Exprs expandSTFT(Node &node) {
     window = window.withExtent(0, length);
   if (window || !length)
     length = window ? window.size(0) : signal.size(1);
-  Expr starts = node.emit(
-      "Range", {node.integer(0), signal.size(1) - length + 1, step});
+  Expr starts =
+      node.emit("Range", {node.integer(0), signal.size(1) - length + 1, step});
   Expr frames = signal.gather(1, starts.unsqueeze({1}) + node.iota(length));
   if (window)
     frames = frames * window.unsqueeze({1});
@@ -193,9 +194,9 @@ static Exprs expandMelWeightMatrix(Node &node) {
     return (1 + hertz.reshape({}).toDouble() / 700).apply("Log");
   };
   Expr low = toMel(node.input(3)), high = toMel(node.input(4));
-  Expr mels =
-      node.iota(count + 2).toDouble() * ((high - low) / (count + 2).toDouble()) +
-      low;
+  Expr mels = node.iota(count + 2).toDouble() *
+                  ((high - low) / (count + 2).toDouble()) +
+              low;
   Expr hertz = 700 * (mels.apply("Exp") - 1);
   Expr corners =
       ((length + 1).toDouble() * hertz / rate.toDouble()).apply("Floor");

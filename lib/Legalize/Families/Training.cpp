@@ -30,7 +30,8 @@ static Exprs optimize(Node &node, size_t numStates, Update update) {
   Exprs outputs(node.outputs.size());
   for (size_t index = 0; index < count; ++index) {
     Expr x = inputs[index];
-    Expr gradient = inputs[count + index] + node.getFloat("norm_coefficient") * x;
+    Expr gradient =
+        inputs[count + index] + node.getFloat("norm_coefficient") * x;
     Exprs state;
     for (size_t kind = 0; kind < numStates; ++kind)
       state.push_back(inputs[(2 + kind) * count + index]);
@@ -57,7 +58,8 @@ static Exprs updateAdam(Node &node, Expr rate, Expr step, Expr x, Expr gradient,
   Expr mean = alpha * state[0] + (1 - alpha) * gradient;
   Expr squares = beta * state[1] + (1 - beta) * gradient * gradient;
   auto filled = [&](double decay) { return 1 - combine("Pow", decay, step); };
-  rate = where(step > 0, rate * filled(beta).apply("Sqrt") / filled(alpha), rate);
+  rate =
+      where(step > 0, rate * filled(beta).apply("Sqrt") / filled(alpha), rate);
   Expr next =
       x - rate * mean / (squares.apply("Sqrt") + node.getFloat("epsilon"));
   return {(1 - node.getFloat("norm_coefficient_post")) * next, mean, squares};

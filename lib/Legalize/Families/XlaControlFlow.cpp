@@ -1,5 +1,4 @@
-//===- XlaControlFlow.cpp - XLA's loops, branches, composites and assertions
-//-===//
+//===- XlaControlFlow.cpp - XLA's loops, branches and assertions ----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

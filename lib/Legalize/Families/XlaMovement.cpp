@@ -1,5 +1,4 @@
-//===- XlaMovement.cpp - XLA's ops that create, reshape, slice and pad tensors
-//-===//
+//===- XlaMovement.cpp - XLA's ops that move elements ---------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
