@@ -1,4 +1,5 @@
 onnxcc_add_library(OnnxccAnalysis
+  Chain.cpp
   Extents.cpp
   Kernel.cpp
   Polynomial.cpp

@@ -12,6 +12,7 @@
 
 #include "Bufferizer.h"
 
+#include "onnxcc/Analysis/Chain.h"
 #include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Bufferize/Passes.h"
 #include "onnxcc/Dialect/Core/Core.h"
@@ -139,7 +140,10 @@ IRMapping Bufferizer::captureAll(Outliner &kernel, Region &region) {
 }
 
 static StringRef getKernelKind(core::KernelOp op) {
-  switch (getStructure(*op.getOps<linalg::GenericOp>().begin())) {
+  linalg::GenericOp first = *op.getOps<linalg::GenericOp>().begin();
+  if (first->hasAttr(stageAttrName))
+    return "chain";
+  switch (getStructure(first)) {
   case Structure::Map:
     return "map";
   case Structure::Contraction:

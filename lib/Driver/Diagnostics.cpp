@@ -28,16 +28,6 @@ static StringRef getLabel(DiagnosticSeverity severity) {
   llvm_unreachable("unknown severity");
 }
 
-/// Our messages quote what they take from a model, but the parsers' messages
-/// and the names in MLIR text can hold anything.
-static void printSafely(StringRef text, raw_ostream &os) {
-  while (!text.empty()) {
-    StringRef run = text.substr(0, text.find_first_of("\"\\\n"));
-    os << escapeText(run) << text.substr(run.size(), 1);
-    text = text.substr(run.size() + 1);
-  }
-}
-
 void onnxcc::printDiagnostic(const Diagnostic &diagnostic,
                              StringRef defaultFile, raw_ostream &os) {
   Location loc = diagnostic.getLocation();
@@ -47,9 +37,11 @@ void onnxcc::printDiagnostic(const Diagnostic &diagnostic,
     os << ':' << place.getLine() << ':' << place.getColumn();
   os << ": " << getLabel(diagnostic.getSeverity()) << ": ";
   std::string description = describeLocation(loc);
-  printSafely(
-      description + (description.empty() ? "" : ": ") + diagnostic.str(), os);
-  os << '\n';
+  // Our messages quote what they take from a model, but the parsers' messages
+  // and the names in MLIR text can hold anything.
+  os << escapeMessage(description + (description.empty() ? "" : ": ") +
+                      diagnostic.str())
+     << '\n';
   for (const Diagnostic &note : diagnostic.getNotes())
     printDiagnostic(note, defaultFile, os);
 }

@@ -44,8 +44,11 @@ void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
   // From here to the loops, equal ops may have different destinations.
   pm.addPass(createCSEPass());
   pm.addPass(createFormKernels({options.optimize}));
-  if (options.optimize)
+  if (options.optimize) {
     pm.addPass(createPackWeights({options.winograd}));
+
+    pm.addPass(createFormChains());
+  }
   pm.addPass(createHoistSizes());
   pm.addPass(createBufferize());
   if (options.profile)

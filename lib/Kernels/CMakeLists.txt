@@ -1,6 +1,7 @@
 onnxcc_tablegen(Kernels/Passes.td .h.inc "-gen-pass-decls -name Kernels")
 onnxcc_add_library(OnnxccKernels
   Body.cpp
+  Chain.cpp
   Contraction.cpp
   GenerateKernels.cpp
   KernelBuilder.cpp

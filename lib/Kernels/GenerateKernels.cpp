@@ -6,6 +6,7 @@
 
 #include "Generators.h"
 
+#include "onnxcc/Analysis/Chain.h"
 #include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Kernels/Passes.h"
@@ -51,35 +52,45 @@ static void emitProduct(KernelBuilder &b, const TensorMap &tensors,
   emitWinograd(b, std::move(product), *plan);
 }
 
+void onnxcc::emitStage(KernelBuilder &b, TensorMap &tensors,
+                       ArrayRef<GenericOp> ops) {
+  GenericOp epilogue = ops.size() > 1 ? ops[1] : GenericOp();
+  switch (getStructure(ops.front())) {
+  case Structure::Contraction:
+    return emitProduct(b, tensors, ops.front(), epilogue);
+  case Structure::Map:
+  case Structure::Window:
+    return emitWindow(b, Nest(tensors, ops.front(), epilogue));
+  case Structure::Row:
+    return emitRows(b, tensors, ops);
+  case Structure::Plain:
+    llvm_unreachable("plain loops are no stage");
+  }
+}
+
 LogicalResult GenerateKernelsPass::generate(Block &kernel,
                                             ArrayRef<GenericOp> ops) {
   TargetInfo target = TargetInfo::of(getOperation());
   KernelBuilder b(kernel.getTerminator(), target);
   TensorMap tensors(b, kernel);
-  Structure structure = optimize ? getStructure(ops.front()) : Structure::Plain;
-  GenericOp epilogue = ops.size() > 1 ? ops[1] : GenericOp();
-  switch (structure) {
-  case Structure::Contraction:
-    emitProduct(b, tensors, ops.front(), epilogue);
-    return success();
-  case Structure::Window:
-    emitWindow(b, Nest(tensors, ops.front(), epilogue));
-    return success();
-  case Structure::Row:
-    emitRows(b, tensors, ops);
-    return success();
-  case Structure::Map:
-  case Structure::Plain:
+  auto getKind = [&](GenericOp op) {
+    return optimize ? getStructure(op) : Structure::Plain;
+  };
+  Structure first = getKind(ops.front());
+  if (ops.back()->hasAttr(tileAttrName)) {
+    emitChain(b, tensors, ops);
+  } else if (first != Structure::Map && first != Structure::Plain) {
+    emitStage(b, tensors, ops);
+  } else {
     // Several such ops are independent, as the borders of a padding are.
     for (GenericOp op : ops) {
-      if (optimize && getStructure(op) == Structure::Map)
-        emitWindow(b, Nest(tensors, op));
+      if (getKind(op) == Structure::Map)
+        emitStage(b, tensors, op);
       else if (failed(emitPlainLoops(b, op)))
         return failure();
     }
-    return success();
   }
-  llvm_unreachable("unknown structure");
+  return success();
 }
 
 void GenerateKernelsPass::runOnOperation() {

@@ -30,6 +30,14 @@ void emitContraction(KernelBuilder &b, Product product);
 /// A convolution whose filters were transformed for the tiles of `plan`.
 void emitWinograd(KernelBuilder &b, Product product, const Winograd &plan);
 
+/// One kernel's ops, by whichever of the above suits them.
+void emitStage(KernelBuilder &b, TensorMap &tensors,
+               llvm::ArrayRef<mlir::linalg::GenericOp> ops);
+
+/// All stages of a chain, one tile at a time.
+void emitChain(KernelBuilder &b, TensorMap &tensors,
+               llvm::ArrayRef<mlir::linalg::GenericOp> ops);
+
 /// Copies a block of a matrix, whose last stride runs along its `columns`,
 /// to rows of `width` elements. `panel` has room for one vector's width more
 /// rows. Elements past the columns are left undefined.

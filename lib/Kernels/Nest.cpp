@@ -34,6 +34,13 @@ TensorMap::TensorMap(KernelBuilder &b, Block &kernel) {
   }
 }
 
+Box TensorMap::getBox(Value tensor) const {
+  if (auto entry = boxes.find(tensor); entry != boxes.end())
+    return entry->second;
+  Polys extents = readExtents(tensor);
+  return {Polys(extents.size()), extents};
+}
+
 /// Turns an access by axis into one by loop.
 static Access compose(const Access &place, AffineMap map) {
   Access access{place.buffer, place.offset, Polys(map.getNumDims())};
@@ -90,6 +97,11 @@ Nest::Nest(const TensorMap &tensors, GenericOp op, GenericOp last)
     result = last.getResult(0);
   }
   output = compose(tensors.lookup(result), loops);
+
+  Box box = tensors.getBox(op.getResult(0));
+  llvm::copy(box.sizes, extents.begin());
+  for (Access *access : getAccesses())
+    access->offset = access->at(box.starts);
 }
 
 SmallVector<Access *> Nest::getAccesses() {

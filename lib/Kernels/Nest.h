@@ -26,6 +26,11 @@ struct Access {
   }
 };
 
+/// A part of a tensor.
+struct Box {
+  Polys starts, sizes;
+};
+
 /// Where the tensors of one kernel are, by axis.
 class TensorMap {
 public:
@@ -38,8 +43,13 @@ public:
     places[tensor] = place;
   }
 
+  /// The part of a result that is to be computed: all, unless it is restricted.
+  Box getBox(mlir::Value tensor) const;
+  void restrict(mlir::Value tensor, const Box &box) { boxes[tensor] = box; }
+
 private:
   llvm::DenseMap<mlir::Value, Access> places;
+  llvm::DenseMap<mlir::Value, Box> boxes;
 };
 
 /// The scalar ops of a generic, and where their inputs come from, by loop.
@@ -55,7 +65,8 @@ struct Body {
 /// Parallel loops, then reductions. A map has only an epilogue.
 struct Nest {
   /// `epilogue`, if any, is the one user of `op`, which is then a reduction.
-  /// An input that `tensors` lacks is left out of the reads.
+  /// An input that `tensors` lacks is left out of the reads. The parallel loops
+  /// cover the box of `op`'s result.
   Nest(const TensorMap &tensors, mlir::linalg::GenericOp op,
        mlir::linalg::GenericOp epilogue = {});
 

@@ -37,6 +37,7 @@ Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
     else if (map.isFunctionOfDim(loop) && !unpack.getWinograd())
       access.strides[loop] = *stride++;
   }
+  access.offset = access.at(tensors.getBox(op.getResult(0)).starts);
   width = shape.back();
   weightBytes = computeProduct(shape) * static_cast<int64_t>(sizeof(float));
   nest.reduction.reads.emplace_back(Value(), access);

@@ -84,7 +84,7 @@ static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
                  combineLanes(b, combiner, sums.back()));
 }
 
-static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
+static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
                       ArrayRef<Poly> row) {
   Nest nest(tensors, op);
   nest.coalesce(row.size());
@@ -105,7 +105,7 @@ static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
 
 void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
                       ArrayRef<GenericOp> stages) {
-  Polys rows = readExtents(GenericOp(stages.front()).getResult(0));
+  Polys rows = tensors.getBox(stages.front()->getResult(0)).sizes;
   constexpr int64_t alignment = 64, stageCost = 16;
   SmallVector<std::pair<Value, Poly>> temporaries;
   Poly scratchBytes, cost;
@@ -135,6 +135,6 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
                        0, strides});
         }
         for (GenericOp stage : stages)
-          emitStage(b, tensors, stage, row);
+          emitOnRow(b, tensors, stage, row);
       });
 }

@@ -1,7 +1,9 @@
 onnxcc_tablegen(Optimize/Passes.td .h.inc "-gen-pass-decls -name Optimize")
 onnxcc_add_library(OnnxccOptimize
   AxisOrder.cpp
+  ChainCost.cpp
   ChooseLayout.cpp
+  FormChains.cpp
   FormKernels.cpp
   FuseElementwise.cpp
   PackWeights.cpp

@@ -40,6 +40,16 @@ std::string onnxcc::escapeText(StringRef text) {
   return escaped;
 }
 
+std::string onnxcc::escapeMessage(StringRef text) {
+  std::string escaped;
+  while (!text.empty()) {
+    StringRef run = text.substr(0, text.find_first_of("\"\\\n"));
+    escaped += escapeText(run) + text.substr(run.size(), 1).str();
+    text = text.substr(run.size() + 1);
+  }
+  return escaped;
+}
+
 std::string onnxcc::quote(StringRef text) {
   return '"' + escapeText(text) + '"';
 }

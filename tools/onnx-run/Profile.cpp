@@ -75,7 +75,7 @@ static void printTable(std::vector<Row> rows, raw_ostream &out) {
                   100 * row.median / std::max(total.median, 1.0),
                   static_cast<long long>(row.count), row.operations / time,
                   row.bytes / time, escapeText(row.kernel).c_str())
-        << escapeText(row.nodes) << '\n';
+        << escapeMessage(row.nodes) << '\n';
   }
 }
 
@@ -93,7 +93,7 @@ static void printTrace(const Runs &runs, raw_ostream &out) {
             {"tid", 1},
             {"ts", static_cast<double>(span.begin_ns - origin) / 1e3},
             {"dur", static_cast<double>(span.end_ns - span.begin_ns) / 1e3},
-            {"args", json::Object{{"nodes", escapeText(span.nodes)},
+            {"args", json::Object{{"nodes", escapeMessage(span.nodes)},
                                   {"operations", span.operations},
                                   {"multiply_adds", span.multiply_adds},
                                   {"bytes", span.bytes}}}});

@@ -59,4 +59,13 @@ def PackWeights : Pass<"pack-weights", "::mlir::ModuleOp"> {
   let dependentDialects = ["::onnxcc::core::CoreDialect"];
 }
 
+def FormChains : Pass<"form-chains", "::mlir::ModuleOp"> {
+  let summary = "Join kernels that are faster when run one tile at a time";
+  let description = [{
+    Attention and the expanding blocks of mobile networks are such chains: what
+    passes between their kernels is too large for the cache, and a tile of the
+    result needs little of it. See `test/Optimize/chains.onnxtxt`.
+  }];
+}
+
 #endif // ONNXCC_OPTIMIZE_PASSES_TD

@@ -18,6 +18,10 @@ namespace onnxcc {
 /// print becomes `\xNN`.
 std::string escapeText(llvm::StringRef text);
 
+/// The same for a message whose names may be quoted already: its quotes,
+/// backslashes and line ends stay as they are.
+std::string escapeMessage(llvm::StringRef text);
+
 /// `escapeText(text)` between double quotes.
 std::string quote(llvm::StringRef text);
 
