@@ -120,6 +120,13 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
 LogicalResult Planner::read(ArrayRef<Operation *> links) {
   for (Operation *link : links) {
     if (auto kernel = dyn_cast<core::KernelOp>(link)) {
+      // Each tile would fetch large weights anew.
+      for (auto unpack : kernel.getOps<core::UnpackOp>()) {
+        RankedTensorType type = unpack.getSource().getType();
+        if (type.getNumElements() * getElementBytes(type.getElementType()) >
+            target.l2Bytes / 4)
+          return failure();
+      }
       auto ops = kernel.getOps<GenericOp>();
       for (GenericOp op : ops)
         if (failed(addStep(op, *ops.begin())))

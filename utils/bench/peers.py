@@ -61,7 +61,7 @@ def compile_with_iree(model: Path, feeds: Feeds, module: Path) -> None:
         shape = declared.type.tensor_type.shape.dim
         for axis, extent in zip(shape, feeds[declared.name].shape, strict=True):
             axis.dim_value = extent
-    fixed, text = module.with_suffix(".onnx"), module.with_suffix(".mlir")
+    fixed, text = module.with_name("fixed.onnx"), module.with_suffix(".mlir")
     onnx.save(proto, fixed)
     for_cpu = [
         "--iree-hal-target-device=local",
@@ -72,7 +72,12 @@ def compile_with_iree(model: Path, feeds: Feeds, module: Path) -> None:
     ]
     try:
         upgrade = ["--opset-version", "17"]
-        subprocess.check_call(["iree-import-onnx", fixed, *upgrade, "-o", text])
+        # onnx goes first, to load the newer libstdc++ that it needs.
+        importer = "iree.compiler.tools.import_onnx.__main__"
+        start = f"import onnx, {importer} as tool; tool._cli_main()"
+        subprocess.check_call(
+            [sys.executable, "-c", start, fixed, *upgrade, "-o", text]
+        )
         subprocess.check_call(["iree-compile", text, *for_cpu, "-o", module])
     finally:
         fixed.unlink()
@@ -135,7 +140,7 @@ def main() -> None:
     call = LOADERS[name](Path(model), feeds, int(threads))
     # Forgets the peak of loading.
     Path("/proc/self/clear_refs").write_text("5")
-    np.savez(outputs, *call())
+    np.savez(outputs, *map(np.asarray, call()))
     for line in sys.stdin:
         timing = {
             "median_ms": median_ms(call, int(line)),
