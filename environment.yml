@@ -14,6 +14,7 @@ dependencies:
   - onnx=1.22
   - python=3.11
   - pip
+  - wheel
   - lit
   - cmake
   - ninja
@@ -23,11 +24,15 @@ dependencies:
   - libxml2-devel
   - ruff=0.16
   - mypy=2.3
+  - sysroot_linux-64=2.34
+  # For the example of batch inference.
+  - distributed
   - pip:
       # conda-forge's onnxruntime needs an older onnx. These are installed
       # without their dependencies, so that pip replaces no conda package.
       - onnxruntime==1.32.0
       - flatbuffers==26.12.11
+      - nanobind==3.1.0
       # The tests export StableHLO payloads with JAX, and compare with it.
       - jax==0.10.2
       - jaxlib==0.10.2

@@ -1,11 +1,11 @@
 # `ninja check-onnxcc` builds the tools and runs the tests; `lit build/test/DIR`
 # runs some of them.
 
-find_package(Python3 COMPONENTS Interpreter)
+find_package(Python COMPONENTS Interpreter)
 find_program(ONNXCC_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 find_program(ONNXCC_FILECHECK FileCheck
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
-if(NOT Python3_FOUND OR NOT ONNXCC_LIT OR NOT ONNXCC_FILECHECK)
+if(NOT Python_FOUND OR NOT ONNXCC_LIT OR NOT ONNXCC_FILECHECK)
   message(STATUS "Tests are off: they need Python, lit and FileCheck")
   return()
 endif()
@@ -23,3 +23,6 @@ foreach(folder ${folders})
   get_property(tools DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
   add_dependencies(check-onnxcc ${tools})
 endforeach()
+if(TARGET _native)
+  add_dependencies(check-onnxcc _native)
+endif()

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import lit.formats
@@ -22,7 +23,9 @@ config.environment["PATH"] = os.pathsep.join(
     [*map(str, folders), config.environment["PATH"]]
 )
 config.environment["ONNXCC_BIN"] = str(build / "bin")
-config.environment["PYTHONPATH"] = str(source / "utils")
+config.environment["PYTHONPATH"] = f"{source / 'utils'}{os.pathsep}{build / 'python'}"
+config.environment["ONNXCC_CACHE"] = str(build / "test" / "cache")
+config.environment["ONNXCC_CACHE_SIZE"] = "200M"
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 python = shlex.quote(config.python)
@@ -30,6 +33,8 @@ config.substitutions += [
     ("%check-model", f"{python} -m harness.check_model"),
     ("%python", python),
     ("%bin", shlex.quote(str(build / "bin"))),
+    ("%build", shlex.quote(str(build))),
+    ("%cmake", shlex.quote(config.cmake)),
     ("%cc", shlex.quote(config.cc)),
     ("%cxx", shlex.quote(config.cxx)),
     ("%root", shlex.quote(str(source))),
@@ -47,3 +52,12 @@ for feature, flags in {
 # Clang's headers come with it, for the plugin that `utils/dev lint` builds.
 if Path(config.llvm_tools_dir, "..", "include", "clang-tidy").exists():
     config.available_features.add("clang-tidy")
+
+if list(build.glob("python/onnxcc/_native*.so")):
+    config.available_features.add("python-package")
+
+# Debian's qemu-user and libc6-dev-arm64-cross.
+if shutil.which("qemu-aarch64") and Path("/usr/aarch64-linux-gnu/lib/crt1.o").exists():
+    config.available_features.add("aarch64")
+if shutil.which("qemu-x86_64"):
+    config.available_features.add("qemu")

@@ -18,6 +18,8 @@ onnxcc_add_library(OnnxccDriver
 onnxcc_add_library(OnnxccCompile
   Compile.cpp
   Diagnostics.cpp
+  Info.cpp
+  Progress.cpp
 
   LINK
   OnnxccDriver

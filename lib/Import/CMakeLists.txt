@@ -6,6 +6,7 @@ onnxcc_add_library(OnnxccImport
   Import.cpp
   InputSizes.cpp
   Model.cpp
+  Outputs.cpp
   Payload/Bytecode.cpp
   Payload/Encoding.cpp
   Payload/Functions.cpp

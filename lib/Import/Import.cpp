@@ -152,15 +152,21 @@ importFile(StringRef path, const ImportOptions &options, Location file) {
   StringRef bytes = contents->getBuffer();
   if (failed(checkForImpostor(bytes, file)))
     return nullptr;
-  if (isBytecode(contents->getMemBufferRef()))
+  bool isPayload = isBytecode(contents->getMemBufferRef());
+  if (!isPayload && isBinary(bytes))
+    return importBinary(std::move(contents), path, options, file);
+  bool mlir = isPayload || path.ends_with(".mlir") || isMLIR(bytes);
+  if (mlir && !options.outputsAt.empty()) {
+    emitError(file)
+        << "--outputs-at needs an ONNX file, whose tensors have names";
+    return nullptr;
+  }
+  if (isPayload)
     return importPayload(bytes, options, file);
-  if (isBinary(bytes))
-    return importBinary(std::move(contents), path, file);
-  bool mlir = path.ends_with(".mlir") || isMLIR(bytes);
   if (failed(checkNesting(bytes, mlir ? "//" : "#", file)))
     return nullptr;
   return mlir ? importMLIR(std::move(contents), file)
-              : importText(std::move(contents), path, file);
+              : importText(std::move(contents), path, options, file);
 }
 
 static LogicalResult addLibrary(StringRef path, ModuleOp module) {

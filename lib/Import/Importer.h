@@ -14,6 +14,8 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <set>
+
 namespace onnx {
 class GraphProto;
 class SparseTensorProto;
@@ -64,6 +66,8 @@ public:
       : context(context), modelPath(modelPath) {}
 
   mlir::MLIRContext *getContext() const { return context; }
+  /// The locations of the external data that was taken.
+  const std::set<std::string> &getLocations() const { return locations; }
   mlir::ElementsAttr take(::onnx::TensorProto &tensor, EmitError emitError);
   mlir::ElementsAttr take(::onnx::SparseTensorProto &tensor,
                           EmitError emitError);
@@ -72,6 +76,7 @@ private:
   mlir::MLIRContext *context;
   llvm::StringRef modelPath;
   int64_t densifiedBytes = 0;
+  std::set<std::string> locations;
 };
 
 /// Like `importAttribute`, but without copying tensors.
@@ -110,10 +115,15 @@ takeFunction(::onnx::FunctionProto &function, const Opsets &modelOpsets,
 /// Imports `contents`, which were read from `path`, as binary ONNX or as text.
 mlir::OwningOpRef<mlir::ModuleOp>
 importBinary(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,
-             mlir::Location file);
+             const ImportOptions &options, mlir::Location file);
 mlir::OwningOpRef<mlir::ModuleOp>
 importText(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,
-           mlir::Location file);
+           const ImportOptions &options, mlir::Location file);
+
+/// Adds the tensors that `lists` name to the outputs of `graph`.
+mlir::LogicalResult addOutputs(::onnx::GraphProto &graph,
+                               llvm::ArrayRef<std::string> lists,
+                               mlir::Location file);
 
 /// Adds the functions in `contents` to `module`, but for those that it has.
 llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,

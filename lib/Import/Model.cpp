@@ -6,6 +6,7 @@
 
 #include "Importer.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Support/Properties.h"
 #include "onnxcc/Support/Text.h"
 
 #include "onnx/defs/parser.h"
@@ -28,13 +29,34 @@ static Opsets getOpsets(const ModelProto &model) {
   return opsets;
 }
 
+static std::vector<Property> describeModel(const ModelProto &model) {
+  std::vector<Property> properties = {
+      {"producer", model.producer_name()},
+      {"producer version", model.producer_version()},
+      {"domain", model.domain()},
+      {"model version",
+       model.has_model_version() ? std::to_string(model.model_version()) : ""},
+      {"description", model.doc_string()},
+      {"graph", model.graph().name()},
+      {"graph description", model.graph().doc_string()}};
+  llvm::erase_if(properties, [](const Property &property) {
+    return property.second.empty();
+  });
+  for (const auto &entry : model.metadata_props())
+    properties.emplace_back("metadata " + entry.key(), entry.value());
+  return properties;
+}
+
 static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
+                                       const ImportOptions &options,
                                        Location file) {
   if (!model.has_graph()) {
     emitError(file) << "the file has no graph; it is not an ONNX model, or it "
                        "is cut short";
     return nullptr;
   }
+  if (failed(addOutputs(*model.mutable_graph(), options.outputsAt, file)))
+    return nullptr;
   Opsets opsets = getOpsets(model);
   TensorImporter tensors(file.getContext(), path);
   OwningOpRef<ModuleOp> module = ModuleOp::create(file);
@@ -53,6 +75,10 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
     module->push_back(function.release());
   }
 
+  std::vector<Property> properties = describeModel(model);
+  for (const std::string &location : tensors.getLocations())
+    properties.emplace_back(externalDataKey, location);
+  addProperties(*module, properties);
   return module;
 }
 
@@ -89,7 +115,8 @@ static bool isCutShort(StringRef bytes) {
 }
 
 OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,
-                                   StringRef path, Location file) {
+                                   StringRef path, const ImportOptions &options,
+                                   Location file) {
   size_t size = contents->getBufferSize();
   if (size > INT_MAX) {
     emitError(file) << "the file has " << size << " bytes, but a binary ONNX "
@@ -120,7 +147,7 @@ OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,
                     << " deep";
     return nullptr;
   }
-  return takeModel(model, path, file);
+  return takeModel(model, path, options, file);
 }
 
 /// What is wrong with `text`, or nothing.
@@ -149,7 +176,8 @@ parseText(const std::string &text, ModelProto &model, bool hasGraph = true) {
 }
 
 OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
-                                 StringRef path, Location file) {
+                                 StringRef path, const ImportOptions &options,
+                                 Location file) {
   ModelProto model;
   if (std::optional<std::string> problem =
           parseText(contents->getBufferStart(), model)) {
@@ -157,7 +185,7 @@ OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
     return nullptr;
   }
   contents.reset();
-  return takeModel(model, path, file);
+  return takeModel(model, path, options, file);
 }
 
 /// A library is a model, of which only the functions count, or bare functions.

@@ -199,6 +199,10 @@ ElementsAttr TensorImporter::take(TensorProto &tensor, EmitError emitError) {
         type, SmallVector<StringRef>(tensor.string_data().begin(),
                                      tensor.string_data().end()));
   }
+  if (tensor.data_location() == TensorProto::EXTERNAL)
+    for (const auto &entry : tensor.external_data())
+      if (entry.key() == "location")
+        locations.insert(entry.value());
   FailureOr<AsmResourceBlob> blob =
       takeStoredBytes(tensor, type, modelPath, emitError);
   return failed(blob) ? ElementsAttr() : decode(type, std::move(*blob));

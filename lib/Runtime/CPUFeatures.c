@@ -100,7 +100,19 @@ static bool hasFeature(const CPU *cpu, const Feature *feature) {
          (cpu->state & feature->state) == feature->state;
 }
 #else
-#error "the runtime cannot read this target's CPU features"
+typedef struct Feature {
+  char name[19];
+  uint8_t bit;
+} Feature;
+static const Feature features[] = {
+    {"fp-armv8", 0}, {"neon", 1}, {"dotprod", 20}};
+
+typedef unsigned long CPU;
+static CPU describeCPU(void) { return getauxval(AT_HWCAP); }
+
+static bool hasFeature(const CPU *cpu, const Feature *feature) {
+  return *cpu >> feature->bit & 1;
+}
 #endif
 
 /// Whether `list`, such as "+avx2,-avx512f", turns on the feature `name`.
@@ -131,4 +143,11 @@ onnxcc_status onnxccCheckCPU(const onnxcc_library *library,
                       "the model was compiled for %s, and this CPU lacks %s; "
                       "compile it here, or with an older --cpu",
                       library->cpu, missing);
+}
+
+const OnnxccProgram *onnxccChooseProgram(const OnnxccProgram *const *programs,
+                                         int64_t count) {
+  while (--count > 0 && onnxccCheckCPU(&(*programs)->library, NULL))
+    ++programs;
+  return *programs;
 }

@@ -99,7 +99,7 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
 }
 
 const void *onnxccWeights(onnxcc_context *context) {
-  return context->model->program->weights;
+  return context->model->weights;
 }
 
 uint64_t onnxccEntropy(onnxcc_context *context) {

@@ -21,11 +21,15 @@
 #if defined(__x86_64__) && defined(__linux__)
 enum { SYS_futex = 202, SYS_sched_getaffinity = 204 };
 static inline void pauseCPU(void) { __builtin_ia32_pause(); }
+#elif defined(__aarch64__) && defined(__linux__)
+enum { SYS_futex = 98, SYS_sched_getaffinity = 123 };
+static inline void pauseCPU(void) { __asm__ volatile("isb"); }
 #else
 #error "the runtime has no system call numbers for this target"
 #endif
 
 enum {
+  AT_HWCAP = 16,
   CLOCK_MONOTONIC = 1,
   FUTEX_WAIT_PRIVATE = 128,
   FUTEX_WAKE_PRIVATE = 129,
@@ -39,6 +43,7 @@ enum {
   O_CLOEXEC = 0x80000,
   PROT_READ = 1,
   PROT_WRITE = 2,
+  SEEK_END = 2,
   SIG_SETMASK = 2,
   SIGILL = 4,
   SIGBUS = 7,
@@ -50,6 +55,12 @@ typedef unsigned long pthread_t;
 typedef struct {
   uint64_t bits[16];
 } sigset_t;
+typedef struct {
+  const char *dli_fname;
+  void *dli_fbase;
+  const char *dli_sname;
+  void *dli_saddr;
+} Dl_info;
 struct timespec {
   int64_t tv_sec;
   int64_t tv_nsec;
@@ -89,7 +100,10 @@ uint32_t towupper_l(uint32_t character, void *locale);
 
 int open(const char *path, int flags, ...);
 long read(int file, void *buffer, size_t size);
+int64_t lseek(int file, int64_t offset, int whence);
 int close(int file);
+int dladdr(const void *address, Dl_info *info);
+unsigned long getauxval(unsigned long type);
 int getpid(void);
 long syscall(long number, ...);
 int clock_gettime(int clock, struct timespec *time);

@@ -6,11 +6,11 @@
 
 #include "Runtime.h"
 
-/// Accepts the options of this release, and of later ones whose additions are
-/// left at zero.
+/// Accepts the options of earlier releases, and of later ones whose additions
+/// are left at zero.
 static onnxcc_status checkOptions(const onnxcc_options *options,
                                   onnxcc_error *error) {
-  if (options->size < sizeof *options)
+  if (options->size < offsetof(onnxcc_options, weights_path))
     return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
                         "the options' size is %u, expected %zu; start from "
                         "onnxcc_default_options()",
@@ -98,6 +98,8 @@ static onnxcc_status chooseThreads(onnxcc_model *model,
 static void destroyModel(onnxcc_model *model) {
   if (model->ownsPool)
     onnxcc_destroy_pool(model->pool);
+  if (model->mapping.data)
+    munmap(model->mapping.data, model->mapping.capacity);
   free(model->strings.strings);
   free(model->strings.slots);
   free(model->equalities);
@@ -126,6 +128,10 @@ static onnxcc_status createModel(const onnxcc_library *library,
                ? chooseThreads(model, options, error)
                : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
                               "cannot allocate a model");
+  if (!status)
+    status = onnxccFindWeights(
+        model, options->size < sizeof *options ? NULL : options->weights_path,
+        error);
   if (status)
     destroyModel(model);
   else

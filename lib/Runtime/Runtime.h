@@ -78,6 +78,9 @@ struct onnxcc_model {
   Equality *equalities;
   size_t equalityCount;
   StringTable strings;
+  const void *weights;
+  /// The weights file, if there is one.
+  Buffer mapping;
 };
 
 typedef struct Input {
@@ -259,6 +262,12 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
 onnxcc_status onnxccCheckThreadCount(int32_t threads, onnxcc_error *error);
 onnxcc_status onnxccCreatePool(int32_t threads, onnxcc_pool **result,
                                onnxcc_error *error);
+
+// Weights.c
+
+/// Sets the model's `weights`. `path` may be null.
+onnxcc_status onnxccFindWeights(onnxcc_model *model, const char *path,
+                                onnxcc_error *error);
 
 // Profile.c
 

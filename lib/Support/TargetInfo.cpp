@@ -10,6 +10,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
@@ -20,19 +21,49 @@ using namespace onnxcc;
 
 static constexpr StringLiteral targetAttrName = "onnxcc.target";
 
+static constexpr StringLiteral x86Triple = "x86_64-unknown-linux-gnu";
+static constexpr StringLiteral armTriple = "aarch64-unknown-linux-gnu";
+
+bool TargetInfo::has(StringRef feature) const {
+  return llvm::is_contained(llvm::split(features, ','), "+" + feature.str());
+}
+
+SmallVector<std::string> TargetInfo::getRequiredFeatures() const {
+  llvm::StringMap<bool> enabled;
+  for (StringRef feature : llvm::split(features, ',')) {
+    if (feature.empty())
+      continue;
+    bool isOn = !feature.consume_front("-");
+    feature.consume_front("+");
+    enabled[feature] = isOn;
+    if (!isAArch64())
+      llvm::X86::updateImpliedFeatures(feature, isOn, enabled);
+  }
+  SmallVector<std::string> required;
+  for (const auto &[feature, isOn] : enabled)
+    if (isOn)
+      required.push_back("+" + feature.str());
+  llvm::sort(required);
+  return required;
+}
+
 /// Derives the register file from the features.
-static TargetInfo describe(StringRef cpu, StringRef features) {
+static TargetInfo describe(StringRef triple, StringRef cpu,
+                           StringRef features) {
   TargetInfo target;
-  target.triple = "x86_64-unknown-linux-gnu";
+  target.triple = triple;
   target.cpu = cpu;
   target.features = features;
-  auto has = [&](StringRef feature) {
-    return llvm::is_contained(llvm::split(features, ','), feature);
-  };
-  target.hasFMA = has("+fma");
-  if (has("+avx"))
+  if (target.isAArch64()) {
+    target.vectorRegisters = 32;
+    target.hasFMA = true;
+    return target;
+  }
+  target.hasFMA = target.has("fma");
+  if (target.has("avx"))
     target.vectorBytes = 32;
-  if (has("+avx512f") && has("+avx512vl") && has("+avx512bw")) {
+  if (target.has("avx512f") && target.has("avx512vl") &&
+      target.has("avx512bw")) {
     target.vectorBytes = 64;
     target.vectorRegisters = 32;
     target.hasMaskRegisters = true;
@@ -51,7 +82,7 @@ static std::string listFeatures(const llvm::StringMap<bool> &features) {
 
 static TargetInfo describeHost() {
   StringRef cpu = llvm::sys::getHostCPUName();
-  TargetInfo target = describe(cpu == "generic" ? "x86-64" : cpu,
+  TargetInfo target = describe(x86Triple, cpu == "generic" ? "x86-64" : cpu,
                                listFeatures(llvm::sys::getHostCPUFeatures()));
   if (long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
     target.l1Bytes = bytes;
@@ -60,7 +91,24 @@ static TargetInfo describeHost() {
   return target;
 }
 
-llvm::Expected<TargetInfo> TargetInfo::get(StringRef cpu) {
+/// Takes only the features that kernels gain from and the runtime can check.
+static llvm::Expected<TargetInfo> describeAArch64(StringRef cpu) {
+  std::optional<llvm::AArch64::CpuInfo> info = llvm::AArch64::parseCpu(cpu);
+  if (!info) {
+    SmallVector<StringRef> names;
+    llvm::AArch64::fillValidCPUArchList(names);
+    return llvm::createStringError("unknown AArch64 CPU " + quote(cpu) +
+                                   ", expected " + llvm::join(names, ", "));
+  }
+  llvm::AArch64::ExtensionSet extensions;
+  extensions.addCPUDefaults(*info);
+  std::string features = "+fp-armv8,+neon";
+  if (extensions.Enabled.test(llvm::AArch64::AEK_DOTPROD))
+    features += ",+dotprod";
+  return describe(armTriple, cpu, features);
+}
+
+static llvm::Expected<TargetInfo> describeX86(StringRef cpu) {
   if (cpu == "native")
     return describeHost();
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
@@ -78,7 +126,22 @@ llvm::Expected<TargetInfo> TargetInfo::get(StringRef cpu) {
     features[feature] = true;
     llvm::X86::updateImpliedFeatures(feature, /*Enabled=*/true, features);
   }
-  return describe(cpu, listFeatures(features));
+  return describe(x86Triple, cpu, listFeatures(features));
+}
+
+llvm::Expected<TargetInfo> TargetInfo::get(StringRef triple, StringRef cpu) {
+  auto [machine, system] = triple.trim().split('-');
+  for (StringRef vendor : {"unknown-", "pc-"})
+    system.consume_front(vendor);
+  if (system.empty() || system == "linux" || system == "linux-gnu") {
+    if (machine == "aarch64" || machine == "arm64")
+      return describeAArch64(cpu.empty() ? "generic" : cpu);
+    if (machine.empty() || machine == "x86_64" || machine == "amd64")
+      return describeX86(cpu.empty() ? "native" : cpu);
+  }
+  return llvm::createStringError(
+      "unknown target " + quote(triple) +
+      ", expected x86_64-linux-gnu or aarch64-linux-gnu");
 }
 
 TargetInfo TargetInfo::of(Operation *op) {
@@ -91,7 +154,8 @@ TargetInfo TargetInfo::of(Operation *op) {
     static const TargetInfo host = describeHost();
     return host;
   }
-  TargetInfo target = describe(cpu, features);
+  TargetInfo target =
+      describe(attr.contains("aarch64") ? armTriple : x86Triple, cpu, features);
   if (auto bytes = attr.getAs<IntegerAttr>("l1_bytes"))
     target.l1Bytes = bytes.getInt();
   if (auto bytes = attr.getAs<IntegerAttr>("l2_bytes"))
@@ -101,10 +165,12 @@ TargetInfo TargetInfo::of(Operation *op) {
 
 void TargetInfo::attachTo(ModuleOp module) const {
   Builder b(module.getContext());
-  module->setAttr(
-      targetAttrName,
-      b.getDictionaryAttr({{"cpu", b.getStringAttr(cpu)},
-                           {"features", b.getStringAttr(features)},
-                           {"l1_bytes", b.getI64IntegerAttr(l1Bytes)},
-                           {"l2_bytes", b.getI64IntegerAttr(l2Bytes)}}));
+  NamedAttrList fields;
+  fields.set("cpu", b.getStringAttr(cpu));
+  fields.set("features", b.getStringAttr(features));
+  fields.set("l1_bytes", b.getI64IntegerAttr(l1Bytes));
+  fields.set("l2_bytes", b.getI64IntegerAttr(l2Bytes));
+  if (isAArch64())
+    fields.set("aarch64", b.getUnitAttr());
+  module->setAttr(targetAttrName, fields.getDictionary(b.getContext()));
 }

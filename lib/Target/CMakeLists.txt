@@ -9,27 +9,25 @@ function(embed name file)
   set(ONNXCC_GENERATED ${ONNXCC_GENERATED} ${output} PARENT_SCOPE)
 endfunction()
 
-embed(RuntimeObject ${PROJECT_BINARY_DIR}/lib/Runtime/runtime.o OnnxccRuntime)
+embed(X86Runtime ${PROJECT_BINARY_DIR}/lib/Runtime/x86_64.o OnnxccRuntime)
+embed(AArch64Runtime ${PROJECT_BINARY_DIR}/lib/Runtime/aarch64.o OnnxccRuntime)
 embed(APIHeader ${PROJECT_SOURCE_DIR}/include/onnxcc/Runtime/API.h)
 
-# The imported lld targets name these two without finding them.
-find_package(ZLIB REQUIRED)
-find_package(zstd REQUIRED)
-
 onnxcc_add_library(OnnxccTarget
+  Binary.cpp
   CodeGen.cpp
   Description.cpp
   Link.cpp
   OutputFile.cpp
   Signature.cpp
   SystemStubs.cpp
-  WeightsObject.cpp
+  WeightsWriter.cpp
 
   LINK
   OnnxccONNXDialect
   OnnxccSupport
   OnnxccToLLVM
-  lldELF)
+  OnnxccLinker)
 target_include_directories(OnnxccTarget PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Description.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNXCC_VERSION="${PROJECT_VERSION}")

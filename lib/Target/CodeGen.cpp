@@ -34,19 +34,31 @@ static constexpr llvm::StringLiteral functionPipeline =
 /// list of calls that gains nothing, and LLVM would take more than linear time.
 static constexpr unsigned maxOptimizedEntrySize = 2000;
 
+/// An AArch64 CPU's name would imply features that the runtime does not check.
+static llvm::StringRef getInstructionSet(const TargetInfo &target) {
+  return target.isAArch64() ? llvm::StringRef("generic") : target.cpu;
+}
+
 static std::unique_ptr<llvm::TargetMachine>
 createMachine(const TargetInfo &target) {
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
+  if (target.isAArch64()) {
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+  } else {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  }
   std::string error;
   llvm::Triple triple(target.triple);
   const llvm::Target *backend =
       llvm::TargetRegistry::lookupTarget(triple, error);
   assert(backend && "TargetInfo names only targets that we have");
   return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
-      triple, target.cpu, target.features, llvm::TargetOptions(),
+      triple, getInstructionSet(target), target.features, llvm::TargetOptions(),
       llvm::Reloc::PIC_, llvm::CodeModel::Small,
       llvm::CodeGenOptLevel::Default));
 }
@@ -59,7 +71,9 @@ static void setAttributes(llvm::Function &function, const TargetInfo &target) {
   function.addFnAttr(llvm::Attribute::NoInline);
   // Profilers and debuggers can then walk the stack.
   function.setUWTableKind(llvm::UWTableKind::Async);
-  function.addFnAttr("target-cpu", target.cpu);
+  function.addFnAttr("target-cpu", getInstructionSet(target));
+  if (target.isAArch64())
+    function.addFnAttr("tune-cpu", target.cpu);
   function.addFnAttr("target-features", target.features);
   // Some CPUs' tuning would split each 512-bit vector in two.
   std::string bits = std::to_string(target.vectorBytes * 8);
@@ -147,7 +161,7 @@ llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
                                        ? llvm::CodeGenFileType::AssemblyFile
                                        : llvm::CodeGenFileType::ObjectFile,
                                    !options.verify);
-  assert(!isUnsupported && "x86 has both formats");
+  assert(!isUnsupported && "our targets have both formats");
   passes.run(*code);
   return llvm::success();
 }

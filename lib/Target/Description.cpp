@@ -16,30 +16,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace llvm;
 using namespace onnxcc;
-
-/// Every feature that the code may use, implied ones included, for the runtime
-/// to check.
-static std::string getRequiredFeatures(const TargetInfo &target) {
-  StringMap<bool> enabled;
-  for (StringRef feature : split(target.features, ',')) {
-    if (feature.empty())
-      continue;
-    bool isOn = !feature.consume_front("-");
-    feature.consume_front("+");
-    enabled[feature] = isOn;
-    X86::updateImpliedFeatures(feature, isOn, enabled);
-  }
-  SmallVector<std::string> required;
-  for (const auto &[feature, isOn] : enabled)
-    if (isOn)
-      required.push_back("+" + feature.str());
-  sort(required);
-  return join(required, ",");
-}
 
 namespace {
 class DataBuilder : public IRBuilder<> {
@@ -105,42 +84,79 @@ public:
     return pointers(infos);
   }
 
+  Constant *properties(ArrayRef<Property> list) {
+    SmallVector<Constant *> texts;
+    for (const auto &[key, value] : list)
+      texts.append({string(key), string(value)});
+    return pointers(texts);
+  }
+
 private:
   Module &module;
 };
 } // namespace
 
+static std::string getProgramSymbol(unsigned program) {
+  return "onnxccProgram" + std::to_string(program);
+}
+
+static void addGetter(DataBuilder &b, Constant *first, const TargetInfo &target,
+                      const CodeGenOptions &options) {
+  Module *module = cast<GlobalVariable>(first)->getParent();
+  Function *getter = Function::Create(
+      FunctionType::get(b.getPtrTy(), /*isVarArg=*/false),
+      GlobalValue::ExternalLinkage, getLibrarySymbol(options.name), module);
+  getter->setDoesNotThrow();
+  // It runs before the CPU has been checked.
+  getter->addFnAttr("target-cpu", target.isAArch64() ? "generic" : "x86-64");
+  getter->addFnAttr("target-features", "");
+  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", getter));
+
+  SmallVector<Constant *> programs = {first};
+  while (programs.size() < options.numPrograms)
+    programs.push_back(b.external(getProgramSymbol(programs.size())));
+  Value *chosen = first;
+  if (programs.size() > 1)
+    chosen = b.CreateCall(
+        module->getOrInsertFunction("onnxccChooseProgram", b.getPtrTy(),
+                                    b.getPtrTy(), b.getInt64Ty()),
+        {b.pointers(programs), b.getInt64(programs.size())});
+  b.CreateRet(chosen);
+}
+
 void onnxcc::addDescription(Function &entry, const Signature &signature,
                             const TargetInfo &target,
                             const CodeGenOptions &options) {
   DataBuilder b(*entry.getParent());
+  std::vector<Property> properties = signature.properties;
+  bool hasFile = !options.weightsFile.empty();
+  if (hasFile)
+    properties.emplace_back("weights file", options.weightsFile);
   Constant *library = b.record(
       sizeof(onnxcc_library),
       {b.getInt32(sizeof(onnxcc_library)), b.getInt32(ONNXCC_API_VERSION),
        b.external("onnxccApi"), b.string(options.name),
        b.string(ONNXCC_VERSION), b.string(target.triple), b.string(target.cpu),
-       b.string(getRequiredFeatures(target)),
+       b.string(join(target.getRequiredFeatures(), ",")),
        b.getInt64(signature.inputs.size()), b.valueInfos(signature.inputs),
        b.getInt64(signature.outputs.size()), b.valueInfos(signature.outputs),
-       /*property_count=*/b.getInt64(0), /*properties=*/b.null(),
+       b.getInt64(properties.size()), b.properties(properties),
        b.getInt64(options.weightBytes)});
   SmallVector<int64_t> offsets = {0};
   for (const std::string &text : signature.strings)
     offsets.push_back(offsets.back() + static_cast<int64_t>(text.size()));
-  Constant *program = b.addressOf(
-      b.record(sizeof(OnnxccProgram),
-               {library, &entry, b.external(weightsSymbol),
-                b.getInt64(signature.strings.size()), b.integers(offsets),
-                b.string(join(signature.strings, ""))}));
+  Constant *program = b.addressOf(b.record(
+      sizeof(OnnxccProgram),
+      {library, &entry,
+       hasFile ? b.null() : b.external(getWeightsSymbol(options.program)),
+       b.string(options.weightsFile), b.getInt64(options.weightsOffset),
+       b.getInt64(options.weightsDigest), b.getInt64(signature.strings.size()),
+       b.integers(offsets), b.string(join(signature.strings, ""))}));
 
-  Function *getter =
-      Function::Create(FunctionType::get(b.getPtrTy(), /*isVarArg=*/false),
-                       GlobalValue::ExternalLinkage,
-                       getLibrarySymbol(options.name), entry.getParent());
-  getter->setDoesNotThrow();
-  // It runs before the CPU has been checked.
-  getter->addFnAttr("target-cpu", "x86-64");
-  getter->addFnAttr("target-features", "");
-  b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", getter));
-  b.CreateRet(program);
+  if (options.program == 0)
+    return addGetter(b, program, target, options);
+  auto *exposed = cast<GlobalVariable>(program);
+  exposed->setName(getProgramSymbol(options.program));
+  exposed->setLinkage(GlobalValue::ExternalLinkage);
+  exposed->setVisibility(GlobalValue::HiddenVisibility);
 }

@@ -16,11 +16,13 @@ class Function;
 
 namespace onnxcc {
 
-/// The hidden symbol at the start of the weights.
-inline constexpr llvm::StringLiteral weightsSymbol = "onnxccWeightData";
+/// The hidden symbol at the start of a program's weights.
+inline std::string getWeightsSymbol(unsigned program) {
+  return "onnxccWeightData" + std::to_string(program);
+}
 
-/// Adds an `OnnxccProgram` for `entry` to its module, and the exported function
-/// that returns it.
+/// Adds an `OnnxccProgram` for `entry` to its module, and for the first program
+/// the exported function that returns one.
 void addDescription(llvm::Function &entry, const Signature &signature,
                     const TargetInfo &target, const CodeGenOptions &options);
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Target/Link.h"
+#include "Link.h"
 
 #include "SystemStubs.h"
 
@@ -20,17 +20,23 @@ LLD_HAS_DRIVER(elf)
 using namespace llvm;
 using namespace onnxcc;
 
-alignas(8) static constexpr char runtimeBytes[] =
-#include "RuntimeObject.inc"
-    ;
-static constexpr StringRef runtimeObject(runtimeBytes,
-                                         sizeof(runtimeBytes) - 1);
+static StringRef getRuntime(const TargetInfo &target) {
+  alignas(8) static constexpr char x86[] =
+#include "X86Runtime.inc"
+      ;
+  alignas(8) static constexpr char aarch64[] =
+#include "AArch64Runtime.inc"
+      ;
+  return target.isAArch64() ? StringRef(aarch64, sizeof(aarch64) - 1)
+                            : StringRef(x86, sizeof(x86) - 1);
+}
 
 /// Links `objects`, the runtime, and whatever `flags` add.
-static Error runLinker(ArrayRef<std::string> objects,
+static Error runLinker(ArrayRef<std::string> objects, const TargetInfo &target,
                        ArrayRef<std::string> flags, OutputFile &output) {
   OutputFile runtime(output.getDestination());
-  if (Error error = runtime.write([](raw_ostream &os) { os << runtimeObject; }))
+  if (Error error =
+          runtime.write([&](raw_ostream &os) { os << getRuntime(target); }))
     return error;
   if (Error error = output.create())
     return error;
@@ -48,15 +54,18 @@ static Error runLinker(ArrayRef<std::string> objects,
 }
 
 Error onnxcc::linkLibrary(ArrayRef<std::string> objects,
-                          StringRef librarySymbol, OutputFile &output) {
+                          const TargetInfo &target, StringRef librarySymbol,
+                          OutputFile &output) {
   OutputFile libc(output.getDestination()), libm(output.getDestination());
-  if (Error error = libc.write([](raw_ostream &os) {
-        writeLibcStub(MemoryBufferRef(runtimeObject, "runtime.o"), os);
+  if (Error error = libc.write([&](raw_ostream &os) {
+        writeLibcStub(MemoryBufferRef(getRuntime(target), "runtime.o"), target,
+                      os);
       }))
     return error;
-  if (Error error = libm.write(writeLibmStub))
+  if (Error error =
+          libm.write([&](raw_ostream &os) { writeLibmStub(target, os); }))
     return error;
-  return runLinker(objects,
+  return runLinker(objects, target,
                    {"-shared", "-Bsymbolic", "-zdefs", "-znow", "-znoexecstack",
                     "--eh-frame-hdr", "--gc-sections",
                     "--defsym=" ONNXCC_LIBRARY_SYMBOL "=" + librarySymbol.str(),
@@ -64,9 +73,10 @@ Error onnxcc::linkLibrary(ArrayRef<std::string> objects,
                    output);
 }
 
-Error onnxcc::linkObject(ArrayRef<std::string> objects, OutputFile &output) {
+Error onnxcc::linkObject(ArrayRef<std::string> objects,
+                         const TargetInfo &target, OutputFile &output) {
   OutputFile merged(output.getDestination());
-  if (Error error = runLinker(objects, {"-r"}, merged))
+  if (Error error = runLinker(objects, target, {"-r"}, merged))
     return error;
   auto binary = object::createBinary(merged.getPath());
   if (!binary)

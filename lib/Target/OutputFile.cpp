@@ -67,7 +67,7 @@ Error OutputFile::write(function_ref<void(raw_ostream &)> fill) {
   if (Error error = create())
     return error;
   std::error_code error;
-  raw_fd_ostream os(path, error);
+  raw_fd_ostream os(path, error, fs::OF_Append);
   if (error)
     return describe(error);
   fill(os);

@@ -22,7 +22,7 @@ static constexpr char apiHeader[] =
 #include "APIHeader.inc"
     ;
 
-static std::optional<ValueInfo> describe(Type type) {
+std::optional<ValueInfo> ValueInfo::get(Type type, ArrayAttr dims) {
   ValueInfo value;
   Type element;
   if (auto sequence = dyn_cast<onnx::SequenceType>(type)) {
@@ -38,7 +38,7 @@ static std::optional<ValueInfo> describe(Type type) {
         RankedTensorType::get({}, getElementTypeOrSelf(map.getValueType()));
   }
   if (element) {
-    std::optional<ValueInfo> inner = describe(element);
+    std::optional<ValueInfo> inner = get(element);
     if (!inner)
       return std::nullopt;
     value.element = std::make_shared<ValueInfo>(*inner);
@@ -53,6 +53,10 @@ static std::optional<ValueInfo> describe(Type type) {
       value.shape.push_back(ShapedType::isDynamic(extent) ? ONNXCC_DYNAMIC
                                                           : extent);
   value.dimNames.resize(value.shape.size());
+  if (dims)
+    for (auto [dimName, dim] : llvm::zip(value.dimNames, dims))
+      if (auto text = dyn_cast<StringAttr>(dim))
+        dimName = text.str();
   return value.elementType ? std::optional(value) : std::nullopt;
 }
 
@@ -63,15 +67,12 @@ static FailureOr<ValueInfo> readValue(Attribute attr, Location loc) {
   if (!name || !declared)
     return emitError(loc) << "expected onnx.name and onnx.type in " << attr;
 
-  std::optional<ValueInfo> value = describe(declared.getValue());
+  std::optional<ValueInfo> value =
+      ValueInfo::get(declared.getValue(), entry.getAs<ArrayAttr>("onnx.dims"));
   if (!value || !value->hasRank)
     return emitError(loc) << quote(name) << " has the type " << declared
                           << ", expected one of ONNX's with a known rank";
   value->name = name.str();
-  if (auto dims = entry.getAs<ArrayAttr>("onnx.dims"))
-    for (auto [dimName, dim] : llvm::zip(value->dimNames, dims))
-      if (auto text = dyn_cast<StringAttr>(dim))
-        dimName = text.str();
   return *value;
 }
 
@@ -101,29 +102,29 @@ FailureOr<Signature> Signature::get(ModuleOp module) {
       signature.strings.push_back(text.str());
   else
     signature.strings = {""};
+  signature.properties = getProperties(module);
   return signature;
 }
 
-static void printType(const ValueInfo &value, raw_ostream &os) {
-  if (value.kind == ONNXCC_MAP) {
-    os << "map(" << onnxcc_element_name(value.elementType) << ", "
-       << onnxcc_element_name(value.element->elementType) << ')';
+void ValueInfo::print(raw_ostream &os, bool quotesNames) const {
+  if (kind == ONNXCC_MAP) {
+    os << "map(" << onnxcc_element_name(elementType) << ", "
+       << onnxcc_element_name(element->elementType) << ')';
     return;
   }
-  if (value.element) {
-    os << (value.kind == ONNXCC_SEQUENCE ? "seq(" : "optional(");
-    printType(*value.element, os);
+  if (element) {
+    os << (kind == ONNXCC_SEQUENCE ? "seq(" : "optional(");
+    element->print(os);
     os << ')';
     return;
   }
-  os << onnxcc_element_name(value.elementType)
-     << (value.hasRank ? "[" : "[...");
-  for (auto [axis, extent] : llvm::enumerate(value.shape)) {
+  os << onnxcc_element_name(elementType) << (hasRank ? "[" : "[...");
+  for (auto [axis, extent] : llvm::enumerate(shape)) {
     os << (axis ? ", " : "");
     if (extent != ONNXCC_DYNAMIC)
       os << extent;
-    else if (const std::string &name = value.dimNames[axis]; !name.empty())
-      os << quote(name);
+    else if (const std::string &symbol = dimNames[axis]; !symbol.empty())
+      os << (quotesNames ? quote(symbol) : escapeText(symbol));
     else
       os << '?';
   }
@@ -137,7 +138,7 @@ static void listValues(StringRef title, ArrayRef<ValueInfo> values,
   os << "//\n// " << title << ":\n";
   for (auto [index, value] : llvm::enumerate(values)) {
     os << "//   " << index << "  " << quote(value.name) << "  ";
-    printType(value, os);
+    value.print(os);
     os << '\n';
   }
 }

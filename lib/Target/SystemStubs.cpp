@@ -53,7 +53,8 @@ static constexpr StringLiteral libmFunctions =
     "tanh trunc";
 
 static void writeStub(StringRef soname, const std::set<std::string> &symbols,
-                      ArrayRef<Version> versions, raw_ostream &os) {
+                      ArrayRef<Version> versions, const TargetInfo &target,
+                      raw_ostream &os) {
   // The first definition is the library itself, and stands for no version.
   std::string definitions, indices = "0", entries;
   StringMap<unsigned> versionOf;
@@ -81,7 +82,7 @@ static void writeStub(StringRef soname, const std::set<std::string> &symbols,
   std::string text =
       formatv(R"(--- !ELF
 FileHeader:
-  {{Class: ELFCLASS64, Data: ELFDATA2LSB, Type: ET_DYN, Machine: EM_X86_64}
+  {{Class: ELFCLASS64, Data: ELFDATA2LSB, Type: ET_DYN, Machine: {4}}
 Sections:
   - {{Name: .text, Type: SHT_PROGBITS}
   - {{Name: .gnu.version, Type: SHT_GNU_versym, AddressAlign: 2, Entries: [{0}]}
@@ -90,26 +91,31 @@ Sections:
      Entries: [{{Tag: DT_SONAME, Value: {2}}]}
 DynamicSymbols: [{3}]
 )",
-              indices, definitions, strings.getOffset(soname), entries);
+              indices, definitions, strings.getOffset(soname), entries,
+              target.isAArch64() ? "EM_AARCH64" : "EM_X86_64");
   yaml::Input input(text);
   [[maybe_unused]] bool isWritten =
       yaml::convertYAML(input, os, [](const Twine &) {});
   assert(isWritten && "the stub's description is malformed");
 }
 
-void onnxcc::writeLibcStub(MemoryBufferRef runtime, raw_ostream &os) {
+void onnxcc::writeLibcStub(MemoryBufferRef runtime, const TargetInfo &target,
+                           raw_ostream &os) {
   std::set<std::string> symbols = {"bcmp", "memcmp", "memcpy", "memmove",
                                    "memset"};
   auto object = cantFail(object::ObjectFile::createObjectFile(runtime));
   for (const object::SymbolRef &symbol : object->symbols())
     if (cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined)
       symbols.insert(cantFail(symbol.getName()).str());
-  writeStub("libc.so.6", symbols, libcVersions, os);
+  // The port to AArch64 is younger than all those versions.
+  writeStub("libc.so.6", symbols,
+            target.isAArch64() ? ArrayRef<Version>() : libcVersions, target,
+            os);
 }
 
-void onnxcc::writeLibmStub(raw_ostream &os) {
+void onnxcc::writeLibmStub(const TargetInfo &target, raw_ostream &os) {
   std::set<std::string> symbols;
   for (StringRef function : split(libmFunctions, ' '))
     symbols.insert({function.str(), function.str() + "f"});
-  writeStub("libm.so.6", symbols, libmVersions, os);
+  writeStub("libm.so.6", symbols, libmVersions, target, os);
 }

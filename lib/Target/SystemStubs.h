@@ -7,6 +7,8 @@
 #ifndef ONNXCC_LIB_TARGET_SYSTEMSTUBS_H
 #define ONNXCC_LIB_TARGET_SYSTEMSTUBS_H
 
+#include "onnxcc/Support/TargetInfo.h"
+
 #include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -14,10 +16,11 @@ namespace onnxcc {
 
 /// Writes a `libc.so.6` that has what `runtime`, an object file, imports and
 /// what LLVM's code may call.
-void writeLibcStub(llvm::MemoryBufferRef runtime, llvm::raw_ostream &os);
+void writeLibcStub(llvm::MemoryBufferRef runtime, const TargetInfo &target,
+                   llvm::raw_ostream &os);
 
 /// Writes a `libm.so.6` that has what LLVM's code may call.
-void writeLibmStub(llvm::raw_ostream &os);
+void writeLibmStub(const TargetInfo &target, llvm::raw_ostream &os);
 
 } // namespace onnxcc
 

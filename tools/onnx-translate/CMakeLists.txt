@@ -4,5 +4,7 @@ target_compile_definitions(onnx-translate PRIVATE
 
 # Loading takes most of the time of a small compile. The loader looks for each
 # symbol in every library in turn, so the two that have most of them go first.
-target_link_options(onnx-translate PRIVATE
-  $<TARGET_FILE:LLVM> $<TARGET_FILE:MLIR> LINKER:--as-needed)
+if(NOT ONNXCC_SELF_CONTAINED)
+  target_link_options(onnx-translate PRIVATE
+    $<TARGET_FILE:LLVM> $<TARGET_FILE:MLIR> LINKER:--as-needed)
+endif()

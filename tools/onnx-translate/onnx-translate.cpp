@@ -10,6 +10,7 @@
 #include "llvm/Support/CommandLine.h"
 
 #include <cstdlib>
+#include <unistd.h>
 
 using namespace onnxcc;
 namespace cl = llvm::cl;
@@ -44,20 +45,41 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
           clEnumValN(Stage::Library, "lib", "A shared library (the default)")));
   static cl::opt<bool> check(
       "check", cl::desc("Only tell whether the model will compile"));
+  static cl::opt<bool> info(
+      "info", cl::desc("Describe the model and do not compile it"));
   static cl::list<std::string> shapes(
       "shape", cl::value_desc("NAME=1x3x?x?"),
       cl::desc("Set an input's shape; ? is a dynamic extent"));
   static cl::list<std::string> dims("dim", cl::value_desc("NAME=N"),
                                     cl::desc("Fix a symbolic size"));
+  static cl::list<std::string> outputsAt(
+      "outputs-at", cl::value_desc("NAME,..."),
+      cl::desc("Add these inner tensors to the outputs"));
   static cl::list<std::string> opLibraries(
       "op-library", cl::value_desc("file"),
       cl::desc("Define unknown operators by these ONNX functions"));
   static cl::list<std::string> platforms(
       "platforms", cl::value_desc("cuda,cpu"), cl::CommaSeparated,
       cl::desc("Those that a bare StableHLO payload was exported for"));
-  static cl::opt<std::string> cpu(
-      "cpu", cl::value_desc("name"),
-      cl::desc("The CPU to compile for, such as x86-64-v3 (default: native)"));
+  static cl::opt<std::string> triple(
+      "target", cl::value_desc("triple"),
+      cl::desc("x86_64-linux-gnu (the default) or aarch64-linux-gnu"));
+  static cl::list<std::string> cpus(
+      "cpu", cl::value_desc("name,..."), cl::CommaSeparated,
+      cl::desc("The CPUs to compile for, such as x86-64-v3 (default: native)"));
+  static cl::opt<WeightsPlace> weights(
+      "weights", cl::desc("Where the weights go"), cl::init(WeightsPlace::Auto),
+      cl::values(clEnumValN(WeightsPlace::Auto, "auto",
+                            "Inside, up to 1 GiB (the default)"),
+                 clEnumValN(WeightsPlace::Inside, "inside", "Into the library"),
+                 clEnumValN(WeightsPlace::File, "file",
+                            "Into a .weights file beside it")));
+  static cl::opt<std::string> depfile(
+      "depfile", cl::value_desc("file"),
+      cl::desc("List the files that were read, for Make or Ninja"));
+  static cl::opt<int> progressFile(
+      "progress-fd", cl::Hidden, cl::init(STDERR_FILENO),
+      cl::desc("Show progress on this descriptor, if it is a terminal"));
   enum Level : uint8_t { O0, O1, O2, O3 };
   static cl::opt<Level> level(
       cl::desc("Optimization:"), cl::init(O3),
@@ -94,11 +116,16 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.output = output;
   options.emit = emit;
   options.checkOnly = check;
-  options.import = {shapes, dims, platforms, opLibraries};
+  options.import = {shapes, dims, platforms, opLibraries, outputsAt};
   options.pipeline.optimize = level != O0;
   options.pipeline.profile = profile;
   options.pipeline.winograd = !noWinograd;
-  options.cpu = cpu;
+  options.triple = triple;
+  options.cpus = cpus;
+  options.weights = weights;
+  options.infoOnly = info;
+  options.depfile = depfile;
+  options.progressFile = progressFile;
   options.name = name;
   options.elideWeights = elideWeights;
   options.verifyEach = verifyEach;

@@ -41,7 +41,10 @@ def find_pip(scratch: Path) -> list[str]:
 
 
 def fetch_rattler(scratch: Path) -> Path:
-    """Installs py-rattler under `scratch`, and returns the folder to import from."""
+    """The folder to import py-rattler from. If need be, it is put under `scratch`."""
+    present = importlib.util.find_spec("rattler")
+    if present and present.origin:
+        return Path(present.origin).parents[1]
     target = scratch / "site"
     run(
         [*find_pip(scratch), *PIP_INSTALL, f"--target={target}", RATTLER],

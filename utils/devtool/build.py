@@ -28,7 +28,7 @@ def cmake_settings() -> dict[str, object]:
         "CMAKE_MAKE_PROGRAM": TOOLCHAIN.bin / "ninja",
         "CMAKE_PREFIX_PATH": TOOLCHAIN.prefix,
         "ONNXCC_PCH_DIR": CACHE / "pch",
-        "Python3_EXECUTABLE": TOOLCHAIN.python,
+        "Python_EXECUTABLE": TOOLCHAIN.python,
     }
 
 

@@ -10,6 +10,7 @@ from devtool.common import ROOT, DevError
 from devtool.environment import EXPORT, TOOLCHAIN
 from devtool.lint import lint
 from devtool.lit_tests import run_tests
+from devtool.wheel import make_wheel
 
 HELP = {"-h", "--help"}
 
@@ -64,6 +65,7 @@ COMMANDS = {
     "build": Command("[TARGET...]", "Build the tools into build/bin", build_command),
     "test": Command("[PATH...] [LIT OPTION...]", "Run the tests", test_command),
     "lint": Command("[--fix] [PATH...]", "Check format, lint and types", lint, True),
+    "wheel": Command("[--python PATH]", "Write a wheel to dist/", make_wheel, True),
     "conformance": Command(
         "[REGEX...]",
         "Run onnx's backend tests",

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Sequence
 
 from devtool import bootstrap
-from devtool.common import CACHE, ROOT, announce, run
+from devtool.common import BUILD, CACHE, ROOT, announce, run
 
 
 class Packages(NamedTuple):
@@ -51,7 +51,7 @@ class Environment:
         variables.pop("PYTHONHOME", None)
         variables.update(
             PATH=f"{self.bin}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
-            PYTHONPATH=str(ROOT / "utils"),
+            PYTHONPATH=f"{ROOT / 'utils'}{os.pathsep}{BUILD / 'python'}",
             PYTHONNOUSERSITE="1",
         )
         return variables

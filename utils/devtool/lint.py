@@ -50,7 +50,9 @@ def lint(argument_list: list[str]) -> int:
             raise DevError(f"{path} is not a file or folder of the project")
     files = sorted({file for path in paths for file in files_under(path)})
     c_files = [file for file in files if file.suffix in C_SUFFIXES]
-    python = [f for f in files if f.suffix == ".py" or f == ROOT / "utils" / "dev"]
+    python = [
+        f for f in files if f.suffix in (".py", ".pyi") or f == ROOT / "utils" / "dev"
+    ]
     typed = [file for file in python if ROOT / "test" not in file.parents]
 
     fix = arguments.fix

@@ -9,6 +9,7 @@
 
 #include "onnxcc/Driver/Pipeline.h"
 #include "onnxcc/Import/Import.h"
+#include "onnxcc/Target/Binary.h"
 
 namespace onnxcc {
 
@@ -23,15 +24,23 @@ struct CompileOptions {
   Stage emit = Stage::Library;
   /// Stops after the onnx stage, and writes nothing.
   bool checkOnly = false;
+  /// Describes the model on the standard output, and does not compile it.
+  bool infoOnly = false;
+  /// If not empty: where to list the files that were read, in Make's syntax.
+  std::string depfile;
   ImportOptions import;
   PipelineOptions pipeline;
-  /// If empty: the CPU that MLIR input names, or else this machine's.
-  std::string cpu;
+  /// If both are empty: the CPU that MLIR input names, or else this machine's.
+  std::string triple;
+  std::vector<std::string> cpus;
+  WeightsPlace weights = WeightsPlace::Auto;
   /// The prefix of the exported symbol.
   std::string name = "model";
   bool elideWeights = false;
   bool verifyEach = false;
   bool timePasses = false;
+  /// The descriptor to show progress on if it is a terminal, or -1.
+  int progressFile = -1;
   /// Saves the time of freeing the IR, for a process that is about to exit.
   bool leakMemory = false;
 };

@@ -24,6 +24,8 @@ struct ImportOptions {
   std::vector<std::string> platforms;
   /// Files of ONNX functions, which define operators that the model does not.
   std::vector<std::string> opLibraries;
+  /// Inner tensors to add to the outputs, as the user typed them: `a,b`.
+  std::vector<std::string> outputsAt;
 };
 
 /// Reads binary ONNX, ONNX text, StableHLO or ONNX-dialect MLIR. On failure it

@@ -25,14 +25,33 @@ extern "C" {
 
 // NOLINTBEGIN(modernize-*)
 
+/// Precedes the weights of each program in a weights file. Users keep these
+/// files, so another layout needs another version.
+typedef struct OnnxccWeightsHeader {
+  /// `ONNXCC_WEIGHTS_MAGIC`.
+  char magic[8];
+  uint64_t version;
+  uint64_t bytes;
+  /// Of the weights, to tell them from another compilation's.
+  uint64_t digest;
+  uint64_t reserved[4];
+} OnnxccWeightsHeader;
+
+#define ONNXCC_WEIGHTS_MAGIC "onnxccW"
+#define ONNXCC_WEIGHTS_VERSION 1
+
 typedef struct OnnxccProgram {
   /// Its `api` is `&onnxccApi`. No string in it is null.
   onnxcc_library library;
   /// Called once the CPU has been checked against `library.features`, and the
   /// inputs against `library.inputs`.
   int32_t (*entry)(onnxcc_context *context);
-  /// `library.weight_bytes` bytes.
+  /// `library.weight_bytes` bytes, or null if they are in a file.
   const void *weights;
+  /// That file's name, and where and what its header for this program is.
+  const char *weightsFile;
+  int64_t weightsOffset;
+  uint64_t weightsDigest;
   /// The strings of the model, all different, the first of which is empty.
   /// String `i` lies between the offsets `i` and `i + 1` of the text.
   int64_t stringCount;
@@ -65,6 +84,10 @@ typedef void (*OnnxccTask)(void *closure, int64_t index, void *scratch);
 #pragma GCC visibility push(hidden)
 
 extern const onnxcc_api onnxccApi;
+
+/// The first of the programs that this CPU can run, or else the last.
+const OnnxccProgram *onnxccChooseProgram(const OnnxccProgram *const *programs,
+                                         int64_t count);
 
 /// Never null, even if empty. It is aligned only as the caller left it.
 const void *onnxccInput(onnxcc_context *context, int64_t index);

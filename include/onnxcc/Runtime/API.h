@@ -40,7 +40,9 @@ enum {
   /// The library was compiled for instructions that this CPU lacks.
   ONNXCC_UNSUPPORTED_CPU = 4,
   /// The request needs something that this library does not offer.
-  ONNXCC_UNSUPPORTED = 5
+  ONNXCC_UNSUPPORTED = 5,
+  /// The weights file is missing, or is not the one for this library.
+  ONNXCC_BAD_WEIGHTS = 6
 };
 
 /// Filled by a call that fails. Pass null to do without the message.
@@ -186,6 +188,8 @@ typedef struct onnxcc_options {
   int32_t threads;
   /// Must outlive the model. If null, the model has a pool of its own.
   onnxcc_pool *pool;
+  /// For a library with a weights file. If null, it is beside the library.
+  const char *weights_path;
 } onnxcc_options;
 
 /// One call of a kernel. Its size never changes.
@@ -261,7 +265,7 @@ static inline onnxcc_value onnxcc_tensor(int32_t element_type, int64_t rank,
 }
 
 static inline onnxcc_options onnxcc_default_options(void) {
-  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL};
+  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL, NULL};
   return options;
 }
 

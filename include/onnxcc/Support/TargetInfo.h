@@ -28,8 +28,18 @@ struct TargetInfo {
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 512 << 10;
 
-  /// Describes the CPU of that name, or this machine's for "native".
-  static llvm::Expected<TargetInfo> get(llvm::StringRef cpu);
+  bool isAArch64() const {
+    return llvm::StringRef(triple).starts_with("aarch64");
+  }
+  bool has(llvm::StringRef feature) const;
+
+  /// Every feature that the code may use, implied ones included, in order.
+  llvm::SmallVector<std::string> getRequiredFeatures() const;
+
+  /// Describes a CPU by its name, or this machine's by "native". An empty
+  /// `triple` is this machine's, and an empty `cpu` is the triple's default.
+  static llvm::Expected<TargetInfo> get(llvm::StringRef triple,
+                                        llvm::StringRef cpu);
 
   /// The target attached to the module around `op`, or else this machine.
   static TargetInfo of(mlir::Operation *op);

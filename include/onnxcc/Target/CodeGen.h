@@ -19,8 +19,15 @@ struct CodeGenOptions {
   CodeFormat format = CodeFormat::Object;
   /// The prefix of the exported symbol.
   std::string name;
+  /// A library holds a program for each of its CPUs. The first exports the
+  /// function that chooses among them.
+  unsigned program = 0, numPrograms = 1;
   /// The size of the weights, which the code refers to but does not hold.
   int64_t weightBytes = 0;
+  /// As in `OnnxccProgram`. The name is empty if the weights are linked in.
+  std::string weightsFile;
+  int64_t weightsOffset = 0;
+  uint64_t weightsDigest = 0;
   bool verify = false;
 };
 

@@ -31,7 +31,7 @@ public:
   llvm::Error create();
   const std::string &getPath() const { return path; }
 
-  /// Makes the file if need be, and has `fill` write its contents.
+  /// Makes the file if need be, and has `fill` add to its contents.
   llvm::Error write(llvm::function_ref<void(llvm::raw_ostream &)> fill);
 
   /// Puts the file in the place of its destination.

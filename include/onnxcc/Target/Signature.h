@@ -7,6 +7,8 @@
 #ifndef ONNXCC_TARGET_SIGNATURE_H
 #define ONNXCC_TARGET_SIGNATURE_H
 
+#include "onnxcc/Support/Properties.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 #include <memory>
@@ -28,12 +30,21 @@ struct ValueInfo {
   bool hasRank = true;
   /// What a sequence, an optional or a map holds.
   std::shared_ptr<ValueInfo> element;
+
+  /// Fails unless `type` is one of ONNX's. `dims`, its `onnx.dims`, may be
+  /// null.
+  static std::optional<ValueInfo> get(mlir::Type type,
+                                      mlir::ArrayAttr dims = {});
+
+  /// Prints the type, as in `float["batch", 3]`.
+  void print(llvm::raw_ostream &os, bool quotesNames = true) const;
 };
 
 struct Signature {
   std::vector<ValueInfo> inputs, outputs;
   /// The strings that the code knows by number, from `onnxcc.strings`.
   std::vector<std::string> strings;
+  std::vector<Property> properties;
 
   /// Reads the module's `onnxcc.inputs` and `onnxcc.outputs`.
   static llvm::FailureOr<Signature> get(mlir::ModuleOp module);

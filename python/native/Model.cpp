@@ -1,0 +1,147 @@
+//===- Model.cpp - A loaded library, for any Python threads ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Model.h"
+
+#include <algorithm>
+#include <dlfcn.h>
+
+using namespace onnxcc::python;
+
+static void check(onnxcc_status status, const onnxcc_error &error) {
+  if (status)
+    throw Failure{status, error.message};
+}
+
+/// A spelling of `path` that was not used before. For one that was, `dlopen`
+/// would give the library that it loaded then, though the file may be new.
+static std::string respell(const std::string &path) {
+  static unsigned count = 0;
+  std::string prefix;
+  for (unsigned bits = ++count; bits != 0; bits /= 2)
+    prefix += bits % 2 ? "/." : "//.";
+  return prefix + path;
+}
+
+void Model::Unload::operator()(void *handle) const { dlclose(handle); }
+
+Model::Model(const std::string &path, int32_t threads, Converter converter)
+    : converter(std::move(converter)) {
+  std::string name = respell(path);
+  handle.reset(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!handle) {
+    std::string cause = dlerror();
+    throw Failure{ONNXCC_UNSUPPORTED, cause.rfind(name, 0) == 0
+                                          ? path + cause.substr(name.size())
+                                          : cause};
+  }
+  auto get = reinterpret_cast<onnxcc_library_function>(
+      dlsym(handle.get(), ONNXCC_LIBRARY_SYMBOL));
+  if (!get)
+    throw Failure{ONNXCC_UNSUPPORTED,
+                  path + ": this library is not from onnxcc"};
+  library = get();
+
+  onnxcc_options options = onnxcc_default_options();
+  options.threads = threads;
+  onnxcc_error error;
+  check(onnxcc_create_model(library, &options, &model, &error), error);
+}
+
+Model::~Model() {
+  for (onnxcc_context *context : idle)
+    onnxcc_destroy_context(context);
+  onnxcc_destroy_model(model);
+}
+
+/// A context for one call, and the memory that its outputs are bound to.
+class Model::Lease {
+public:
+  explicit Lease(Model &owner) : owner(owner) {
+    if (owner.idle.empty()) {
+      onnxcc_error error;
+      check(onnxcc_create_context(owner.model, &context, &error), error);
+    } else {
+      context = owner.idle.back();
+      owner.idle.pop_back();
+    }
+  }
+  ~Lease() {
+    for (const auto &[index, array] : bound)
+      onnxcc_bind_output(context, index, nullptr, 0, nullptr);
+    owner.idle.push_back(context);
+  }
+  Lease(const Lease &) = delete;
+  Lease &operator=(const Lease &) = delete;
+
+  void bind(size_t index, nb::handle array) {
+    Memory memory(array);
+    onnxcc_error error;
+    check(onnxcc_bind_output(context, index, memory.data(), memory.size(),
+                             &error),
+          error);
+    bound.emplace_back(index, nb::borrow(array));
+  }
+
+  nb::object findBound(size_t index) const {
+    auto found =
+        std::find_if(bound.begin(), bound.end(),
+                     [&](const auto &entry) { return entry.first == index; });
+    return found == bound.end() ? nb::object() : found->second;
+  }
+
+  onnxcc_context *context = nullptr;
+
+private:
+  Model &owner;
+  std::vector<std::pair<size_t, nb::object>> bound;
+};
+
+/// Whether to make the array first, and have the model write into it.
+static bool isLargeAndStatic(const onnxcc_value_info &info) {
+  constexpr size_t largeBytes = 1 << 16;
+  return info.kind == ONNXCC_TENSOR &&
+         std::count(info.shape, info.shape + info.rank, ONNXCC_DYNAMIC) == 0 &&
+         countBytes(info.element_type, info.shape, info.rank) >= largeBytes;
+}
+
+nb::list Model::run(const nb::list &objects, const nb::list &wanted,
+                    const nb::dict &bound, nb::handle encode) {
+  Inputs inputs(*library, objects, encode);
+  Lease lease(*this);
+  for (auto [index, array] : bound)
+    lease.bind(nb::cast<size_t>(index), array);
+  for (nb::handle number : wanted) {
+    auto index = nb::cast<size_t>(number);
+    if (index >= library->output_count)
+      throw nb::index_error();
+    const onnxcc_value_info &info = *library->outputs[index];
+    if (isLargeAndStatic(info) && converter.isPlain(info.element_type) &&
+        !lease.findBound(index))
+      lease.bind(index,
+                 converter.allocate(info.element_type, info.shape, info.rank));
+  }
+
+  onnxcc_error error;
+  onnxcc_status status = ONNXCC_OK;
+  {
+    nb::gil_scoped_release unlocked;
+    status = onnxcc_run(lease.context, inputs.values.data(),
+                        inputs.values.size(), &error);
+  }
+  check(status, error);
+
+  nb::list outputs;
+  for (nb::handle number : wanted) {
+    auto index = nb::cast<size_t>(number);
+    const onnxcc_value &value = *onnxcc_output(lease.context, index);
+    nb::object array = lease.findBound(index);
+    outputs.append(!array                   ? converter.copy(value)
+                   : bound.contains(number) ? toTuple(value.shape, value.rank)
+                                            : array);
+  }
+  return outputs;
+}

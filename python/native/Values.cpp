@@ -1,0 +1,139 @@
+//===- Values.cpp - Python objects as the C API's values ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Values.h"
+
+#include <cstring>
+
+using namespace onnxcc::python;
+
+/// Zero if the standard has no such type.
+static int32_t getElementType(nb::dlpack::dtype type) {
+  using Code = nb::dlpack::dtype_code;
+  static constexpr std::pair<Code, int32_t> known[] = {
+      {Code::Float, ONNXCC_FLOAT},       {Code::Int, ONNXCC_INT64},
+      {Code::Int, ONNXCC_INT32},         {Code::Int, ONNXCC_INT16},
+      {Code::Int, ONNXCC_INT8},          {Code::UInt, ONNXCC_UINT64},
+      {Code::UInt, ONNXCC_UINT32},       {Code::UInt, ONNXCC_UINT16},
+      {Code::UInt, ONNXCC_UINT8},        {Code::Bool, ONNXCC_BOOL},
+      {Code::Float, ONNXCC_FLOAT16},     {Code::Float, ONNXCC_DOUBLE},
+      {Code::Bfloat, ONNXCC_BFLOAT16},   {Code::Complex, ONNXCC_COMPLEX64},
+      {Code::Complex, ONNXCC_COMPLEX128}};
+  for (auto [code, element] : known)
+    if (type.code == static_cast<uint8_t>(code) && type.lanes == 1 &&
+        type.bits == onnxcc_element_bits(element))
+      return element;
+  return 0;
+}
+
+bool Inputs::readArray(nb::handle object, onnxcc_value &value) {
+  Array array;
+  if (!nb::try_cast(object, array, /*convert=*/false) || !array.is_valid() ||
+      !getElementType(array.dtype()))
+    return false;
+  value = onnxcc_tensor(getElementType(array.dtype()), array.ndim(),
+                        array.shape_ptr(), array.data());
+  arrays.push_back(std::move(array));
+  return true;
+}
+
+onnxcc_value Inputs::read(nb::handle object) {
+  onnxcc_value value = {};
+  if (!nb::isinstance<nb::tuple>(object)) {
+    if (!readArray(object, value))
+      throw nb::type_error("an input's elements are of no type that ONNX has");
+    return value;
+  }
+  value.kind = nb::cast<int32_t>(object[0]);
+  nb::object data = object[3];
+  if (value.kind != ONNXCC_TENSOR) {
+    std::vector<onnxcc_value> &items = lists.emplace_back();
+    for (nb::handle item : data)
+      items.push_back(read(item));
+    value.data = items.data();
+    value.count = nb::cast<int64_t>(object[2][0]);
+    return value;
+  }
+
+  std::vector<int64_t> &shape = shapes.emplace_back();
+  for (nb::handle extent : object[2])
+    shape.push_back(nb::cast<int64_t>(extent));
+  auto type = nb::cast<int32_t>(object[1]);
+  if (type != ONNXCC_STRING)
+    return onnxcc_tensor(type, shape.size(), shape.data(), read(data).data);
+  std::vector<onnxcc_string> &texts = strings.emplace_back();
+  for (nb::handle item : data) {
+    auto text = nb::cast<nb::bytes>(item);
+    texts.push_back({text.c_str(), text.size()});
+  }
+  return onnxcc_tensor(type, shape.size(), shape.data(), texts.data());
+}
+
+Inputs::Inputs(const onnxcc_library &library, const nb::list &objects,
+               nb::handle encode)
+    : values(objects.size()) {
+  for (size_t i = 0; i < values.size(); ++i)
+    if (nb::object object = objects[i];
+        i >= library.input_count || library.inputs[i]->kind != ONNXCC_TENSOR ||
+        !readArray(object, values[i]))
+      values[i] = read(encoded.emplace_back(encode(i, object)));
+}
+
+Memory::Memory(nb::handle array) {
+  if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_WRITABLE))
+    throw nb::python_error();
+}
+
+nb::tuple onnxcc::python::toTuple(const int64_t *shape, int64_t rank) {
+  nb::list extents;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    extents.append(shape[axis]);
+  return nb::tuple(extents);
+}
+
+size_t onnxcc::python::countBytes(int32_t elementType, const int64_t *shape,
+                                  int64_t rank) {
+  size_t bits = onnxcc_element_bits(elementType);
+  for (int64_t axis = 0; axis < rank; ++axis)
+    bits *= shape[axis];
+  return (bits + 7) / 8;
+}
+
+bool Converter::isPlain(int32_t elementType) const {
+  return static_cast<size_t>(elementType) < dtypes.size() &&
+         !dtypes[elementType].is_none();
+}
+
+nb::object Converter::allocate(int32_t elementType, const int64_t *shape,
+                               int64_t rank) const {
+  return empty(toTuple(shape, rank), dtypes[elementType]);
+}
+
+nb::object Converter::copy(const onnxcc_value &value) const {
+  int32_t type = value.element_type;
+  nb::list items;
+  if (value.kind != ONNXCC_TENSOR) {
+    for (int64_t i = 0; i < (value.kind == ONNXCC_MAP ? 2 : value.count); ++i)
+      items.append(copy(static_cast<const onnxcc_value *>(value.data)[i]));
+    return nb::make_tuple(value.kind, 0, nb::make_tuple(value.count), items);
+  }
+
+  size_t bytes = countBytes(type, value.shape, value.rank);
+  if (isPlain(type)) {
+    nb::object array = allocate(type, value.shape, value.rank);
+    if (bytes != 0)
+      std::memcpy(Memory(array).data(), value.data, bytes);
+    return array;
+  }
+  nb::object data = items;
+  if (type != ONNXCC_STRING)
+    data = nb::bytes(value.data, bytes);
+  const auto *texts = static_cast<const onnxcc_string *>(value.data);
+  for (size_t i = 0; type == ONNXCC_STRING && i < bytes / sizeof(*texts); ++i)
+    items.append(nb::bytes(texts[i].data, texts[i].length));
+  return nb::make_tuple(value.kind, type, toTuple(value.shape, value.rank),
+                        data);
+}

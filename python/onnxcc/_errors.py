@@ -1,0 +1,25 @@
+"""The exceptions. Each carries the compiler's or the library's diagnostic."""
+
+
+class Error(RuntimeError):
+    """The base of them all."""
+
+
+class CompileError(Error):
+    """The model or an option was refused."""
+
+
+class LoadError(Error):
+    """A library cannot run here: it is for another CPU, or lacks its weights."""
+
+
+class InvalidArgument(Error, ValueError):  # noqa: N818
+    """An input or an option is not what the model needs."""
+
+
+class RunError(Error):
+    """A node cannot work on these inputs: an index is out of range, say."""
+
+
+class OutOfMemory(Error, MemoryError):  # noqa: N818
+    """A call needs more memory than it can get."""
