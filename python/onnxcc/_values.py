@@ -30,7 +30,10 @@ def get_dtype(element_type: int) -> np.dtype[Any]:
     except ImportError:
         raise Error(f"NumPy needs the package ml_dtypes for {name} tensors") from None
     renamed = {"float4e2m1": "float4_e2m1fn", "float8e8m0": "float8_e8m0fnu"}
-    return np.dtype(getattr(ml_dtypes, renamed.get(name, name.replace("8e", "8_e"))))
+    scalar: type[np.generic] = getattr(
+        ml_dtypes, renamed.get(name, name.replace("8e", "8_e"))
+    )
+    return np.dtype(scalar)
 
 
 # Of the element types that pass as arrays, by their numbers.
@@ -96,7 +99,7 @@ def pack(array: NDArray[Any], element_type: int) -> NDArray[Any]:
 
 
 def unpack(data: bytes, element_type: int, shape: tuple[int, ...]) -> NDArray[Any]:
-    stored = np.frombuffer(data, np.uint8)
+    stored: NDArray[Any] = np.frombuffer(data, np.uint8)
     if (bits := element_bits(element_type)) < 8:
         rows = stored[:, None] >> get_shifts(element_type) & (1 << bits) - 1
         stored = rows.ravel()[: math.prod(shape)]

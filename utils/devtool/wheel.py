@@ -32,7 +32,7 @@ def make_wheel(argument_list: list[str]) -> int:
             "build the wheel",
             variables,
         )
-        retag = [
+        retag: list[str | Path] = [
             TOOLCHAIN.python,
             "-m",
             "wheel",
