@@ -7,6 +7,14 @@ if(NOT CMAKE_BUILD_TYPE)
   list(APPEND ONNXCC_CXX_FLAGS -O1)
 endif()
 
+option(ONNXCC_SANITIZE "Build with ASan and UBSan, and build the fuzzers" OFF)
+if(ONNXCC_SANITIZE)
+  # Abseil's containers would change their layout, unlike those in libprotobuf.
+  list(APPEND ONNXCC_CXX_FLAGS -fsanitize=address,undefined,fuzzer-no-link
+    -fno-sanitize=vptr,function -fno-sanitize-recover=all -DNDEBUG_SANITIZER)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_library(OnnxccOptions INTERFACE)
 target_compile_options(OnnxccOptions INTERFACE ${ONNXCC_CXX_FLAGS})
 target_include_directories(OnnxccOptions INTERFACE ${PROJECT_SOURCE_DIR}/include)

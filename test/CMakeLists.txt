@@ -17,12 +17,7 @@ add_custom_target(check-onnxcc
   COMMENT "Running the tests"
   USES_TERMINAL)
 
-get_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/tools
-  PROPERTY SUBDIRECTORIES)
-foreach(folder ${folders})
-  get_property(tools DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
-  add_dependencies(check-onnxcc ${tools})
-endforeach()
+add_dependencies(check-onnxcc onnx-opt onnx-run onnx-translate)
 if(TARGET _native)
   add_dependencies(check-onnxcc _native)
 endif()

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import lit.formats
@@ -61,3 +62,10 @@ if shutil.which("qemu-aarch64") and Path("/usr/aarch64-linux-gnu/lib/crt1.o").ex
     config.available_features.add("aarch64")
 if shutil.which("qemu-x86_64"):
     config.available_features.add("qemu")
+
+if config.is_sanitized:
+    config.available_features.add("sanitized")
+    sys.path.append(str(source / "utils"))
+    from devtool.build import SANITIZER_VARIABLES
+
+    config.environment |= SANITIZER_VARIABLES

@@ -1,3 +1,6 @@
 add_subdirectory(onnx-opt)
 add_subdirectory(onnx-run)
 add_subdirectory(onnx-translate)
+if(ONNXCC_SANITIZE)
+  add_subdirectory(fuzzers)
+endif()

@@ -14,6 +14,7 @@
 #include "onnxcc/Analysis/Extents.h"
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Support/Constants.h"
+#include "onnxcc/Support/Locations.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -96,7 +97,38 @@ std::optional<Polys> Storage::findExtents(Value tensor) {
   return extents;
 }
 
+/// Sizes that are each in range may have a product that wraps around.
+void Storage::checkSize(Location loc, ArrayRef<Poly> extents) {
+  constexpr double mostElements = 0x1p48;
+  constexpr size_t remembered = 16;
+  Poly count = product(extents);
+  std::pair key(b.getInsertionBlock(), count);
+  if (count.getConstant() ||
+      llvm::is_contained(ArrayRef(checked).take_back(remembered), key))
+    return;
+  checked.push_back(key);
+
+  ImplicitLocOpBuilder here(loc, b);
+  auto real = [&](double number) -> Value {
+    return arith::ConstantOp::create(here, b.getF64FloatAttr(number));
+  };
+  Value total = real(1);
+  for (const Poly &extent : extents) {
+    Value whole = arith::IndexCastOp::create(here, b.getI64Type(),
+                                             extent.materialize(b, loc));
+    total = arith::MulFOp::create(
+        here, total, arith::UIToFPOp::create(here, b.getF64Type(), whole));
+  }
+  Value limit = real(mostElements);
+  core::CheckOp::create(
+      here,
+      arith::CmpFOp::create(here, arith::CmpFPredicate::OLE, total, limit),
+      formatCheck(loc, "the result is too large: the limit is 2^48 elements"),
+      ValueRange());
+}
+
 View Storage::allocate(Location loc, Type element, ArrayRef<Poly> extents) {
+  checkSize(loc, extents);
   Value size =
       (product(extents) * getElementBytes(element)).materialize(b, loc);
   return View::getRowMajor(core::AllocateOp::create(b, loc, size), element,

@@ -67,6 +67,7 @@ private:
   bool isDeadAfter(mlir::Value bytes, mlir::Operation *op,
                    llvm::function_ref<bool(mlir::OpOperand &)> isAllowed) const;
 
+  void checkSize(mlir::Location loc, llvm::ArrayRef<Poly> extents);
   std::optional<View> findPlacement(mlir::Value tensor);
   std::optional<View> findDestination(mlir::Value tensor);
   std::optional<Poly> findConcatOffset(mlir::OpOperand &operand);
@@ -80,6 +81,8 @@ private:
   llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>> tenants;
   llvm::DenseMap<mlir::Operation *, Polys> concatOffsets;
   llvm::DenseMap<unsigned, View> outputs;
+  /// The numbers of elements that each block has checked.
+  std::vector<std::pair<mlir::Block *, Poly>> checked;
   llvm::DenseMap<mlir::Attribute, mlir::memref::GlobalOp> globals;
 };
 

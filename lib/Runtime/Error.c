@@ -103,3 +103,10 @@ int32_t onnxccFail(onnxcc_context *context, const char *format,
   }
   return ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "%s", message);
 }
+
+void onnxccBlame(onnxcc_context *context, const char *node) {
+  if (!context->error)
+    return;
+  onnxcc_error cause = *context->error;
+  ONNXCC_FAIL(context, cause.status, "%.500s: %s", node, cause.message);
+}

@@ -47,10 +47,37 @@ void onnxccFailAllocation(onnxcc_context *context, int64_t bytes) {
                 (long long)bytes);
 }
 
+/// The arena serves all nodes, so the message names the input that has the
+/// greatest dynamic extent.
+static void blameInput(onnxcc_context *context) {
+  const onnxcc_library *library = context->library;
+  size_t culprit = 0;
+  int64_t greatest = 0;
+  for (size_t i = 0; i < library->input_count; ++i) {
+    for (int32_t axis = 0; axis < library->inputs[i]->rank; ++axis) {
+      int64_t extent = context->inputs[i].shape[axis];
+      if (library->inputs[i]->shape[axis] == ONNXCC_DYNAMIC &&
+          extent > greatest) {
+        greatest = extent;
+        culprit = i;
+      }
+    }
+  }
+  if (greatest == 0)
+    return;
+  const onnxcc_value_info *info = library->inputs[culprit];
+  char text[2 * sizeof(Phrase) + 32];
+  snprintf(
+      text, sizeof text, "input %s has shape %s", onnxccQuote(info->name).text,
+      onnxccShapeText(info->rank, context->inputs[culprit].shape, NULL).text);
+  onnxccBlame(context, text);
+}
+
 void *onnxccArena(onnxcc_context *context, int64_t bytes) {
   if (reserve(&context->arena, (size_t)bytes))
     return context->arena.data;
   onnxccFailAllocation(context, bytes);
+  blameInput(context);
   return NULL;
 }
 

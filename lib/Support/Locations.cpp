@@ -25,3 +25,10 @@ std::string onnxcc::describeLocation(Location loc) {
         return description;
   return {};
 }
+
+std::string onnxcc::formatCheck(Location loc, const Twine &message) {
+  std::string text;
+  for (char c : describeLocation(loc))
+    text.append(c == '{' ? 2 : 1, c);
+  return text + (text.empty() ? "" : ": ") + message.str();
+}

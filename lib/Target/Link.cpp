@@ -41,7 +41,10 @@ static Error runLinker(ArrayRef<std::string> objects, const TargetInfo &target,
   if (Error error = output.create())
     return error;
 
-  std::vector<const char *> arguments = {"ld.lld", "--threads=1", "-o",
+  std::vector<const char *> arguments = {"ld.lld",
+                                         "--threads=1",
+                                         "--no-mmap-output-file",
+                                         "-o",
                                          output.getPath().c_str(),
                                          runtime.getPath().c_str()};
   for (const std::string &argument : concat<const std::string>(objects, flags))

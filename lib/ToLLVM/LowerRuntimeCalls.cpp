@@ -13,6 +13,7 @@
 #include "Conventions.h"
 
 #include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Support/Locations.h"
 #include "onnxcc/ToLLVM/Passes.h"
 #include "onnxcc/ToLLVM/Weights.h"
 
@@ -65,6 +66,8 @@ private:
   /// Goes on from the insertion point only if `condition` holds.
   void exitUnless(Value condition, Block *exit = nullptr);
   Block *createFailureBlock();
+  /// One that puts the current node's name before the message.
+  Block *createBlamingBlock();
 
   ModuleOp module;
   DenseMap<StringAttr, int64_t> weightOffsets;
@@ -185,6 +188,16 @@ Block *Lowering::createFailureBlock() {
   return block;
 }
 
+Block *Lowering::createBlamingBlock() {
+  std::string node = describeLocation(b.getLoc());
+  if (node.empty())
+    return nullptr;
+  OpBuilder::InsertionGuard guard(b);
+  Block *block = createFailureBlock();
+  callRuntime("onnxccBlame", {}, getString(b.getStringAttr(node)));
+  return block;
+}
+
 void Lowering::exitUnless(Value condition, Block *exit) {
   if (!exit && !current.failure) {
     OpBuilder::InsertionGuard guard(b);
@@ -226,7 +239,9 @@ LogicalResult Lowering::lower(Operation *op) {
   auto getMemory = [&](StringRef name, ValueRange operands) {
     Value memory = callRuntime(name, pointer, operands);
     exitUnless(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, memory,
-                                    LLVM::ZeroOp::create(b, pointer)));
+                                    LLVM::ZeroOp::create(b, pointer)),
+               isa<core::AllocateOp, core::GrowOp>(op) ? createBlamingBlock()
+                                                       : nullptr);
     return memory;
   };
   bool isTask = current.function->hasAttr(taskAttrName);

@@ -147,12 +147,8 @@ void Lowering::setResult(const Tensor &tensor, unsigned result) {
 void Lowering::check(Scalar condition, const Twine &message, Scalars values) {
   if (condition.getConstant() == 1)
     return;
-  std::string text;
-  for (char c : describeLocation(op->getLoc()))
-    text.append(c == '{' ? 2 : 1, c);
-  text += (text.empty() ? "" : ": ") + message.str();
-  core::CheckOp::create(b, b.getLoc(), condition.getValue(), text,
-                        getValues(values));
+  core::CheckOp::create(b, b.getLoc(), condition.getValue(),
+                        formatCheck(op->getLoc(), message), getValues(values));
 }
 
 void Lowering::checkRequirements() {

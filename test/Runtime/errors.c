@@ -57,7 +57,8 @@ static void badInputs(onnxcc_context *context) {
   tryRun(context, good, floats(2, (int64_t[]){4, 2}));
 
   // The arena would be as large as the address space.
-  // CHECK-NEXT: 3: cannot allocate 140737488355328 bytes of working memory
+  // CHECK-NEXT: 3: input "a" has shape [{{[0-9]+}}, 2]: cannot allocate
+  // 140737488355328 bytes of working memory
   const int64_t huge[] = {(int64_t)1 << 44, 2};
   tryRun(context, floats(2, huge), floats(2, huge));
 

@@ -1,7 +1,7 @@
 # Test suites start this tool thousands of times, so it takes the static
 # LLVMSupport and not the shared LLVM that the compiler's libraries bring along.
 # The precompiled header would refer to MLIR.
-add_executable(onnx-run
+add_library(OnnxccRun STATIC
   Bench.cpp
   Compare.cpp
   Files.cpp
@@ -11,9 +11,11 @@ add_executable(onnx-run
   Profile.cpp
   Proto.cpp
   Values.cpp
-  onnx-run.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
-target_link_libraries(onnx-run PRIVATE
+target_link_libraries(OnnxccRun PUBLIC
   OnnxccOptions LLVMSupport ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+
+add_executable(onnx-run onnx-run.cpp)
+target_link_libraries(onnx-run PRIVATE OnnxccRun)
 target_compile_definitions(onnx-run PRIVATE ONNXCC_VERSION="${PROJECT_VERSION}")
 target_link_options(onnx-run PRIVATE LINKER:--as-needed)

@@ -5,10 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Driver/Compile.h"
+#include "onnxcc/Support/Text.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Signals.h"
 
+#include <csignal>
 #include <cstdlib>
 #include <unistd.h>
 
@@ -134,9 +137,26 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   return options;
 }
 
+/// Allocates nothing.
+static void refuseForMemory(void *message, const char *, bool) {
+  llvm::errs() << *static_cast<std::string *>(message);
+  llvm::sys::RunInterruptHandlers();
+  std::_Exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv) {
+  // A write past the limit on a file's size then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   std::optional<CompileOptions> options = parseOptions(argc, argv);
-  bool compiled = options && succeeded(compile(*options, llvm::errs()));
+  if (!options)
+    return EXIT_FAILURE;
+  std::string noMemory =
+      escapeText(options->input) +
+      ": error: there is not enough memory to compile the model\n";
+  llvm::install_bad_alloc_error_handler(refuseForMemory, &noMemory);
+  std::set_new_handler([] { llvm::report_bad_alloc_error(""); });
+
+  bool compiled = succeeded(compile(*options, llvm::errs()));
   // Everything is flushed, and LLVM's static destructors only cost time.
   std::_Exit(compiled ? EXIT_SUCCESS : EXIT_FAILURE);
 }

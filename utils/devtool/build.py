@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Sequence
 
 from devtool.common import BUILD, CACHE, JOBS, ROOT, announce, run
 from devtool.environment import TOOLCHAIN
+
+SANITIZED = ROOT / "build-sanitized"
+
+# MLIR's and protobuf's libraries are not instrumented, so what their inline code
+# would poison, the rest would not unpoison. The tools leak on purpose at exit.
+SANITIZER_VARIABLES = {
+    "ASAN_OPTIONS": "abort_on_error=1:allocator_may_return_null=1:allow_user_poisoning=0"
+    ":detect_container_overflow=0:detect_leaks=0:max_allocation_size_mb=3000",
+    "UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1",
+}
 
 
 def cmake_settings() -> dict[str, object]:
@@ -32,25 +43,27 @@ def cmake_settings() -> dict[str, object]:
     }
 
 
-def configure() -> None:
-    """Creates build/. One that exists keeps the settings it has."""
+def configure(folder: Path = BUILD) -> None:
+    """Creates a build folder. One that exists keeps the settings it has."""
     TOOLCHAIN.ensure()
-    if (BUILD / "build.ninja").exists():
+    if (folder / "build.ninja").exists():
         return
     announce("Configuring")
     settings = [f"-D{name}={value}" for name, value in cmake_settings().items()]
+    if folder == SANITIZED:
+        settings.append("-DONNXCC_SANITIZE=ON")
     run(
-        [TOOLCHAIN.bin / "cmake", "-S", ROOT, "-B", BUILD, "-G", "Ninja", *settings],
+        [TOOLCHAIN.bin / "cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *settings],
         "configure the build",
         TOOLCHAIN.variables(),
     )
 
 
-def build(targets: Sequence[str] = ()) -> None:
-    configure()
+def build(targets: Sequence[str] = (), folder: Path = BUILD) -> None:
+    configure(folder)
     announce("Building")
     run(
-        [TOOLCHAIN.bin / "ninja", "-C", BUILD, f"-j{JOBS}", *targets],
+        [TOOLCHAIN.bin / "ninja", "-C", folder, f"-j{JOBS}", *targets],
         "build",
         TOOLCHAIN.variables(),
     )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Callable, NamedTuple
 
-from devtool.build import build
-from devtool.common import ROOT, DevError
+from devtool.build import SANITIZED, build
+from devtool.common import BUILD, ROOT, DevError
 from devtool.environment import EXPORT, TOOLCHAIN
 from devtool.lint import lint
 from devtool.lit_tests import run_tests
@@ -29,18 +29,19 @@ def build_command(targets: list[str]) -> int:
 
 
 def test_command(arguments: list[str]) -> int:
-    build()
-    return run_tests(arguments)
+    folder = SANITIZED if "--sanitize" in arguments else BUILD
+    build(folder=folder)
+    return run_tests([word for word in arguments if word != "--sanitize"], folder)
 
 
-def with_tools(module: str) -> Callable[[list[str]], int]:
+def with_tools(module: str, *others: str) -> Callable[[list[str]], int]:
     """A command that is a module of utils/ and needs the built tools."""
 
     def run(arguments: list[str]) -> int:
         if {*HELP, "--export-only"} & {*arguments}:
             TOOLCHAIN.ensure()
         else:
-            build(["onnx-translate", "onnx-run"])
+            build(["onnx-translate", "onnx-run", *others])
         return TOOLCHAIN.run_module(module, arguments)
 
     return run
@@ -77,6 +78,12 @@ COMMANDS = {
     ),
     "bench": Command(
         "[NAME...]", "Time them beside other runtimes", with_tools("bench"), True
+    ),
+    "fuzz": Command(
+        "[KIND...]",
+        "Look for crashes and wrong results",
+        with_tools("fuzz", "_native"),
+        True,
     ),
     "regenerate": Command(
         "WHAT", "Remake the demo, operators page or small-models", regenerate

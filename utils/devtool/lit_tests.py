@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Sequence
 
-from devtool.common import BUILD, JOBS, ROOT, DevError, announce
+from devtool.common import JOBS, ROOT, DevError, announce
 from devtool.environment import TOOLCHAIN
 
 TESTS = ROOT / "test"
@@ -24,21 +24,21 @@ OUTCOMES = {
 }
 
 
-def in_build_tree(argument: str) -> Path | None:
+def in_build_tree(argument: str, build: Path) -> Path | None:
     """The path by which lit knows a test or a folder of tests, if this is one."""
     path = Path(argument).resolve()
-    for base in (TESTS, BUILD / "test"):
+    for base in (TESTS, build / "test"):
         if base in (path, *path.parents):
-            return BUILD / "test" / path.relative_to(base)
+            return build / "test" / path.relative_to(base)
     return None
 
 
-def run_tests(arguments: Sequence[str]) -> int:
+def run_tests(arguments: Sequence[str], build: Path) -> int:
     """`arguments` are paths under test/, and options for lit."""
-    paths = [in_build_tree(argument) for argument in arguments]
+    paths = [in_build_tree(argument, build) for argument in arguments]
     lit_arguments = [path or argument for path, argument in zip(paths, arguments)]
     if not any(paths):
-        lit_arguments.append(BUILD / "test")
+        lit_arguments.append(build / "test")
 
     announce("Testing")
     with tempfile.TemporaryDirectory() as folder:

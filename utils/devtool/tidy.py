@@ -92,7 +92,8 @@ def program_flags(source: Path) -> list[str]:
             f"const onnxcc_library *{Path(name).stem}_library(void);\n"
         )
     standard = "-std=gnu11" if source.suffix == ".c" else "-std=c++17"
-    return [standard, f"-I{ROOT / 'include'}", f"-isystem{MODEL_HEADERS}"]
+    system = [MODEL_HEADERS, BUILD / "include"]
+    return [standard, f"-I{ROOT / 'include'}", *(f"-isystem{path}" for path in system)]
 
 
 def generate_headers() -> None:

@@ -122,6 +122,9 @@ const void *onnxccWeights(onnxcc_context *context);
 int32_t onnxccFail(onnxcc_context *context, const char *format,
                    const int64_t *values, int64_t valueCount);
 
+/// Puts the description of a node before the message of the failure.
+void onnxccBlame(onnxcc_context *context, const char *node);
+
 /// Runs `task` for each index below `count`. Each call has `scratchBytes` to
 /// itself, aligned to 64 bytes. Not to be called from a task.
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,

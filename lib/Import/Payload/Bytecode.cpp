@@ -89,8 +89,12 @@ static bool isSafeToParse(llvm::MemoryBufferRef buffer, MLIRContext *context) {
     rlim_t bytes = heap.arena + heap.hblkhd + (256 << 20) +
                    std::min<rlim_t>(100 * buffer.getBufferSize(), 1 << 30) +
                    2 * buffer.getBufferSize();
-    rlimit memory = {bytes, bytes}, nothing = {0, 0};
-    setrlimit(RLIMIT_DATA, &memory);
+    rlim_t seconds = 5 + buffer.getBufferSize() / (10 << 20);
+    rlimit memory = {bytes, bytes}, time = {seconds, seconds}, nothing = {0, 0};
+    // AddressSanitizer's own mappings are beyond any limit.
+    if (!LLVM_ADDRESS_SANITIZER_BUILD)
+      setrlimit(RLIMIT_DATA, &memory);
+    setrlimit(RLIMIT_CPU, &time);
     setrlimit(RLIMIT_CORE, &nothing);
     close(STDERR_FILENO);
     (void)parse(buffer, *std::make_unique<Block>(), context);

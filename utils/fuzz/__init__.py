@@ -1,0 +1,1 @@
+"""Looks for crashes and wrong results with random models and damaged files."""
