@@ -32,7 +32,14 @@ Route getRoute(StringRef domain, StringRef type, int64_t version) {
 }
 
 int64_t getOpset(onnx::NodeOp node) {
-  return std::min(node.getVersionAttr().getInt(), Node::newest - 1);
+  int64_t version = std::min(node.getVersionAttr().getInt(), Node::newest - 1);
+  // Files have these from before the standard took them in.
+  int64_t first = llvm::StringSwitch<int64_t>(node.getOpType())
+                      .Case("LayerNormalization", 17)
+                      .Case("ThresholdedRelu", 10)
+                      .Default(0);
+  return node.getDomain().empty() && version > 0 ? std::max(version, first)
+                                                 : version;
 }
 
 LocalFunctions::LocalFunctions(ModuleOp module) {

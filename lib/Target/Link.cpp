@@ -9,11 +9,17 @@
 #include "SystemStubs.h"
 
 #include "onnxcc/Runtime/API.h"
+#include "onnxcc/Support/Text.h"
 
 #include "lld/Common/Driver.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/Binary.h"
+#include "llvm/Support/Path.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -41,18 +47,26 @@ static Error runLinker(ArrayRef<std::string> objects, const TargetInfo &target,
   if (Error error = output.create())
     return error;
 
-  std::vector<const char *> arguments = {"ld.lld",
-                                         "--threads=1",
-                                         "--no-mmap-output-file",
-                                         "-o",
-                                         output.getPath().c_str(),
-                                         runtime.getPath().c_str()};
+  // lld would take a `%` in the folder's name for a place to put a random
+  // digit.
+  std::string path = output.getPath();
+  int folder =
+      open(sys::path::parent_path(path).str().c_str(), O_PATH | O_CLOEXEC);
+  auto closeFolder = make_scope_exit([&] { close(folder); });
+  if (StringRef(path).contains('%'))
+    path = ("/proc/self/fd/" + Twine(folder) + "/" + sys::path::filename(path))
+               .str();
+
+  std::vector<const char *> arguments = {
+      "ld.lld", "--threads=1", "--no-mmap-output-file",
+      "-o",     path.c_str(),  runtime.getPath().c_str()};
   for (const std::string &argument : concat<const std::string>(objects, flags))
     arguments.push_back(argument.c_str());
   std::string log;
   raw_string_ostream os(log);
   if (lld::lldMain(arguments, os, os, {{lld::Gnu, &lld::elf::link}}).retCode)
-    return createStringError("cannot link: " + StringRef(log).trim());
+    return createStringError("cannot link: " +
+                             escapeText(StringRef(log).trim()));
   return Error::success();
 }
 

@@ -120,13 +120,14 @@ private:
 SmallVector<Value> Stack::start() const {
   // If the size is known, the vector starts in memory that will hold it all.
   Dim size = product(shape);
-  Tensor room =
-      l.empty({l.isDefined(size) ? size : 0}, l.getResultType(result));
   Value zero = l.index(0).getValue();
   OpFoldResult origin = l.b.getIndexAttr(0), step = l.b.getIndexAttr(1);
+  OpFoldResult capacity = l.index(l.isDefined(size) ? size : 0).getValue();
+  Value room = tensor::EmptyOp::create(l.b, l.b.getLoc(), capacity,
+                                       getStorageType(l.getResultType(result)));
   SmallVector<Value> state(shape.size(), zero);
-  state[0] = tensor::ExtractSliceOp::create(l.b, l.b.getLoc(), room.value,
-                                            origin, OpFoldResult(zero), step);
+  state[0] = tensor::ExtractSliceOp::create(l.b, l.b.getLoc(), room, origin,
+                                            OpFoldResult(zero), step);
   return state;
 }
 

@@ -36,6 +36,10 @@ static void lowerRange(RangeOp op, Lowering &l) {
     Scalar count = ceil((l.getScalar(op.getLimit()).widen() - start) / delta);
     l.check((delta != 0) & (count <= maxExtent), "the range has no end");
     l.define(length, max(count, 0));
+  } else if (length.dependsOnData() && start.getType().isInteger(64)) {
+    Scalar limit = l.getScalar(op.getLimit());
+    l.check((limit < start) == (limit - start < 0),
+            "the distance from {0} to {1} overflows", {start, limit});
   }
   l.setResult(l.map(l.getResultShape(), {},
                     [&](Scalars) { return start + delta * l.position(0); }));

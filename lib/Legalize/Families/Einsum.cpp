@@ -70,13 +70,15 @@ static void takeDiagonals(Labeled &x) {
 
 /// Sums over the axes whose labels are not needed.
 static void sumAway(Labeled &x, function_ref<bool(int64_t)> isNeeded) {
-  Ints axes;
-  for (int64_t label : x.labels)
-    if (!isNeeded(label))
+  Ints axes, kept;
+  for (int64_t label : x.labels) {
+    if (isNeeded(label))
+      kept.push_back(label);
+    else
       axes.push_back(x.find(label));
+  }
   if (!axes.empty())
-    x.value = x.value.reduce("ReduceSum", axes, /*keepDims=*/false);
-  llvm::erase_if(x.labels, [&](int64_t label) { return !isNeeded(label); });
+    x = {x.value.reduce("ReduceSum", axes, /*keepDims=*/false), kept};
 }
 
 static Ints join(IntsRef a, IntsRef b, IntsRef c) {
