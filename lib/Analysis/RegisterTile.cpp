@@ -11,6 +11,21 @@
 using namespace mlir;
 using namespace onnxcc;
 
+bool onnxcc::hasGroupProduct(const TargetInfo &target, int64_t size) {
+  if (size == 2)
+    return target.vectorBytes == 64 && target.has("avx512bf16");
+  return size == 1 || target.has("dotprod") ||
+         target.has(target.vectorBytes == 64 ? "avx512vnni" : "avxvnni");
+}
+
+TargetInfo onnxcc::reserveRegisters(TargetInfo target, int64_t groupSize) {
+  // Each operand is then held as two halves.
+  if (!hasGroupProduct(target, groupSize) ||
+      (groupSize > 1 && target.isAArch64()))
+    target.vectorRegisters -= target.vectorRegisters >= 32 ? 7 : 5;
+  return target;
+}
+
 int64_t onnxcc::getMaxTileRows(const TargetInfo &target, int64_t vectors) {
   // One row of the panel and one broadcast element are live too, and without
   // FMA also a product.

@@ -70,7 +70,7 @@ SmallVector<int64_t> onnxcc::getLoopExtents(GenericOp op) {
 bool onnxcc::hasPackableWeights(GenericOp op) {
   unsigned input = getVectorInput(op);
   AffineMap map = op.getIndexingMapsArray()[input];
-  return isa_and_nonnull<arith::ConstantOp, core::UnpackOp>(
+  return isa_and_nonnull<arith::ConstantOp, core::DequantizeOp, core::UnpackOp>(
              op.getInputs()[input].getDefiningOp()) &&
          map.isProjectedPermutation() &&
          llvm::all_of(llvm::seq(op.getNumParallelLoops(), op.getNumLoops()),
@@ -93,19 +93,43 @@ Operation *onnxcc::getCombiner(GenericOp op) {
 }
 
 bool onnxcc::isSumOfProducts(GenericOp op) {
+  if (op.getNumDpsInputs() != 2 || op.getNumReductionLoops() == 0)
+    return false;
   Block *body = op.getBody();
-  if (op.getNumDpsInputs() != 2 || op.getNumReductionLoops() == 0 ||
-      !body->getArgument(2).getType().isF32())
+  Value sum = body->getArgument(2);
+  Operation *add = getCombiner(op);
+  if (!isa_and_nonnull<arith::AddFOp, arith::AddIOp>(add))
     return false;
-  auto add = dyn_cast_or_null<arith::AddFOp>(getCombiner(op));
-  if (!add)
+  Operation *multiply =
+      add->getOperand(add->getOperand(0) == sum).getDefiningOp();
+  if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(multiply))
     return false;
-  Value term =
-      add.getLhs() == body->getArgument(2) ? add.getRhs() : add.getLhs();
-  auto multiply = term.getDefiningOp<arith::MulFOp>();
-  return multiply &&
-         llvm::is_contained(multiply->getOperands(), body->getArgument(0)) &&
-         llvm::is_contained(multiply->getOperands(), body->getArgument(1));
+
+  SmallVector<Value, 2> factors;
+  int64_t signs = 0;
+  for (Value factor : multiply->getOperands()) {
+    Operation *widen = factor.getDefiningOp();
+    bool isWidened =
+        isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(widen);
+    factors.push_back(isWidened ? widen->getOperand(0) : factor);
+    signs += isa_and_nonnull<arith::ExtSIOp>(widen);
+  }
+  return llvm::all_of(body->getArguments().drop_back(), [&](Value input) {
+    Type type = input.getType();
+    return llvm::is_contained(factors, input) &&
+           (sum.getType().isF32()
+                ? isa<Float32Type, Float16Type, BFloat16Type>(type)
+                : sum.getType().isInteger(32) && type.isInteger(8) &&
+                      signs == 1);
+  });
+}
+
+int64_t onnxcc::getGroupSize(GenericOp op) {
+  auto types = op.getBody()->getArgumentTypes();
+  if (types[0].isInteger(8))
+    return 4;
+  return types[0].isBF16() && types[1].isBF16() && hasPackableWeights(op) ? 2
+                                                                          : 1;
 }
 
 unsigned onnxcc::getVectorInput(GenericOp op) {
@@ -167,7 +191,9 @@ static bool isInNormalForm(GenericOp op) {
 
 static bool isReusingContraction(GenericOp op) {
   unsigned numParallel = op.getNumParallelLoops();
-  if (!isSumOfProducts(op) || numParallel == 0)
+  if (!isSumOfProducts(op) || numParallel == 0 ||
+      (getGroupSize(op) > 1 &&
+       ShapedType::isDynamic(getLoopExtents(op).back())))
     return false;
   unsigned input = getVectorInput(op);
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();

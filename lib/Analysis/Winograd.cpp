@@ -109,7 +109,8 @@ static double estimateCycles(const Winograd &plan, GenericOp op,
 std::optional<Winograd> Winograd::choose(GenericOp op,
                                          const TargetInfo &target) {
   std::optional<Winograd> plan = match(op);
-  if (!plan)
+  if (!plan || !llvm::all_of(op.getBody()->getArgumentTypes(),
+                             llvm::IsaPred<Float32Type>))
     return std::nullopt;
   SmallVector<WinogradAxis *, 2> sliding;
   for (WinogradAxis &axis : plan->axes)

@@ -31,7 +31,7 @@ static Poly countOperations(func::FuncOp kernel) {
           return OpTrait::hasElementwiseMappableTraits(&inner) &&
                  llvm::any_of(inner.getResultTypes(), llvm::IsaPred<FloatType>);
         });
-    total += product(readLoopExtents(op)) * each;
+    total += product(readLoopExtents(op)) * (isSumOfProducts(op) ? 2 : each);
   }
   return total;
 }

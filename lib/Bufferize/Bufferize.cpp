@@ -172,6 +172,37 @@ void Bufferizer::convert(core::KernelOp op) {
   kernel.call(kernels, getKernelKind(op));
 }
 
+/// Whether only one op reads the elements of `tensor`, or of what it views.
+static bool hasOneReader(Value tensor) {
+  Operation *source = tensor.getDefiningOp();
+  return llvm::count_if(tensor.getUsers(),
+                        std::not_fn(llvm::IsaPred<tensor::DimOp>)) == 1 &&
+         (!source ||
+          (isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+               source) &&
+           hasOneReader(source->getOperand(0))));
+}
+
+/// Lets the caller give `from` and `to` one memory, if they are its own.
+void Bufferizer::noteUpdate(core::LoopsOp op, const View &from,
+                            const View &to) {
+  auto input = from.bytes.getDefiningOp<core::InputOp>();
+  auto output = to.bytes.getDefiningOp<core::OutputOp>();
+  if (!input || !output || to.offset != 0 ||
+      !isa<func::FuncOp>(op->getParentOp()) ||
+      !hasOneReader(op.getInputs().front()) ||
+      llvm::any_of(op.getResult(0).getUsers(),
+                   llvm::IsaPred<tensor::ConcatOp, tensor::PadOp>))
+    return;
+  Operation *module = op->getParentOfType<ModuleOp>();
+  auto outputs =
+      llvm::to_vector(module->getAttrOfType<ArrayAttr>("onnxcc.outputs"));
+  NamedAttrList entry(cast<DictionaryAttr>(outputs[output.getIndex()]));
+  entry.set("onnxcc.updates", input.getIndexAttr());
+  outputs[output.getIndex()] = entry.getDictionary(b.getContext());
+  module->setAttr("onnxcc.outputs", b.getArrayAttr(outputs));
+}
+
 void Bufferizer::convert(core::LoopsOp op) {
   SmallVector<View, 4> views;
   for (Value input : op.getInputs()) {
@@ -185,6 +216,9 @@ void Bufferizer::convert(core::LoopsOp op) {
     write(init.get(), views.back());
     storage.define(result, views.back());
   }
+  if (op.getUpdatesInput())
+    noteUpdate(op, views.front(), views[op.getInputs().size()]);
+
   Outliner kernel(b, op.getLoc());
   IRMapping inside = captureAll(kernel, op.getRegion());
   for (auto [argument, view] :

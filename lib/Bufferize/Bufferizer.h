@@ -40,6 +40,7 @@ private:
   void convert(mlir::func::ReturnOp op);
   llvm::LogicalResult convertPad(mlir::tensor::PadOp op);
 
+  void noteUpdate(core::LoopsOp op, const View &from, const View &to);
   View read(mlir::Value tensor);
   Poly readIndex(mlir::OpFoldResult value);
   Polys readExtents(mlir::Value tensor);

@@ -245,6 +245,8 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
   if (last >= Stage::Affine)
     target.attachTo(*module);
 
+  PipelineOptions pipeline = options.pipeline;
+  pipeline.bf16 &= target.has("avx512bf16");
   auto run = [&](Stage stage, StringRef doing, auto add) {
     if (stage <= done || stage > last)
       return true;
@@ -257,7 +259,8 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
   };
   return success(
       run(Stage::Onnx, "legalizing operators", addOnnxStage) &&
-      run(Stage::Linalg, "lowering and folding", addLinalgStage) &&
+      run(Stage::Linalg, "lowering and folding",
+          [&](PassManager &pm) { addLinalgStage(pm, pipeline); }) &&
       run(Stage::Affine, "fusing and packing",
           [&](PassManager &pm) { addAffineStage(pm, options.pipeline); }) &&
       run(Stage::LLVM, "lowering to LLVM",

@@ -26,20 +26,24 @@ void onnxcc::addOnnxStage(OpPassManager &pm) {
   pm.addPass(legalize::createVerifyLegal());
 }
 
-void onnxcc::addLinalgStage(OpPassManager &pm) {
-  pm.addPass(to_linalg::createLowerToLinalg());
+void onnxcc::addLinalgStage(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addPass(to_linalg::createLowerToLinalg({options.bf16}));
   pm.addPass(createCSEPass());
   pm.addPass(createFoldConstants());
 }
 
 void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
+
   if (options.optimize) {
     pm.addPass(createChooseLayout());
     pm.addPass(createCSEPass());
     pm.addPass(createFoldConstants());
+    pm.addPass(createExpandWeights({/*keepPackable=*/true}));
     pm.addPass(createFuseElementwise());
     pm.addPass(createSinkReshapes());
     pm.addPass(createFuseElementwise());
+  } else {
+    pm.addPass(createExpandWeights());
   }
   // From here to the loops, equal ops may have different destinations.
   pm.addPass(createCSEPass());

@@ -76,8 +76,7 @@ void onnxcc::registerPasses() {
 
   PassPipelineRegistration<>("onnx-stage", "Legalize and verify imported nodes",
                              addOnnxStage);
-  PassPipelineRegistration<>("linalg-stage", "Lower ONNX ops to linalg",
-                             addLinalgStage);
+  registerStage("linalg-stage", "Lower ONNX ops to linalg", addLinalgStage);
   registerStage("affine-stage", "Lower linalg to affine and vector kernels",
                 addAffineStage);
   registerStage("llvm-stage", "Lower kernels to the LLVM dialect",

@@ -52,6 +52,8 @@ private:
 
   LiveBlobs blobs;
   int64_t maxBytes;
+  /// What quantized weights are packed from must be constant, at any size.
+  SetVector<Value> parameters;
 };
 
 struct FoldConstantsPass : onnxcc::impl::FoldConstantsBase<FoldConstantsPass> {
@@ -90,6 +92,15 @@ Folder::Folder(ModuleOp module) {
       others.walk(op->getAttrDictionary());
   });
   maxBytes = 2 * blobs.getBytes() + spareBytes;
+
+  module.walk([&](core::DequantizeOp op) {
+    parameters.insert_range(op->getOperands());
+  });
+  for (size_t i = 0; i < parameters.size(); ++i)
+    if (Operation *producer = parameters[i].getDefiningOp())
+      producer->walk([&](Operation *user) {
+        parameters.insert_range(user->getOperands());
+      });
 }
 
 static bool isNumeric(Type type) {
@@ -110,7 +121,8 @@ bool Folder::isAffordable(Operation *op, ShapedType type) const {
   uint64_t bytes = getBytes(type);
   if (bytes > static_cast<uint64_t>(maxBytes - blobs.getBytes()))
     return false;
-  if (type.getNumElements() <= smallElements)
+  if (type.getNumElements() <= smallElements ||
+      parameters.contains(op->getResult(0)))
     return true;
   DenseSet<Attribute> sources;
   uint64_t sourceBytes = 0;

@@ -16,6 +16,7 @@
 
 #include "Body.h"
 #include "Generators.h"
+#include "GroupProducts.h"
 #include "Tasks.h"
 
 #include "onnxcc/Analysis/RegisterTile.h"
@@ -64,6 +65,8 @@ private:
                 const Poly &firstRow, int64_t numRows, bool mayOverrun);
   void accumulate(const Task &task, const DepthBlock &block, const Poly &tile,
                   ArrayRef<Poly> rowStarts, Values &sums);
+  Value loadScalar(const Poly &position, int64_t count);
+  Value addProducts(Value sum, Value scalar, Value vector);
   Polys getRowPoint(const Task &task, const Poly &row);
   void finishRow(const Task &task, Polys point, ArrayRef<Value> sums);
 
@@ -72,6 +75,7 @@ private:
 
   KernelBuilder &b;
   Nest nest;
+  Groups groups;
   SmallVector<unsigned> batchLoops, rowLoops;
   Polys rowExtents;
   Poly rows, columns;
@@ -96,9 +100,10 @@ private:
 } // namespace
 
 ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
-    : b(b), nest(std::move(given.nest)), width(given.width),
-      panelStride(given.panelStride), weightBytes(given.weightBytes) {
-  nest.coalesce(0, /*keepLastParallel=*/true);
+    : b(b), nest(std::move(given.nest)), groups(given.groups),
+      width(given.width), panelStride(given.panelStride),
+      weightBytes(given.weightBytes) {
+  nest.coalesce(0, /*keepLastParallel=*/true, /*keepLast=*/groups.rest != 0);
   if (nest.getReductionExtents().empty()) {
     nest.insertUnitLoop(nest.numParallel);
     --nest.numParallel;
@@ -113,7 +118,8 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
   if (!panelStride)
     width = b.vectorWidth *
             choosePanelVectors(
-                b.target, rows.getConstant().value_or(ShapedType::kDynamic),
+                reserveRegisters(b.target, groups.size),
+                rows.getConstant().value_or(ShapedType::kDynamic),
                 columns.getConstant().value_or(ShapedType::kDynamic));
   // A long epilogue for each register would push the sums out anyway.
   constexpr int64_t longEpilogue = 16;
@@ -123,7 +129,8 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
 }
 
 void ContractionEmitter::cutRows() {
-  int64_t most = getMaxTileRows(b.target, width / b.vectorWidth);
+  int64_t most = getMaxTileRows(reserveRegisters(b.target, groups.size),
+                                width / b.vectorWidth);
   if (std::optional<int64_t> known = rows.getConstant()) {
     int64_t count = std::max<int64_t>(llvm::divideCeilSigned(*known, most), 1);
     tiles = count;
@@ -152,6 +159,9 @@ void ContractionEmitter::cutDepth() {
   // With one tile, no part of the panel is read twice.
   if (panelStride && tiles == 1)
     limit = std::numeric_limits<int32_t>::max();
+  // A last group that is not full is then the last of each block.
+  if (groups.rest != 0)
+    limit = std::max(limit, nest.extents.back().getConstantTerm());
   int64_t inner = 1;
   for (cutLoop = nest.extents.size() - 1; cutLoop > nest.numParallel;
        --cutLoop) {
@@ -176,25 +186,49 @@ Polys ContractionEmitter::getRowPoint(const Task &task, const Poly &row) {
   return point;
 }
 
+/// An element, or a group of which `count` exist, in every lane.
+Value ContractionEmitter::loadScalar(const Poly &position, int64_t count) {
+  const Buffer &buffer = getScalars().buffer;
+  Lanes whole{b.vectorWidth, {}};
+  if (groups.size == 1)
+    return b.splat(b.widen(b.load(buffer, position)), whole);
+  Lanes lanes = b.firstLanes(count, groups.size);
+  Value group =
+      b.splat(b.load(buffer, position, groups.scalarStep, lanes), lanes);
+  if (groups.scalarStep == 0 && lanes.mask)
+    group =
+        arith::SelectOp::create(b, lanes.mask, group, b.constantLike(group, 0));
+  Value word =
+      vector::BitCastOp::create(b, VectorType::get(1, b.getI32Type()), group);
+  return b.splat(vector::ExtractOp::create(b, word, 0), whole);
+}
+
+Value ContractionEmitter::addProducts(Value sum, Value scalar, Value vector) {
+  if (groups.size == 1)
+    return b.multiplyAdd(scalar, vector, sum);
+  if (groups.size == 2)
+    return addBF16Products(b, sum, vector, scalar);
+  return groups.hasUnsignedScalars ? addByteProducts(b, sum, scalar, vector)
+                                   : addByteProducts(b, sum, vector, scalar);
+}
+
 void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
                                     const Poly &tile, ArrayRef<Poly> rowStarts,
                                     Values &sums) {
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
-  auto step = [&](ArrayRef<Poly> depth) {
+  auto step = [&](ArrayRef<Poly> depth, int64_t count) {
     Values panelRow;
     for (int64_t i = 0; i < static_cast<int64_t>(task.vectors.size()); ++i)
-      panelRow.push_back(b.load(block.panel.buffer,
-                                block.panel.at(depth) + i * b.vectorWidth, 1,
-                                whole));
+      panelRow.push_back(
+          b.widen(b.load(block.panel.buffer,
+                         block.panel.at(depth) + i * b.vectorWidth, 1, whole)));
     Value *sum = sums.begin();
     for (const Poly &start : rowStarts) {
-      Value scalar = b.splat(
-          b.load(getScalars().buffer, start + dot(depth, scalarStrides)),
-          whole);
+      Value scalar = loadScalar(start + dot(depth, scalarStrides), count);
       for (Value vector : panelRow) {
-        *sum = vector::FMAOp::create(b, scalar, vector, *sum);
+        *sum = addProducts(*sum, scalar, vector);
         ++sum;
       }
     }
@@ -221,16 +255,19 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
     unroll = inner;
   b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
     depth.emplace_back();
-    b.unrolledLoop(block.extents.back(), unroll, sums,
-                   [&](const Poly &first, int64_t steps) {
-                     depth.back() = first;
-                     if (fetches)
-                       fetch(depth, steps);
-                     for (int64_t i = 0; i < steps; ++i) {
-                       depth.back() = first + i;
-                       step(depth);
-                     }
-                   });
+    Poly full = block.extents.back() - (groups.rest != 0);
+    b.unrolledLoop(full, unroll, sums, [&](const Poly &first, int64_t steps) {
+      depth.back() = first;
+      if (fetches)
+        fetch(depth, steps);
+      for (int64_t i = 0; i < steps; ++i) {
+        depth.back() = first + i;
+        step(depth, groups.size);
+      }
+    });
+    depth.back() = full;
+    if (groups.rest != 0)
+      step(depth, groups.rest);
   });
 }
 
@@ -330,7 +367,7 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
   Poly packedBytes =
       panelStride ? 0 : (blockDepth + b.vectorWidth) * width * elementBytes;
   if (scratch)
-    task.sums = b.viewAs(scratch, packedBytes, b.getF32Type());
+    task.sums = b.viewAs(scratch, packedBytes, nest.init.getType());
 
   Polys blockSpace;
   for (unsigned loop = nest.numParallel; loop < cutLoop; ++loop)
@@ -355,9 +392,13 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
     if (panelStride) {
       block.panel.offset += panel * *panelStride;
     } else {
-      Buffer packed = b.viewAs(scratch, 0, b.getF32Type());
+      Buffer packed = b.viewAs(scratch, 0, nest.init.getType());
       block.panel.strides.push_back(vectors.strides[nest.numParallel - 1]);
-      emitPackPanel(b, block.panel, block.extents, numColumns, packed, width);
+      if (groups.size == 1)
+        emitPackPanel(b, block.panel, block.extents, numColumns, packed, width);
+      else
+        emitPackGroups(b, block.panel, block.extents, numColumns, groups,
+                       packed, width);
       block.panel = {packed, 0, getRowMajorStrides(block.extents, width)};
     }
     emitTiles(task, block);

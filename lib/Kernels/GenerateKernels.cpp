@@ -13,6 +13,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -42,6 +43,9 @@ static void emitProduct(KernelBuilder &b, const TensorMap &tensors,
   Product product(tensors, op, epilogue);
   auto unpack =
       op.getInputs()[getVectorInput(op)].getDefiningOp<core::UnpackOp>();
+  if (unpack && unpack.getBlocks())
+    return emitBlockProduct(b, std::move(product),
+                            BlockLayout::fromList(*unpack.getBlocks()));
   std::optional<ArrayRef<int64_t>> tile =
       unpack ? unpack.getWinograd() : std::nullopt;
   std::optional<Winograd> plan = tile ? Winograd::match(op) : std::nullopt;

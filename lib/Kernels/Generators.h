@@ -9,6 +9,7 @@
 
 #include "Product.h"
 
+#include "onnxcc/Analysis/BlockLayout.h"
 #include "onnxcc/Analysis/Winograd.h"
 
 namespace onnxcc {
@@ -30,6 +31,10 @@ void emitContraction(KernelBuilder &b, Product product);
 /// A convolution whose filters were transformed for the tiles of `plan`.
 void emitWinograd(KernelBuilder &b, Product product, const Winograd &plan);
 
+/// A product with weights that are quantized in blocks.
+void emitBlockProduct(KernelBuilder &b, Product product,
+                      const BlockLayout &layout);
+
 /// One kernel's ops, by whichever of the above suits them.
 void emitStage(KernelBuilder &b, TensorMap &tensors,
                llvm::ArrayRef<mlir::linalg::GenericOp> ops);
@@ -44,6 +49,11 @@ void emitChain(KernelBuilder &b, TensorMap &tensors,
 void emitPackPanel(KernelBuilder &b, const Access &source,
                    llvm::ArrayRef<Poly> rows, const Poly &columns,
                    const Buffer &panel, int64_t width);
+
+/// Likewise for bytes. Each of the last `rows` is a group of the source's rows.
+void emitPackGroups(KernelBuilder &b, const Access &source,
+                    llvm::ArrayRef<Poly> rows, const Poly &columns,
+                    const Groups &groups, const Buffer &panel, int64_t width);
 
 } // namespace onnxcc
 

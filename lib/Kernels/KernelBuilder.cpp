@@ -196,16 +196,43 @@ void KernelBuilder::vectorLoop(const Poly &count, int64_t unroll,
 // Vectors
 //===----------------------------------------------------------------------===//
 
-Lanes KernelBuilder::firstLanes(const Poly &count) {
-  auto type = VectorType::get(vectorWidth, getI1Type());
+static Type withElement(Type type, Type element) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.clone(element) : element;
+}
+
+Lanes KernelBuilder::firstLanes(const Poly &count, int64_t width) {
+  auto type = VectorType::get(width, getI1Type());
   std::optional<int64_t> known = count.getConstant();
   if (!known)
-    return {vectorWidth,
-            vector::CreateMaskOp::create(*this, type, index(count))};
-  if (*known >= vectorWidth)
-    return {vectorWidth, {}};
-  return {vectorWidth,
-          vector::ConstantMaskOp::create(*this, type, ArrayRef(*known))};
+    return {width, vector::CreateMaskOp::create(*this, type, index(count))};
+  if (*known >= width)
+    return {width, {}};
+  return {width, vector::ConstantMaskOp::create(
+                     *this, type, ArrayRef(std::max<int64_t>(*known, 0)))};
+}
+
+Value KernelBuilder::constantLike(Value like, double number) {
+  Type element = getElementTypeOrSelf(like);
+  TypedAttr attr;
+  if (isa<FloatType>(element))
+    attr = getFloatAttr(element, number);
+  else
+    attr = getIntegerAttr(element, static_cast<int64_t>(number));
+  if (auto vector = dyn_cast<VectorType>(like.getType()))
+    attr = DenseElementsAttr::get(vector, attr);
+  return arith::ConstantOp::create(*this, attr);
+}
+
+Value KernelBuilder::widen(Value x) {
+  if (!isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(x)))
+    return x;
+  return arith::ExtFOp::create(*this, withElement(x.getType(), getF32Type()),
+                               x);
+}
+
+Value KernelBuilder::multiplyAdd(Value x, Value y, Value z) {
+  return vector::FMAOp::create(*this, x, y, z);
 }
 
 Value KernelBuilder::getMask(const Lanes &lanes) {
@@ -253,11 +280,6 @@ Values KernelBuilder::transpose(Values rows) {
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//
-
-static Type withElement(Type type, Type element) {
-  auto vector = dyn_cast<VectorType>(type);
-  return vector ? vector.clone(element) : element;
-}
 
 static VectorType getStoredType(const Buffer &buffer, const Lanes &lanes) {
   return VectorType::get(lanes.width, getElementTypeOrSelf(buffer.memref));

@@ -85,7 +85,17 @@ public:
                   llvm::function_ref<void(llvm::ArrayRef<Chunk>)> body);
 
   /// The first `count` lanes of a vector.
-  Lanes firstLanes(const Poly &count);
+  Lanes firstLanes(const Poly &count) { return firstLanes(count, vectorWidth); }
+  Lanes firstLanes(const Poly &count, int64_t width);
+
+  /// `number` in the type of `like`, a scalar or a vector.
+  mlir::Value constantLike(mlir::Value like, double number);
+
+  /// `x` as `f32`, if it is a narrower float.
+  mlir::Value widen(mlir::Value x);
+
+  /// `x * y + z`, for vectors. It is fused if the target has that.
+  mlir::Value multiplyAdd(mlir::Value x, mlir::Value y, mlir::Value z);
 
   /// Repeats a scalar in each lane. Vectors pass unchanged.
   mlir::Value splat(mlir::Value value, const Lanes &lanes);

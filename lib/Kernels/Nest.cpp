@@ -132,9 +132,10 @@ void Nest::insertUnitLoop(unsigned position) {
   ++numParallel;
 }
 
-void Nest::coalesce(unsigned first, bool keepLastParallel) {
+void Nest::coalesce(unsigned first, bool keepLastParallel, bool keepLast) {
   auto isKept = [&](unsigned loop) {
-    return keepLastParallel && loop + 1 == numParallel;
+    return (keepLastParallel && loop + 1 == numParallel) ||
+           (keepLast && loop + 1 == extents.size());
   };
   for (unsigned loop = extents.size(); loop-- > first;)
     if (extents[loop] == 1 && !isKept(loop))

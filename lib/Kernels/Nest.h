@@ -71,8 +71,10 @@ struct Nest {
        mlir::linalg::GenericOp epilogue = {});
 
   /// From loop `first` on, drops unit loops and merges neighbours that step
-  /// through every buffer as one. The last parallel loop can be left alone.
-  void coalesce(unsigned first = 0, bool keepLastParallel = false);
+  /// through every buffer as one. The last parallel loop, and the last of all,
+  /// can be left alone.
+  void coalesce(unsigned first = 0, bool keepLastParallel = false,
+                bool keepLast = false);
 
   void swapLoops(unsigned first, unsigned second);
 

@@ -8,6 +8,7 @@
 
 #include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Support/Constants.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -19,11 +20,22 @@ Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
     : nest(tensors, op, epilogue) {
   unsigned input = getVectorInput(op);
   auto unpack = op.getInputs()[input].getDefiningOp<core::UnpackOp>();
-  if (!unpack) {
-    if (input == 0)
-      std::swap(nest.reduction.reads[0], nest.reduction.reads[1]);
-    return;
+  auto &reads = nest.reduction.reads;
+  if (!unpack && input == 0)
+    std::swap(reads[0], reads[1]);
+  if (groups.size = getGroupSize(op); groups.size > 1) {
+    int64_t depth = nest.extents.back().getConstantTerm();
+    groups.rest = depth % groups.size;
+    groups.scalarStep = reads.front().second.strides.back();
+    groups.vectorStep = reads.back().second.strides.back();
+    groups.hasUnsignedScalars =
+        isa<arith::ExtUIOp>(*reads.front().first.user_begin());
+    nest.extents.back() = llvm::divideCeilSigned(depth, groups.size);
+    for (auto &[argument, access] : reads)
+      access.strides.back() = access.strides.back() * groups.size;
   }
+  if (!unpack)
+    return;
 
   const Access &stored = tensors.lookup(unpack.getSource());
   ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
@@ -39,6 +51,6 @@ Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
   }
   access.offset = access.at(tensors.getBox(op.getResult(0)).starts);
   width = shape.back();
-  weightBytes = computeProduct(shape) * static_cast<int64_t>(sizeof(float));
+  weightBytes = computeProduct(shape) * getElementBytes(stored.buffer.element);
   nest.reduction.reads.emplace_back(Value(), access);
 }

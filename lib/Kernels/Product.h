@@ -11,12 +11,24 @@
 
 namespace onnxcc {
 
+/// Elements along the last reduction loop that one lane multiplies at once.
+struct Groups {
+  int64_t size = 1;
+  /// The elements in the last group, or 0 if it is full.
+  int64_t rest = 0;
+  /// From one element to the next, in each operand.
+  Poly scalarStep, vectorStep;
+  bool hasUnsignedScalars = false;
+};
+
 struct Product {
   Product(const TensorMap &tensors, mlir::linalg::GenericOp op,
           mlir::linalg::GenericOp epilogue);
 
-  /// Its reduction reads first the scalars, and then the vectors.
+  /// Its reduction reads first the scalars, and then the vectors. Its last loop
+  /// counts groups.
   Nest nest;
+  Groups groups;
   /// If the vectors are packed weights: the step from one panel to the next,
   /// the columns of a panel, and the size of them all.
   std::optional<int64_t> panelStride;

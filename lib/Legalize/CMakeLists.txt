@@ -13,6 +13,7 @@ onnxcc_add_library(OnnxccLegalize
   ScalarBody.cpp
   Schema.cpp
   Unsupported.cpp
+  Vendor.cpp
   Window.cpp
   Xla.cpp
   ${families}

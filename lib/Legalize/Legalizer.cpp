@@ -24,7 +24,8 @@ Route getRoute(StringRef domain, StringRef type, int64_t version) {
     return Route::Unsupported;
   if (Operators::get().getExpansion(getFullName(domain, type), version))
     return Route::Expansion;
-  if (isStandard && Inference::hasRule(("onnx." + type).str()))
+  if ((isStandard || version == Node::newest) &&
+      Inference::hasRule(("onnx." + type).str()))
     return Route::Primitive;
   std::optional<Schema> newest = Schema::find(domain, type);
   return newest && newest->hasFunctionBody() ? Route::FunctionBody
@@ -118,7 +119,15 @@ Values Legalizer::sweep(Block &block, ValueRange arguments, Frame &frame) {
       continue;
     }
     // The sweep goes on, so that one run finds the errors of other branches.
-    Operation *copy = builder.clone(op, frame.values);
+    // What the failed attempt mapped within the op's regions is discarded.
+    IRMapping outer;
+    op.walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands())
+        if (!op.isAncestor(operand.getParentBlock()->getParentOp()))
+          outer.map(operand, frame.values.lookup(operand));
+    });
+    Operation *copy = builder.clone(op, outer);
+    frame.values.map(op.getResults(), copy->getResults());
     copy->setLoc(frame.locate(&op));
     for (Value result : copy->getResults())
       if (isPresent(result))
@@ -155,6 +164,9 @@ void Legalizer::read(Operation *op, Frame &frame, Node &node) {
     node.type = schema->getType();
     node.version = schema->getVersion();
     graphNames = schema->getGraphNames();
+  } else if (isa<onnx::AppendOp, onnx::DequantizeBlocksOp>(op)) {
+    node.type = op->getName().stripDialect();
+    node.version = Node::newest;
   } else {
     node.error() << "op " << op->getName() << " is not of the ONNX dialect";
   }
@@ -344,6 +356,7 @@ LogicalResult Legalizer::infer(Operation *op) {
 
 std::optional<Values> Legalizer::createTypedOp(Node &node) {
   OperationState state(node.loc, ("onnx." + node.type).str());
+  state.attributes = node.attrs;
   for (Expr input : node.inputs)
     state.addOperands(getOperand(input));
   state.addTypes(node.outputs);

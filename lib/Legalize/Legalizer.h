@@ -66,6 +66,8 @@ public:
   mlir::OpBuilder builder;
   ShapeAnalysis analysis;
   bool hasErrors = false;
+  /// What the results of DequantizeLinear, and of products of them, came from.
+  llvm::DenseMap<mlir::Value, Quantized> origins;
   /// Ops that are given up. The analysis knows values by their addresses, so
   /// none is freed while it lives.
   mlir::Region discarded;

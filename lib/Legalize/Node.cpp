@@ -185,6 +185,17 @@ Exprs Node::keep() {
               outputs.size());
 }
 
+void Node::setOrigin(Expr tensor, const Quantized &origin) {
+  if (!failed)
+    legalizer.origins[tensor.getValue()] = origin;
+}
+
+std::optional<Quantized> Node::getOrigin(Value tensor) const {
+  auto found = legalizer.origins.find(tensor);
+  return found == legalizer.origins.end() ? std::nullopt
+                                          : std::optional(found->second);
+}
+
 void Node::tryOut(function_ref<void()> body) {
   DimContext::Scope scope(legalizer.analysis.dims);
   OpBuilder::InsertionGuard guard(legalizer.builder);

@@ -26,6 +26,14 @@ struct Graph {
   mlir::ArrayAttr hints = {};
 };
 
+/// Integers that stand for `(values - zero) * scale`.
+struct Quantized {
+  /// There may be no `zero`. Both broadcast to the values.
+  mlir::Value values, scale, zero;
+  /// If not 0, the two are instead for blocks of this size along `axis`.
+  int64_t blockSize = 0, axis = 0;
+};
+
 /// What an upgrade edits and an expansion reads, with the toolbox of both.
 ///
 /// The node has been checked against its schema. Its attributes have the right
@@ -139,6 +147,12 @@ public:
   Expr list(llvm::ArrayRef<Operand> parts);
   /// The `int64`s from 0 up to `count`.
   Expr iota(Operand count);
+
+  Expr get(mlir::Value value) { return {*this, value}; }
+
+  /// Later nodes can then work on the integers that a tensor came from.
+  void setOrigin(Expr tensor, const Quantized &origin);
+  std::optional<Quantized> getOrigin(mlir::Value tensor) const;
 
   Facts getFacts(mlir::Value tensor) const;
   mlir::Builder getTypes() const { return mlir::Builder(loc.getContext()); }

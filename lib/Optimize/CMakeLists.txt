@@ -3,9 +3,11 @@ onnxcc_add_library(OnnxccOptimize
   AxisOrder.cpp
   ChainCost.cpp
   ChooseLayout.cpp
+  ExpandWeights.cpp
   FormChains.cpp
   FormKernels.cpp
   FuseElementwise.cpp
+  PackBlocks.cpp
   PackWeights.cpp
   SinkReshapes.cpp
   StoredTensors.cpp

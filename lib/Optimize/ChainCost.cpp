@@ -96,7 +96,8 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
   Step step{op, Sizes(ArrayRef(loops).take_front(rank)),
             countTiledAxes(op, leader),
             count(ArrayRef(loops).drop_front(rank)) *
-                (contracts ? 1 : instructions) / 2 / getLanes(target)};
+                (contracts ? 1.0 / getGroupSize(op) : instructions) / 2 /
+                getLanes(target)};
   for (unsigned loop = 0; contracts && loop < rank; ++loop)
     if (!op.getIndexingMapsArray()[getVectorInput(op)].isFunctionOfDim(loop))
       step.rowLoops.push_back(loop);

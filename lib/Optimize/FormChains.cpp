@@ -29,12 +29,12 @@ using core::KernelOp;
 using linalg::GenericOp;
 
 static bool canBeStage(KernelOp kernel) {
-  // A tile's place in Winograd's grid would change how it is rounded.
+  // These two keep notes in scratch memory from task to task.
   return kernel.getNumResults() == 1 &&
          getStructure(*kernel.getOps<GenericOp>().begin()) !=
              Structure::Plain &&
          llvm::none_of(kernel.getOps<core::UnpackOp>(), [](core::UnpackOp op) {
-           return op.getWinograd().has_value();
+           return op.getWinograd() || op.getBlocks();
          });
 }
 

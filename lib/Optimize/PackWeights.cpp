@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PackBlocks.h"
+
 #include "onnxcc/Analysis/RegisterTile.h"
 #include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Analysis/Winograd.h"
@@ -34,29 +36,37 @@ struct PackWeightsPass : onnxcc::impl::PackWeightsBase<PackWeightsPass> {
   using PackWeightsBase::PackWeightsBase;
   void runOnOperation() override;
   void pack(GenericOp op, const TargetInfo &target);
+  void packQuantized(OpOperand &operand, const TargetInfo &target);
 
   /// Weights that several contractions read alike are packed once.
   DenseMap<std::tuple<Attribute, Type, Attribute>, ElementsAttr> packed;
+  DenseMap<Operation *, std::pair<ElementsAttr, BlockLayout>> packedBlocks;
   SetVector<Operation *> originals;
 };
 } // namespace
 
-/// Copies the elements that `axes` reach. `columns` remain from this panel on.
+/// Copies the elements that `axes` reach. The last two are a panel's columns
+/// and the elements of a group, of which `columns` and `depth` remain.
+template <size_t Bytes>
 static void copyPanels(const char *source, char *&packed,
                        ArrayRef<PackedAxis> axes, size_t panelAxis,
-                       int64_t columns, int64_t width) {
-  constexpr size_t bytes = sizeof(float);
-  int64_t extent = axes.front().extent;
-  int64_t step = axes.front().stride * static_cast<int64_t>(bytes);
-  if (axes.size() == 1) {
-    for (int64_t i = 0, end = std::min(width, columns); i < end; ++i)
-      std::memcpy(packed + i * bytes, source + i * step, bytes);
-    packed += width * bytes;
+                       int64_t columns, int64_t depth) {
+  auto [width, columnStride] = axes[axes.size() - 2];
+  auto [group, depthStride] = axes.back();
+  if (axes.size() == 2) {
+    for (int64_t k = 0; k < std::min(group, depth); ++k)
+      for (int64_t i = 0, end = std::min(width, columns); i < end; ++i)
+        std::memcpy(packed + (i * group + k) * Bytes,
+                    source + (i * columnStride + k * depthStride) * Bytes,
+                    Bytes);
+    packed += width * group * Bytes;
     return;
   }
-  for (int64_t i = 0; i < extent; ++i)
-    copyPanels(source + i * step, packed, axes.drop_front(), panelAxis,
-               axes.size() == panelAxis ? columns - i * width : columns, width);
+  for (int64_t i = 0; i < axes.front().extent; ++i)
+    copyPanels<Bytes>(source + i * axes.front().stride * Bytes, packed,
+                      axes.drop_front(), panelAxis,
+                      axes.size() == panelAxis ? columns - i * width : columns,
+                      axes.size() == 3 ? depth - i * group : depth);
 }
 
 /// Turns panels over the reduction loops into panels over points and channels.
@@ -118,9 +128,29 @@ static int64_t countRows(GenericOp op, AffineMap weights) {
   return rows;
 }
 
+void PackWeightsPass::packQuantized(OpOperand &operand,
+                                    const TargetInfo &target) {
+  auto weights = operand.get().getDefiningOp<core::DequantizeOp>();
+  auto &[panels, layout] = packedBlocks[weights];
+  // Each vector has two sums: of a block, and of all blocks.
+  if (!panels)
+    std::tie(panels, layout) = packBlocks(weights, 2 * getLanes(target));
+  OpBuilder b(operand.getOwner()->getParentOp());
+  Value source =
+      arith::ConstantOp::create(b, weights.getLoc(), cast<TypedAttr>(panels));
+  b.setInsertionPoint(operand.getOwner());
+  operand.set(core::UnpackOp::create(b, weights.getLoc(), weights.getType(),
+                                     source, nullptr,
+                                     b.getDenseI64ArrayAttr(layout.toList())));
+  for (Value part : weights->getOperands())
+    originals.insert(part.getDefiningOp());
+}
+
 void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
   unsigned input = getVectorInput(op);
   OpOperand &operand = op->getOpOperand(input);
+  if (operand.get().getDefiningOp<core::DequantizeOp>())
+    return packQuantized(operand, target);
   auto constant = operand.get().getDefiningOp<arith::ConstantOp>();
   AffineMap map = op.getMatchingIndexingMap(&operand);
   SmallVector<int64_t> extents = getLoopExtents(op);
@@ -136,7 +166,10 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
   std::optional<Winograd> plan =
       winograd ? Winograd::choose(op, target) : std::nullopt;
   int64_t rows = plan ? plan->estimateTiles(op) : countRows(op, map);
-  int64_t width = getLanes(target) * choosePanelVectors(target, rows, columns);
+  int64_t group = getGroupSize(op);
+  int64_t width =
+      getLanes(target) *
+      choosePanelVectors(reserveRegisters(target, group), rows, columns);
   SmallVector<int64_t> sourceStrides =
       computeSuffixProduct(attr.getShapedType().getShape());
   auto getStride = [&](unsigned loop) -> int64_t {
@@ -153,6 +186,9 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
     else if (map.isFunctionOfDim(loop))
       axes.push_back({extents[loop], getStride(loop)});
   }
+  int64_t depthStride = axes.back().stride;
+  axes.back() = {llvm::divideCeilSigned(extents.back(), group),
+                 depthStride * group};
   axes.push_back({width, getStride(column)});
 
   OpBuilder b(op->getParentOfType<core::KernelOp>());
@@ -161,11 +197,20 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
     shape.push_back(axis.extent);
     strides.push_back(axis.stride);
   }
+  axes.push_back({group, depthStride});
+  strides.append({group, depthStride, extents.back()});
+  Type element = attr.getElementType();
   auto copy = [&](char *next) {
-    copyPanels(data->getBytes().data(), next, axes,
-               op.getNumReductionLoops() + 2, columns, width);
+    int64_t bytes = getElementBytes(element);
+    (bytes == 1   ? copyPanels<1>
+     : bytes == 2 ? copyPanels<2>
+                  : copyPanels<4>)(data->getBytes().data(), next, axes,
+                                   op.getNumReductionLoops() + 3, columns,
+                                   extents.back());
   };
-  auto type = RankedTensorType::get(shape, b.getF32Type());
+
+  auto type =
+      RankedTensorType::get(shape, group > 1 ? b.getI32Type() : element);
   DenseI64ArrayAttr tile;
   if (plan) {
     type = type.clone(
@@ -189,7 +234,7 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
       arith::ConstantOp::create(b, constant.getLoc(), cast<TypedAttr>(panels));
   b.setInsertionPoint(op);
   operand.set(core::UnpackOp::create(b, constant.getLoc(), constant.getType(),
-                                     source, tile));
+                                     source, tile, nullptr));
   originals.insert(constant);
 }
 
@@ -200,6 +245,9 @@ void PackWeightsPass::runOnOperation() {
         getStructure(op) == Structure::Contraction)
       pack(op, target);
   });
+  for (Operation *weights : llvm::make_first_range(packedBlocks))
+    weights->erase();
+  packedBlocks.clear();
   SmallVector<ElementsAttr> dropped;
   for (Operation *constant : originals.takeVector()) {
     if (!constant->use_empty())

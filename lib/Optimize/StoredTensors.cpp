@@ -8,6 +8,7 @@
 
 #include "onnxcc/Analysis/Extents.h"
 #include "onnxcc/Analysis/Structure.h"
+#include "onnxcc/Dialect/Core/Core.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -144,7 +145,8 @@ static bool isWeight(Value tensor) {
   while (isa_and_nonnull<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
       tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor.getDefiningOp<arith::ConstantOp>() != nullptr;
+  return isa_and_nonnull<arith::ConstantOp, core::DequantizeOp>(
+      tensor.getDefiningOp());
 }
 
 bool StoredTensors::isConstant(Value original) const {

@@ -5,6 +5,7 @@ set(sources
   Boundary.c
   Boxes.c
   Builtins.c
+  Cache.c
   Context.c
   CPUCount.c
   CPUFeatures.c

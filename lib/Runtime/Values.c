@@ -188,7 +188,9 @@ static onnxcc_status checkBinding(onnxcc_context *context,
                         bytes, output->bound.capacity);
   uintptr_t begin = (uintptr_t)output->bound.data;
   for (size_t i = 0; i < context->library->input_count; ++i)
-    if (overlaps(&context->inputs[i], begin, begin + bytes))
+    if (overlaps(&context->inputs[i], begin, begin + bytes) &&
+        !((int64_t)i == info->updated_input &&
+          context->inputs[i].data == output->bound.data))
       return onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "output",
                           info->name,
                           "is bound to memory that overlaps input %s",

@@ -248,7 +248,32 @@ static LogicalResult inferPad(PadOp op, Inference &s) {
   return s.setResult(shape, x.elementType);
 }
 
+static LogicalResult inferAppend(AppendOp op, Inference &s) {
+  Facts past = s.get(op.getPast()), update = s.get(op.getUpdate()),
+        starts = s.get(op.getStarts());
+  if (past.rank() != 4 || update.rank() != 4 || starts.rank() != 1 ||
+      !starts.elementType.isSignlessInteger(64) ||
+      past.elementType != update.elementType ||
+      !past.elementType.isIntOrFloat())
+    return s.error()
+           << "expected a cache and new rows of one type, and of rank 4";
+  for (int64_t axis : {0, 1, 3})
+    s.require(past.shape[axis] == update.shape[axis],
+              "the cache's extent at axis " + Twine(axis) +
+                  " is {0}, expected {1}",
+              {past.shape[axis], update.shape[axis]});
+  s.require(starts.shape[0] == update.shape[0],
+            "there are {0} lengths for {1} sequences",
+            {starts.shape[0], update.shape[0]});
+  Dim length = s.getInteger(op.getLength(), "the length");
+  s.require(length >= past.shape[2], "the cache would shrink to {0} rows",
+            {length});
+  update.shape[2] = length;
+  return s.setResult(update.shape, update.elementType);
+}
+
 void onnxcc::populateMovementRules(ShapeRules &rules) {
+  rules.add<AppendOp, inferAppend>();
   rules.add<ConcatOp, inferConcat>();
   rules.add<ExpandOp, inferExpand>();
   rules.add<PadOp, inferPad>();

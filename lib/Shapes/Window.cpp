@@ -98,7 +98,7 @@ static Shape getWindowedShape(Dim batch, Dim channels, const Window &window) {
   return shape;
 }
 
-static LogicalResult inferConv(ConvOp op, Inference &s) {
+template <typename Op> static LogicalResult inferConv(Op op, Inference &s) {
   Facts x = s.get(op.getX()), w = s.get(op.getW());
   if (failed(s.checkRank(x, "X", 3)) ||
       failed(s.checkRank(w, "W", x.rank(), x.rank())))
@@ -113,12 +113,17 @@ static LogicalResult inferConv(ConvOp op, Inference &s) {
   s.require(floorDiv(filters, group) * group == filters,
             "W has {0} filters, expected a multiple of group, which is {1}",
             {filters, group});
-  if (isPresent(op.getB())) {
-    Facts bias = s.get(op.getB());
-    if (failed(s.checkRank(bias, "B", 1, 1)))
+  // A bias or a zero point, for each filter. A zero point may be for them all.
+  constexpr bool isInteger = std::is_same_v<Op, ConvIntegerOp>;
+  if (Value last = op->getOperands().back(); isPresent(last)) {
+    Facts vector = s.get(last);
+    StringRef name = isInteger ? "w_zero_point" : "B";
+    if (failed(s.checkRank(vector, name, isInteger ? 0 : 1, 1)))
       return failure();
-    s.require(bias.shape[0] == filters, "B has {0} elements, expected {1}",
-              {bias.shape[0], filters});
+    if (vector.rank() == 1)
+      s.require(vector.shape[0] == filters,
+                name + " has {0} elements, expected {1}",
+                {vector.shape[0], filters});
   }
   Dims kernel(ArrayRef(w.shape).drop_front(2));
   if (!op.getKernelShape().empty()) {
@@ -138,7 +143,8 @@ static LogicalResult inferConv(ConvOp op, Inference &s) {
     return failure();
   s.plan = *window;
   return s.setResult(getWindowedShape(x.shape[0], filters, *window),
-                     x.elementType);
+                     isInteger ? IntegerType::get(op.getContext(), 32)
+                               : x.elementType);
 }
 
 static LogicalResult inferPool(Operation *op, Inference &s) {
@@ -174,7 +180,8 @@ static LogicalResult inferGlobalPool(Operation *op, Inference &s) {
 }
 
 void onnxcc::populateWindowRules(ShapeRules &rules) {
-  rules.add<ConvOp, inferConv>();
+  rules.add<ConvOp, inferConv<ConvOp>>();
+  rules.add<ConvIntegerOp, inferConv<ConvIntegerOp>>();
   rules.add<AveragePoolOp, LpPoolOp, MaxPoolOp>(inferPool);
   rules.add<GlobalAveragePoolOp, GlobalLpPoolOp, GlobalMaxPoolOp>(
       inferGlobalPool);

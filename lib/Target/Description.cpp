@@ -74,7 +74,8 @@ public:
                 getInt32(value.elementType),
                 getInt32(value.hasRank ? value.shape.size() : ONNXCC_DYNAMIC),
                 string(value.name), integers(value.shape), pointers(dimNames),
-                value.element ? valueInfo(*value.element) : null()}));
+                value.element ? valueInfo(*value.element) : null(),
+                getInt64(value.updatedInput)}));
   }
 
   Constant *valueInfos(ArrayRef<ValueInfo> values) {

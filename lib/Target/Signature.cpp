@@ -73,6 +73,8 @@ static FailureOr<ValueInfo> readValue(Attribute attr, Location loc) {
     return emitError(loc) << quote(name) << " has the type " << declared
                           << ", expected one of ONNX's with a known rank";
   value->name = name.str();
+  if (auto input = entry.getAs<IntegerAttr>("onnxcc.updates"))
+    value->updatedInput = input.getInt();
   return *value;
 }
 

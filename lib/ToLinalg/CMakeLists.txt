@@ -18,6 +18,7 @@ onnxcc_add_library(OnnxccToLinalg
   Movement.cpp
   Normalization.cpp
   Pooling.cpp
+  Quantized.cpp
   Random.cpp
   Reduction.cpp
   Resize.cpp

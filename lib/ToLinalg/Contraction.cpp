@@ -8,11 +8,48 @@
 #include "Families.h"
 
 #include "onnxcc/Dialect/ONNX/Ops/Math.h"
+#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
 using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::onnx;
 using namespace onnxcc::to_linalg;
+
+Scalar onnxcc::to_linalg::multiply(Scalars x) {
+  auto widen = [](const Scalar &y) {
+    return y.getType().isInteger(8) ? y.to(y.getBuilder().getI32Type())
+                                    : y.widen();
+  };
+  Scalar first = widen(x[0]);
+  return first * widen(x[1]);
+}
+
+/// Whether `tensor` is a constant, or some of one's elements in another order.
+static bool isWeight(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  if (op && llvm::is_contained({"Reshape", "Slice", "Transpose"},
+                               op->getName().stripDialect()))
+    return isWeight(op->getOperand(0));
+  return isa_and_nonnull<ConstantOp>(op);
+}
+
+std::pair<Tensor, Tensor> onnxcc::to_linalg::getFactors(Lowering &l, Value x,
+                                                        Value weights) {
+  auto isHalf = [](Value tensor) {
+    return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(tensor));
+  };
+  bool isSingle = getElementTypeOrSelf(x).isF32();
+  if (auto cast = weights.getDefiningOp<CastOp>();
+      cast && isSingle && isHalf(cast.getInput()) && isWeight(cast.getInput()))
+    weights = cast.getInput();
+  if (!isWeight(weights) || !(isSingle || isHalf(x)))
+    return {l.getWidened(x), l.getWidened(weights)};
+  if (l.roundsProducts && isSingle)
+    return {l.convert(l.get(x), l.b.getBF16Type()),
+            l.convert(l.get(weights), l.b.getBF16Type())};
+  return {getElementTypeOrSelf(x).isBF16() ? l.get(x) : l.getWidened(x),
+          l.get(weights)};
+}
 
 /// `x` as an operand of a product over `batch`, with its last axes at `last`.
 static Access getBatched(Lowering &l, const Tensor &x, ArrayRef<Dim> batch,
@@ -39,12 +76,12 @@ Tensor onnxcc::to_linalg::matMul(Lowering &l, Tensor a, const Tensor &b,
 }
 
 static void lowerMatMul(MatMulOp op, Lowering &l) {
-  l.setResult(matMul(l, l.getWidened(op.getA()), l.getWidened(op.getB()),
-                     l.getResultShape()));
+  auto [a, b] = getFactors(l, op.getA(), op.getB());
+  l.setResult(matMul(l, a, b, l.getResultShape()));
 }
 
 static void lowerGemm(GemmOp op, Lowering &l) {
-  Tensor a = l.getWidened(op.getA()), b = l.getWidened(op.getB());
+  auto [a, b] = getFactors(l, op.getA(), op.getB());
   Shape shape = l.getResultShape();
   Indices left = {l.loop(0), l.loop(2)}, right = {l.loop(2), l.loop(1)};
   if (op.getTransA())
@@ -61,7 +98,7 @@ static void lowerGemm(GemmOp op, Lowering &l) {
   bool needsFloat =
       !isa<FloatType>(a.type) && (op.getAlpha() != std::trunc(op.getAlpha()) ||
                                   op.getBeta() != std::trunc(op.getBeta()));
-  Type type = needsFloat ? l.b.getF64Type() : a.type;
+  Type type = needsFloat ? l.b.getF64Type() : result.type;
   if (terms.size() > 1 || op.getAlpha() != 1)
     result = l.map(shape, terms, [&](Scalars x) {
       Scalar scaled = x[0].to(type) * op.getAlpha();

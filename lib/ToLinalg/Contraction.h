@@ -11,10 +11,16 @@
 
 namespace onnxcc::to_linalg {
 
-/// The term of a contraction.
-inline Scalar multiply(Scalars x) { return x[0] * x[1]; }
+/// The term of a contraction. Bytes add up as `int32`, and narrow floats as
+/// `float`.
+Scalar multiply(Scalars x);
 
-/// The product of two tensors of one type, as MatMul defines it.
+/// The two operands of a product. Weights of 16 bits stay so, also where the
+/// model widens them, and the other operand is `bfloat16` only beside such.
+std::pair<Tensor, Tensor> getFactors(Lowering &l, mlir::Value x,
+                                     mlir::Value weights);
+
+/// The product of two tensors, as MatMul defines it.
 Tensor matMul(Lowering &l, Tensor a, const Tensor &b,
               llvm::ArrayRef<Dim> shape);
 

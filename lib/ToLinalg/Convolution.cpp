@@ -35,12 +35,13 @@ Indices onnxcc::to_linalg::slide(Lowering &l, const Window &window,
 }
 
 Tensor onnxcc::to_linalg::convolve(Lowering &l, Tensor x, Tensor w,
-                                   const Window &window, int64_t groups) {
+                                   const Window &window, int64_t groups,
+                                   Scalar padding) {
   auto rank = static_cast<int64_t>(window.size());
   Dim batch = x.shape[0], filters = w.shape[0], depth = w.shape[1];
   Dims counts = getCounts(window), sizes = getSizes(window);
   Shape shape = join(Shape{batch, filters}, counts);
-  x = padForWindow(l, x, window, 0);
+  x = padForWindow(l, x, window, padding);
 
   if (groups > 1 && depth.is(1) && filters.is(groups)) {
     Indices taps = {l.loop(1), l.b.getAffineConstantExpr(0)};
@@ -80,8 +81,8 @@ Tensor onnxcc::to_linalg::addBias(Lowering &l, const Tensor &x,
 }
 
 static void lowerConv(ConvOp op, Lowering &l) {
-  Tensor sums = convolve(l, l.getWidened(op.getX()), l.getWidened(op.getW()),
-                         l.getPlan<Window>(), op.getGroup());
+  auto [x, w] = getFactors(l, op.getX(), op.getW());
+  Tensor sums = convolve(l, x, w, l.getPlan<Window>(), op.getGroup(), 0);
   l.setResult(addBias(l, sums, l.getWidened(op.getB())));
 }
 

@@ -23,6 +23,7 @@ const Lowerings &onnxcc::to_linalg::getLowerings() {
     populateMovementLowerings(table);
     populateNormalizationLowerings(table);
     populatePoolingLowerings(table);
+    populateQuantizedLowerings(table);
     populateRandomLowerings(table);
     populateReductionLowerings(table);
     populateResizeLowerings(table);

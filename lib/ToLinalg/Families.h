@@ -57,6 +57,7 @@ void populateLookupLowerings(Lowerings &table);
 void populateMovementLowerings(Lowerings &table);
 void populateNormalizationLowerings(Lowerings &table);
 void populatePoolingLowerings(Lowerings &table);
+void populateQuantizedLowerings(Lowerings &table);
 void populateRandomLowerings(Lowerings &table);
 void populateReductionLowerings(Lowerings &table);
 void populateResizeLowerings(Lowerings &table);

@@ -48,11 +48,12 @@ static void eraseDeadOps(Block &block) {
 }
 
 /// Builds the new body in a block of its own, which replaces the old one.
-static LogicalResult lowerFunction(func::FuncOp function) {
+static LogicalResult lowerFunction(func::FuncOp function, bool bf16) {
   Block &source = function.front();
   auto block = std::make_unique<Block>();
   ShapeAnalysis analysis(function);
   Lowering l(analysis, function.getLoc());
+  l.roundsProducts = bf16;
   Lowering::Scope scope(l);
   for (BlockArgument input : source.getArguments()) {
     FailureOr<RankedTensorType> type = lowerBoundaryType(input);
@@ -94,9 +95,10 @@ static LogicalResult lowerFunction(func::FuncOp function) {
 namespace {
 struct LowerToLinalgPass
     : to_linalg::impl::LowerToLinalgBase<LowerToLinalgPass> {
+  using LowerToLinalgBase::LowerToLinalgBase;
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>())
-      if (!function.isExternal() && failed(lowerFunction(function)))
+      if (!function.isExternal() && failed(lowerFunction(function, bf16)))
         signalPassFailure();
   }
 };

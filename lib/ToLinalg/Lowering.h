@@ -222,6 +222,8 @@ public:
 
   mlir::ImplicitLocOpBuilder b;
   ShapeAnalysis &analysis;
+  /// Whether products of `float` with weights take both as `bfloat16`.
+  bool roundsProducts = false;
 
 private:
   /// Moves the builder in front of the op whose body it is in, if any.

@@ -6,10 +6,12 @@
 
 #include "Families.h"
 
+#include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Dialect/ONNX/Ops/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/NN.h"
 #include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 #include "onnxcc/Shapes/Plans.h"
+#include "onnxcc/Support/Constants.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -111,7 +113,25 @@ static void lowerPad(PadOp op, Lowering &l) {
   }));
 }
 
+static void lowerAppend(AppendOp op, Lowering &l) {
+  Tensor past = l.get(op.getPast()), update = l.get(op.getUpdate()),
+         starts = l.get(op.getStarts());
+  Shape shape = l.getResultShape();
+  Tensor cache = l.empty(shape, past.type);
+  Dim rowBytes = shape[3] * getElementBytes(getStorageType(past.type));
+  Scalar fits =
+      l.call("onnxccAppend", {past, update, starts}, cache,
+             {l.index(shape[0]), l.index(shape[1]), l.index(past.shape[2]),
+              l.index(update.shape[2]), l.index(shape[2]), l.index(rowBytes)});
+  cache.value.getDefiningOp<core::LoopsOp>().setUpdatesInput(true);
+  l.check(fits != 0,
+          "a sequence's length puts its new rows outside the cache of {0}",
+          {l.index(shape[2])});
+  l.setResult(cache);
+}
+
 void onnxcc::to_linalg::populateMovementLowerings(Lowerings &table) {
+  table.add(lowerAppend);
   table.add<FlattenOp, ReshapeOp, SqueezeOp, UnsqueezeOp>(lowerReshape);
   table.add(lowerConcat);
   table.add(lowerExpand);

@@ -115,7 +115,13 @@ Tensor Lowering::slice(const Tensor &tensor, ArrayRef<Dim> starts,
   if (llvm::all_of_zip(tensor.shape, shape,
                        [&](Dim x, Dim y) { return isSame(x, y); }))
     return wrap(tensor.value, shape, tensor.type);
-  if (product(shape).is(0))
+  auto startsPastEnd = [](auto axis) {
+    auto [start, extent] = axis;
+    return start.isConstant() && extent.isConstant() &&
+           start.getConstant() >= extent.getConstant();
+  };
+  if (product(shape).is(0) || product(tensor.shape).is(0) ||
+      llvm::any_of(llvm::zip(starts, tensor.shape), startsPastEnd))
     return empty(shape, tensor.type);
   Dims strides(shape.size(), 1);
   SmallVector<OpFoldResult> offsets = getMixed(starts);

@@ -29,9 +29,9 @@ inline Dims getCounts(const Window &window) {
   return llvm::map_to_vector<4>(window, std::mem_fn(&WindowAxis::count));
 }
 
-/// The convolution of two tensors of one type, without a bias.
+/// The convolution of two tensors, without a bias.
 Tensor convolve(Lowering &l, Tensor x, Tensor w, const Window &window,
-                int64_t groups);
+                int64_t groups, Scalar padding);
 
 /// `x` plus one element of `bias`, which may be null, for each channel.
 Tensor addBias(Lowering &l, const Tensor &x, const Tensor &bias);

@@ -92,6 +92,12 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   static cl::opt<std::string> name(
       "name", cl::value_desc("prefix"), cl::init(CompileOptions().name),
       cl::desc("Export PREFIX_library (default: model)"));
+  enum Precision : uint8_t { Exact, BF16 };
+  static cl::opt<Precision> precision(
+      "precision", cl::desc("Of products with float weights"),
+      cl::values(clEnumValN(Exact, "fp32", "As the model states (the default)"),
+                 clEnumValN(BF16, "bf16",
+                            "bfloat16, if the CPU has instructions for it")));
   static cl::opt<bool> noWinograd(
       "no-winograd", cl::desc("Compute 3x3 convolutions directly"));
   static cl::opt<bool> profile(
@@ -122,6 +128,7 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.import = {shapes, dims, platforms, opLibraries, outputsAt};
   options.pipeline.optimize = level != O0;
   options.pipeline.profile = profile;
+  options.pipeline.bf16 = precision == BF16;
   options.pipeline.winograd = !noWinograd;
   options.triple = triple;
   options.cpus = cpus;

@@ -41,6 +41,7 @@ class Tensor:
     name: str
     # For each run: the value, and then its shadows.
     runs: list[list[Array]]
+    is_rounded: bool = False
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -310,8 +311,12 @@ class Builder:
             for n, name in enumerate(names)
         ]
         for tensor in tensors:
+            rounds = tensor.dtype.kind == "f" and op_type not in EXACT.split()
+            tensor.is_rounded = rounds or any(
+                t.is_rounded for t in filter(None, inputs)
+            )
             for run, arrays in enumerate(tensor.runs):
-                if tensor.dtype.kind == "f" and op_type not in EXACT.split():
+                if rounds:
                     # A sum may cancel, and its error is then that of its terms.
                     terms = get_scale(inputs[0].runs[run][0]) if inputs[0] else 0
                     self.add_noise(arrays, min(terms, 1))

@@ -62,13 +62,17 @@ def run(
     return binding.copy_outputs_to_cpu()
 
 
-def describe_difference(actual: Array, arrays: list[Array]) -> str | None:
+def describe_difference(actual: Array, tensor: Tensor, number: int) -> str | None:
+    arrays = tensor.runs[number]
     expected = arrays[0]
     if actual.shape != expected.shape:
         return f"has shape {actual.shape}, expected {expected.shape}"
     tolerance = 20 * get_spread(arrays)
-    if tolerance:
-        tolerance += 1e-5 * get_scale(expected)
+    if tensor.is_rounded and expected.dtype.kind == "f":
+        # The noise of two steps may cancel.
+        tolerance += (2e-3 if expected.dtype == np.float16 else 1e-5) * get_scale(
+            expected
+        )
     wrong = ~(np.abs(actual.astype(float) - expected) <= tolerance)
     if not wrong.any():
         return None
@@ -97,7 +101,7 @@ def check_graph(seed: int, work: Path) -> str | None:
             for number, at_end in (0, True), (1, True), (0, False):
                 results = run(session, inputs, outputs, number, at_end)
                 for actual, tensor in zip(results, outputs, strict=True):
-                    if text := describe_difference(actual, tensor.runs[number]):
+                    if text := describe_difference(actual, tensor, number):
                         return f"with {flag}, in run {number}, {tensor.name} of {producers[tensor.name]} {text}"
         except onnxcc.Error as error:
             return f"with {flag}: {error}"

@@ -67,7 +67,12 @@ class Graph:
         self, count: int, op_type: str, *inputs: str, **attributes: Any
     ) -> list[str]:
         results = [self._name(op_type) for _ in range(count)]
-        node = helper.make_node(op_type, inputs, results, results[0], **attributes)
+        domain, _, name = op_type.rpartition(".")
+        if domain and all(opset.domain != domain for opset in self._opsets):
+            self._opsets.append(helper.make_opsetid(domain, 1))
+        node = helper.make_node(
+            name, inputs, results, results[0], None, domain, **attributes
+        )
         self._graph.node.append(node)
         return results
 
@@ -80,10 +85,15 @@ class Graph:
         self._graph.output.add(name=value)
 
     def model(self) -> onnx.ModelProto:
-        model = helper.make_model_gen_version(self._graph, opset_imports=self._opsets)
+        version = helper.find_min_ir_version_for(self._opsets, ignore_unknown=True)
+        model = helper.make_model(
+            self._graph, opset_imports=self._opsets, ir_version=version
+        )
         # Before version 4 every initializer had to be an input too.
         model.ir_version = max(model.ir_version, 4)
         # This types the outputs. The compiler is to infer the rest itself.
-        model = onnx.shape_inference.infer_shapes(model, strict_mode=True)
+        model = onnx.shape_inference.infer_shapes(
+            model, strict_mode=len(self._opsets) == 1
+        )
         del model.graph.value_info[:]
         return model

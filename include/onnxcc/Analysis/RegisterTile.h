@@ -16,6 +16,12 @@ inline int64_t getLanes(const TargetInfo &target) {
   return target.vectorBytes / 4;
 }
 
+/// Whether one instruction adds the products of groups of `size` elements.
+bool hasGroupProduct(const TargetInfo &target, int64_t size);
+
+/// `target` less the registers that such products take without an instruction.
+TargetInfo reserveRegisters(TargetInfo target, int64_t groupSize);
+
 /// The most rows whose accumulators, `vectors` to a row, stay in registers.
 int64_t getMaxTileRows(const TargetInfo &target, int64_t vectors);
 

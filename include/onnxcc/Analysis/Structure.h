@@ -32,7 +32,8 @@ enum class Structure : uint8_t {
 /// Classifies an op that `--choose-layout` has seen.
 Structure getStructure(mlir::linalg::GenericOp op);
 
-/// Whether `op` sums the f32 products of its two inputs.
+/// Whether `op` sums the products of its two inputs: of floats as `f32`, or of
+/// an unsigned and a signed byte as `i32`.
 bool isSumOfProducts(mlir::linalg::GenericOp op);
 
 /// The input of a contraction that is read in vectors along the last parallel
@@ -41,6 +42,11 @@ unsigned getVectorInput(mlir::linalg::GenericOp op);
 
 /// Whether that input is a constant that can be stored as panels.
 bool hasPackableWeights(mlir::linalg::GenericOp op);
+
+/// The elements of each operand that one lane of a contraction multiplies at
+/// once, and that together fill 32 bits: four bytes, or two of `bf16` if one
+/// operand is weights. Otherwise it is 1.
+int64_t getGroupSize(mlir::linalg::GenericOp op);
 
 /// The associative op that adds one element to a reduction's result, if any.
 mlir::Operation *getCombiner(mlir::linalg::GenericOp op);

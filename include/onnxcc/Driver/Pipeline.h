@@ -18,13 +18,16 @@ struct PipelineOptions {
   bool winograd = true;
   /// Whether the library records the time of each kernel call.
   bool profile = false;
+  /// Whether products of `float` with weights take both as `bfloat16`.
+  bool bf16 = false;
 };
 
 /// From imported nodes to verified, typed ONNX ops in their current form.
 void addOnnxStage(mlir::OpPassManager &pm);
 
 /// From ONNX ops to linalg on tensors, with constants folded.
-void addLinalgStage(mlir::OpPassManager &pm);
+void addLinalgStage(mlir::OpPassManager &pm,
+                    const PipelineOptions &options = {});
 
 /// From linalg on tensors to kernels of affine loops and vector ops.
 void addAffineStage(mlir::OpPassManager &pm, const PipelineOptions &options);

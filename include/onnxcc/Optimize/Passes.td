@@ -20,6 +20,15 @@ def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
   }];
 }
 
+def ExpandWeights : Pass<"expand-weights", "::mlir::ModuleOp"> {
+  let summary = "Make generics of `core.dequantize`";
+  let description = [{
+    See `test/Optimize/quantized.py`.
+  }];
+  let options = [Option<"keepPackable", "keep-packable", "bool", "false",
+                        "Leave those that only contractions read">];
+}
+
 def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
   let summary = "Merge elementwise generics into the generics that use them";
   let description = [{

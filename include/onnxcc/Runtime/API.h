@@ -132,6 +132,9 @@ typedef struct onnxcc_value_info {
   const char *const *dim_names;
   /// What a sequence, an optional or a map holds. Null for a tensor.
   const struct onnxcc_value_info *element;
+  /// For an output that may be bound to the memory of an input, which it then
+  /// updates in place: that input's index. Otherwise -1.
+  int64_t updated_input;
 } onnxcc_value_info;
 
 typedef struct onnxcc_property {

@@ -30,6 +30,8 @@ struct ValueInfo {
   bool hasRank = true;
   /// What a sequence, an optional or a map holds.
   std::shared_ptr<ValueInfo> element;
+  /// As in `onnxcc_value_info`.
+  int64_t updatedInput = -1;
 
   /// Fails unless `type` is one of ONNX's. `dims`, its `onnx.dims`, may be
   /// null.

@@ -17,6 +17,8 @@ def LowerToLinalg : Pass<"lower-to-linalg", "::mlir::ModuleOp"> {
     tensors that are computed from sizes become index arithmetic, and equal
     extents are one value. See `test/ToLinalg/sizes.onnxtxt`.
   }];
+  let options = [Option<"bf16", "bf16", "bool", "false",
+                        "Round the operands of products with weights">];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",
                            "::mlir::math::MathDialect",

@@ -39,7 +39,8 @@ static Type getBufferType(Type tensor) {
 void LoopsOp::build(OpBuilder &builder, OperationState &state,
                     ValueRange inputs, ValueRange inits,
                     function_ref<void(ValueRange, ValueRange)> buildBody) {
-  build(builder, state, inits.getTypes(), inputs, inits);
+  build(builder, state, inits.getTypes(), inputs, inits,
+        /*updates_input=*/false);
   OpBuilder::InsertionGuard guard(builder);
   Block *body = builder.createBlock(state.regions.front().get());
   for (Value operand : state.operands)

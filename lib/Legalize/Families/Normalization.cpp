@@ -111,16 +111,24 @@ static Exprs expandLRN(Node &node) {
   int64_t size = node.getInt("size");
   if (!node.checkRank(x, "X", 2) || !node.checkRange("size", size, 1))
     return {};
+  // A window must fit in its axis, so one that may be empty gets a spare place.
   size_t rank = x.rank() - 1;
   Ints kernel(rank, 1), pads(2 * rank, 0);
+  for (size_t axis = 0; axis < rank; ++axis)
+    pads[rank + axis] = !(x.dim(axis + 1) > 0).isTrue();
   kernel[0] = size;
   pads[0] = (size - 1) / 2;
-  pads[rank] = size / 2;
-  Expr mean = (x * x).unsqueeze({1}).apply(
-      "AveragePool", {},
-      {{"kernel_shape", kernel}, {"pads", pads}, {"count_include_pad", 1}});
-  Expr base =
-      node.getFloat("bias") + node.getFloat("alpha") * mean.squeeze({1});
+  pads[rank] += size / 2;
+  Expr mean = (x * x)
+                  .unsqueeze({1})
+                  .apply("AveragePool", {},
+                         {{"kernel_shape", kernel},
+                          {"pads", pads},
+                          {"count_include_pad", 1}})
+                  .squeeze({1});
+  for (int64_t axis = 1; axis < x.rank(); ++axis)
+    mean = mean.slice(axis, 0, x.size(axis));
+  Expr base = node.getFloat("bias") + node.getFloat("alpha") * mean;
   return {(x * base.apply("Pow", {-node.getFloat("beta")}))
               .castLike(node.input(0))};
 }

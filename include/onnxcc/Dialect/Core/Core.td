@@ -53,10 +53,12 @@ def Core_LoopsOp : Core_Op<"loops", [
     one row-major memref for each input and then each init. It reads the
     former and writes the latter, which become the results. A result starts
     as a copy of its init, or undefined if that is a `tensor.empty`; one that
-    nobody uses is working memory. The body may use scalars defined outside.
+    nobody uses is working memory. The body may use scalars defined outside. With `updates_input`, it also works
+    if its first input and its first result start at one address.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
-                       Variadic<AnyRankedTensor>:$inits);
+                       Variadic<AnyRankedTensor>:$inits,
+                       UnitAttr:$updates_input);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$inputs,
@@ -110,6 +112,18 @@ def Core_YieldOp : Core_Op<"yield", [
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
+def Core_DequantizeOp : Core_Op<"dequantize", [Pure]> {
+  let summary = "Weights whose rows are quantized in blocks";
+  let description = [{
+    As `onnx.DequantizeBlocks`. A contraction reads such weights packed, and
+    `--expand-weights` makes a generic of the op for any other use.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$bytes, AnyStaticShapeTensor:$scales,
+                       AnyStaticShapeTensor:$zeros, I64Attr:$bits, UnitAttr:$integer_products);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
 def Core_UnpackOp : Core_Op<"unpack", [Pure]> {
   let summary = "Stands for weights that are stored in packed form";
   let description = [{
@@ -117,10 +131,12 @@ def Core_UnpackOp : Core_Op<"unpack", [Pure]> {
     contraction that uses it reads them. The op itself runs no code.
 
     With `winograd`, the source holds the transform of a convolution's filters
-    for tiles of that many results, given for each parallel loop.
+    for tiles of that many results, given for each parallel loop. With `blocks`,
+    it holds quantized weights, as `Analysis/BlockLayout.h` describes.
   }];
   let arguments = (ins AnyStaticShapeTensor:$source,
-                       OptionalAttr<DenseI64ArrayAttr>:$winograd);
+                       OptionalAttr<DenseI64ArrayAttr>:$winograd,
+                       OptionalAttr<DenseI64ArrayAttr>:$blocks);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
 }

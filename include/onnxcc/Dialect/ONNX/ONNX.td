@@ -77,6 +77,34 @@ def ONNX_CheckOp : ONNX_Op<"check"> {
   }];
 }
 
+def ONNX_DequantizeBlocksOp : ONNX_Op<"DequantizeBlocks", [Pure]> {
+  let summary = "A matrix of weights whose rows are quantized in blocks";
+  let description = [{
+    No operator of the standard takes packed bytes. `bytes` is `uint8` of shape
+    `[N, blocks, block size * bits / 8]`, with a byte's first element in its
+    lowest bits. `scales` and `zeros` are `float` of shape `[N, blocks]`. The
+    result is `float` of shape `[N, columns]`, and holds `(q - zero) * scale`.
+    With `integer_products`, what multiplies it may be rounded to 8 bits.
+  }];
+  let arguments = (ins AnyRankedTensor:$bytes, AnyRankedTensor:$scales,
+                       AnyRankedTensor:$zeros, I64Attr:$bits, I64Attr:$columns,
+                       I64Attr:$integer_products);
+  let results = (outs AnyType);
+}
+
+def ONNX_AppendOp : ONNX_Op<"Append", [Pure]> {
+  let summary = "Adds rows to a cache of keys or values";
+  let description = [{
+    `past` is `[batch, heads, rows, width]`, and `update` the same with other
+    rows. The result has `length` rows: for batch `b`, those of `past`, then
+    zeros, with `update` in their place from `starts[b]` on. If `past` is an input
+    and the result an output, the caller may give both the same memory.
+  }];
+  let arguments = (ins AnyRankedTensor:$past, AnyRankedTensor:$update,
+                       AnyRankedTensor:$starts, AnyRankedTensor:$length);
+  let results = (outs AnyType);
+}
+
 def ONNX_YieldOp : ONNX_Op<"yield", [Pure, Terminator]> {
   let summary = "The outputs of a subgraph";
   let arguments = (ins Variadic<AnyType>:$values);

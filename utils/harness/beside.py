@@ -1,0 +1,114 @@
+"""Runs a graph beside ONNX Runtime, where the inputs must be chosen with care."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import ArrayLike, DTypeLike
+
+import onnxcc
+from harness import seeded
+from harness.graphs import Graph, element_type
+from harness.kernels import runnable_cpus
+
+
+class Cases(Graph):
+    """A graph that knows its inputs' values. Its operators may be of any domain."""
+
+    def __init__(self, opset: int = 21, dynamic: bool = False) -> None:
+        super().__init__(opset)
+        self.dynamic = dynamic
+        self.feeds: dict[str, Any] = {}
+        self.tolerances: list[float] = []
+        self.rng = np.random.default_rng(0)
+
+    def given(
+        self, value: ArrayLike, dtype: DTypeLike | None = None, free: Sequence[int] = ()
+    ) -> str:
+        """An input with this value. If the graph is dynamic, so are the axes `free`."""
+        array = np.asarray(value, dtype)
+        shape = [
+            f"n{size}" if self.dynamic and axis in free else size
+            for axis, size in enumerate(array.shape)
+        ]
+        name = self.input(shape, array.dtype)
+        self.feeds[name] = array
+        return name
+
+    def draw(self, shape: Sequence[int], dtype: DTypeLike = "float32") -> Any:
+        """Integers take their type's whole range."""
+        if np.dtype(dtype).kind not in "iu":
+            return seeded.random_array(self.rng, element_type(dtype), shape, None)
+        bounds = np.iinfo(np.dtype(dtype).name)
+        return self.rng.integers(bounds.min, bounds.max, shape, endpoint=True).astype(
+            dtype
+        )
+
+    def random(
+        self,
+        shape: Sequence[int],
+        dtype: DTypeLike = "float32",
+        free: Sequence[int] = (),
+    ) -> str:
+        return self.given(self.draw(shape, dtype), free=free)
+
+    def stored(self, shape: Sequence[int], dtype: DTypeLike = "float32") -> str:
+        return self.constant(self.draw(shape, dtype))
+
+    def case(
+        self,
+        op_type: str,
+        *inputs: str,
+        count: int = 1,
+        within: float = 0,
+        **attributes: Any,
+    ) -> None:
+        for result in self.node_with_results(count, op_type, *inputs, **attributes):
+            self.expect(result, within, f"{op_type} {attributes}")
+
+    def expect(self, value: str, within: float = 0, label: str = "case") -> None:
+        """`within` is in steps for integers. For floats it is a share of the norm."""
+        self.output(value, label)
+        self.tolerances.append(within)
+
+    def compare(self, flags: Sequence[str], expected: Sequence[Any]) -> Iterator[str]:
+        session = onnxcc.InferenceSession(self.model(), flags=[*flags, "--verify-each"])
+        rows = zip(
+            session.get_outputs(),
+            session.run(None, self.feeds),
+            expected,
+            self.tolerances,
+            strict=True,
+        )
+        for output, ours, theirs, within in rows:
+            if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
+                yield f"{output.name} {flags}: {ours.dtype}{ours.shape} for {theirs.dtype}{theirs.shape}"
+                continue
+            error = np.abs(ours.astype(float) - theirs).max(initial=0)
+            if ours.dtype.kind == "f":
+                error = np.linalg.norm(ours.astype(float) - theirs) / max(
+                    np.linalg.norm(theirs.astype(float)), 1e-30
+                )
+                within = within or (2e-3 if ours.dtype == np.float16 else 2e-5)
+            if not error <= within:
+                yield f"{output.name} {flags}: the error is {error:.2g}"
+
+    def check(self, every_cpu: bool = False) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        )
+        # Without VNNI its products of bytes would saturate.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        reference = onnxruntime.InferenceSession(
+            self.model().SerializeToString(), options
+        )
+        expected = reference.run(None, self.feeds)
+        builds = [
+            ["-O0"],
+            *([f"--cpu={cpu}"] for cpu in runnable_cpus()[: None if every_cpu else 1]),
+        ]
+        problems = [line for flags in builds for line in self.compare(flags, expected)]
+        assert not problems, "\n".join(problems)
