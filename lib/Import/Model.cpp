@@ -98,11 +98,15 @@ static bool isCutShort(StringRef bytes) {
   const uint8_t *next = bytes.bytes_begin(), *end = bytes.bytes_end();
   while (next != end) {
     const char *error = nullptr;
-    uint64_t wireType =
-        llvm::decodeULEB128AndInc(next, end, &error) & wireTypeMask;
+    auto read = [&] {
+      constexpr ptrdiff_t longest = 10;
+      return llvm::decodeULEB128AndInc(
+          next, next + std::min(end - next, longest), &error);
+    };
+    uint64_t wireType = read() & wireTypeMask;
     if (!error && wireType != varint && wireType != delimited)
       return false;
-    uint64_t value = error ? 0 : llvm::decodeULEB128AndInc(next, end, &error);
+    uint64_t value = error ? 0 : read();
     if (error)
       return next == end;
     if (wireType == delimited) {

@@ -1,5 +1,4 @@
-//===- BlockProduct.cpp - Products with weights that are quantized in blocks
-//-===//
+//===- BlockProduct.cpp - Products with blockwise quantized weights -------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -1,5 +1,4 @@
-//===- Quantization.h - What the families of quantized operators share -*- C++
-//-*-===//
+//===- Quantization.h - Shared by quantized operators -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -247,6 +247,32 @@ static Attribute getDefault(const OpSchema::Attribute &attribute,
   return convert(importAttribute(attribute.default_value, loc), attribute.type);
 }
 
+static void appendChecked(Node &node, NamedAttribute given,
+                          AttributeProto::AttributeType kind,
+                          NamedAttrList &checked) {
+  if (Attribute value = convert(given.getValue(), kind))
+    checked.append(given.getName(), value);
+  else
+    node.error() << "attribute " << quote(given.getName().strref())
+                 << " has type " << describeKind(given.getValue())
+                 << ", expected " << describeKind(kind);
+}
+
+void checkAttributes(Node &node, function_ref<char(StringRef)> getKind) {
+  NamedAttrList checked;
+  for (NamedAttribute given : node.attrs) {
+    char letter = getKind(given.getName());
+    appendChecked(node, given,
+                  letter == 's'   ? AttributeProto::STRING
+                  : letter == 'f' ? AttributeProto::FLOAT
+                  : letter == 'F' ? AttributeProto::FLOATS
+                  : letter == 'I' ? AttributeProto::INTS
+                                  : AttributeProto::INT,
+                  checked);
+  }
+  node.attrs = checked;
+}
+
 void Schema::checkAttributes(Node &node) const {
   const auto &known = schema->attributes();
   auto find = [&](StringRef name) -> const OpSchema::Attribute * {
@@ -265,12 +291,7 @@ void Schema::checkAttributes(Node &node) const {
     const OpSchema::Attribute *attribute = find(name);
     if (!attribute)
       return;
-    if (Attribute value = convert(given.getValue(), attribute->type))
-      checked.append(given.getName(), value);
-    else
-      node.error() << "attribute " << quote(name) << " has type "
-                   << describeKind(given.getValue()) << ", expected "
-                   << describeKind(attribute->type);
+    appendChecked(node, given, attribute->type, checked);
   }
   for (const auto &[name, graph] : node.graphs)
     if (const auto *attribute = find(name);

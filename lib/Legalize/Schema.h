@@ -56,6 +56,12 @@ private:
   const ::onnx::OpSchema *schema;
 };
 
+/// Checks the attributes of an operator that has no schema, and gives them the
+/// types that typed ops use. `getKind` gives the letter of a name's type: `i`,
+/// `f` or `s`, in upper case for a list.
+void checkAttributes(Node &node,
+                     llvm::function_ref<char(llvm::StringRef)> getKind);
+
 } // namespace onnxcc::legalize
 
 #endif // ONNXCC_LIB_LEGALIZE_SCHEMA_H

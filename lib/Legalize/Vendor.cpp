@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Vendor.h"
+#include "Schema.h"
 
 #include "onnxcc/Support/Text.h"
 
@@ -35,25 +36,20 @@ static void checkInput(Node &node, size_t index, char letter) {
 }
 
 /// With no schema to give each attribute's type, its name does.
-static void checkAttribute(Node &node, NamedAttribute attr) {
-  StringRef name = attr.getName();
-  Attribute value = attr.getValue();
+static char getAttributeKind(StringRef name) {
   auto isAmong = [&](StringRef names) {
     return llvm::is_contained(llvm::split(names, ' '), name);
   };
-  auto [fits, expected] =
-      isAmong("activation auto_pad k_quant_type v_quant_type")
-          ? std::pair(isa<StringAttr>(value), "a string")
-      : isAmong("activation_params")
-          ? std::pair(isa<DenseF32ArrayAttr>(value), "a list of floats")
-      : isAmong("axes dilations kernel_shape pads qkv_hidden_sizes strides")
-          ? std::pair(isa<DenseI64ArrayAttr>(value), "a list of integers")
-      : isAmong("activation_alpha activation_beta activation_gamma alpha beta "
-                "epsilon mask_filter_value qk_norm_epsilon scale softcap")
-          ? std::pair(isa<FloatAttr>(value), "a float")
-          : std::pair(isa<IntegerAttr>(value), "an integer");
-  if (!fits)
-    node.error() << "attribute " << quote(name) << " is not " << expected;
+  if (isAmong("activation auto_pad k_quant_type v_quant_type"))
+    return 's';
+  if (isAmong("activation_params"))
+    return 'F';
+  if (isAmong("axes dilations kernel_shape pads qkv_hidden_sizes strides"))
+    return 'I';
+  return isAmong("activation_alpha activation_beta activation_gamma alpha beta "
+                 "epsilon mask_filter_value qk_norm_epsilon scale softcap")
+             ? 'f'
+             : 'i';
 }
 
 void addVendorOp(Operators &operators, StringRef type, StringRef inputs,
@@ -75,8 +71,8 @@ void addVendorOp(Operators &operators, StringRef type, StringRef inputs,
         node.error() << "output " << index
                      << " is not supported, expected at most " << numOutputs
                      << " outputs";
-    for (NamedAttribute attr : node.attrs)
-      checkAttribute(node, attr);
+    checkAttributes(node, getAttributeKind);
+
     return node.hasFailed() ? Exprs() : expansion(node);
   });
 }

@@ -1,5 +1,4 @@
-//===- Vendor.h - What the families of ONNX Runtime's operators share -*- C++
-//-*-===//
+//===- Vendor.h - Shared by ONNX Runtime's operators ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

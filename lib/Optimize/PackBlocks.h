@@ -1,5 +1,4 @@
-//===- PackBlocks.h - Packing weights that are quantized in blocks -*- C++
-//-*-===//
+//===- PackBlocks.h - Packing blockwise quantized weights -------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -204,7 +204,12 @@ static Dim convert(Dim element, Type from, Type to) {
 static LogicalResult inferCast(CastOp op, Inference &s) {
   Facts x = s.get(op.getInput());
   FailureOr<Type> to = s.getElementType(op.getTo(), "to");
-  if (failed(to) || failed(s.setResult(x.shape, *to)))
+  if (failed(to))
+    return failure();
+  if (isa<ComplexType>(*to))
+    return s.error() << "to is " << describeType(*to)
+                     << ", which Cast does not produce";
+  if (failed(s.setResult(x.shape, *to)))
     return failure();
   if (!x.contents)
     return success();

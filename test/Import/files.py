@@ -168,3 +168,7 @@ translate("m.onnx", model(chain))
 # CHECK: error: node "é\x1b[2J\"\x0a\xe2\x80\xae\xff" (Neg, opset 17)
 odd = helper.make_node("Neg", ["absent"], ["y"], name='é\x1b[2J"\n\u202e@')
 translate("m.onnx", model([odd]).replace(b"\xae@", b"\xae\xff"))
+
+# A number that is longer than protobuf allows.
+# CHECK: error: {{.*}}not an ONNX model
+translate("m.onnx", b"\x08" + b"\x80" * 40 + b"\x01")

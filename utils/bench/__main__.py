@@ -4,6 +4,7 @@ The contenders take turns, and each is given the best median of its rounds.
 """
 
 import argparse
+import itertools
 import sys
 import tempfile
 import time
@@ -16,7 +17,8 @@ from bench.contenders import PEERS, Contender, Onnxcc, Peer, PeerError, Turn
 from bench.report import Result
 from devtool.common import DevError, announce
 from harness import suite_models, tools
-from harness.compare import NORM_TOLERANCE, norm_error
+from harness.compare import norm_error
+from harness.reference import with_onnxruntime
 from harness.tools import ToolError
 from suite.catalog import MODELS, Model
 
@@ -42,25 +44,31 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
     library = tools.compile_model(model.file, work / "model.so", flags)
     seconds = time.perf_counter() - start
     profiled = tools.compile_model(model.file, work / "spans.so", [*flags, "--profile"])
-    for threads in options.threads:
-        ours = Onnxcc(model, library, threads)
+    cases = zip(model.cases, model.all_inputs(), strict=False)
+    for (case, feeds), threads in itertools.product(cases, options.threads):
+        ours = Onnxcc(model, feeds, library, threads)
         with ExitStack() as stack:
             peers = {}
             for name in (name for name in options.peers if PEERS[name].reads(model)):
                 try:
-                    peer = Peer(name, model, threads, work)
+                    peer = Peer(name, model, feeds, threads, work)
                     peers[name] = stack.enter_context(closing(peer))
                 except PeerError as error:
                     print(f"{name} cannot run {model.name}:\n{error}", file=sys.stderr)
             if not peers:
                 raise DevError(f"no peer runs {model.name}")
             turns = race({"": ours, **peers}, options.rounds, options.seconds)
+        expected = next(iter(peers.values())).outputs
+        if model.quantized:
+            # Its optimizer changes how a quantized model rounds.
+            expected = with_onnxruntime(model.file)(suite_models.read_feeds(feeds))
         yield Result(
-            model.name,
+            model,
+            case,
             threads,
             turns.pop(""),
             turns,
-            norm_error(ours.outputs, next(iter(peers.values())).outputs),
+            norm_error(ours.outputs, expected),
             ours.count_operations(profiled),
             seconds,
         )
@@ -121,19 +129,21 @@ def main() -> int:
             except ToolError as error:
                 problems.append(f"{model.name}: {error}")
     problems += [
-        f"{result.model} with --threads={result.threads} is wrong: "
-        f"its error is {result.error:.1e}, and the limit {NORM_TOLERANCE}"
+        f"{result.title} with --threads={result.threads} is wrong: "
+        f"its error is {result.error:.1e}, and the limit {result.model.tolerance}"
         for result in results
-        if not result.error <= NORM_TOLERANCE
+        if not result.error <= result.model.tolerance
     ]
 
-    if results:
-        print(report.time_table(results, options.peers, peaks), end="\n\n")
-        print(report.cost_table(results, options.peers), end="\n\n")
-        for line in report.compare_blocks(results):
-            print(line)
-        if options.chart:
-            options.chart.write_text(report.chart(results))
+    for quantized in False, True:
+        if group := [r for r in results if r.model.quantized == quantized]:
+            peers = [p for p in options.peers if any(p in r.peers for r in group)]
+            print(report.time_table(group, peers, peaks), end="\n\n")
+            print(report.cost_table(group, peers), end="\n\n")
+    for line in report.compare_blocks(results):
+        print(line)
+    if results and options.chart:
+        options.chart.write_text(report.chart(results))
     target = f" Compiled for {options.cpu}." if options.cpu else ""
     print(f"{machine.describe()}.{target} Best median of {options.rounds} rounds.")
     for threads, peak in peaks.items():

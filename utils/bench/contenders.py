@@ -25,15 +25,19 @@ RUNTIMES = Environment("peers", ROOT / "utils" / "bench" / "environment.yml")
 class Runtime(NamedTuple):
     title: str
     environment: Environment = RUNTIMES
+    reads_quantized: bool = False
 
     def reads(self, model: Model) -> bool:
         """Only JAX runs what JAX exports, and it runs nothing else."""
+        if model.quantized:
+            return self.reads_quantized
+
         return (self.environment == JAX) == (model.exporter == FROM_JAX)
 
 
 # By their names in `peers.LOADERS`.
 PEERS = {
-    "onnxruntime": Runtime("ONNX Runtime"),
+    "onnxruntime": Runtime("ONNX Runtime", reads_quantized=True),
     "openvino": Runtime("OpenVINO"),
     "iree": Runtime("IREE"),
     "jax": Runtime("jax.jit", JAX),
@@ -61,10 +65,10 @@ class PeerError(Exception):
 
 
 class Onnxcc:
-    def __init__(self, model: Model, library: Path, threads: int) -> None:
+    def __init__(self, model: Model, feeds: Path, library: Path, threads: int) -> None:
         graph = values.load_graph(model.file)
         inputs = library.with_name("inputs")
-        values.write_inputs(inputs, graph, suite_models.load_feeds(model))
+        values.write_inputs(inputs, graph, suite_models.read_feeds(feeds))
         self.outputs = tools.run_library(library, graph, inputs, threads)
         self.arguments: Sequence[str | Path] = [
             library,
@@ -88,11 +92,13 @@ class Onnxcc:
 class Peer:
     """A process of `bench.peers`, which is stopped between its turns."""
 
-    def __init__(self, name: str, model: Model, threads: int, work: Path) -> None:
+    def __init__(
+        self, name: str, model: Model, feeds: Path, threads: int, work: Path
+    ) -> None:
         environment = PEERS[name].environment
         self.log = work / f"{name}.log"
         saved = work / f"{name}.npz"
-        arguments = [name, model.file, model.inputs, threads, saved]
+        arguments = [name, model.file, feeds, threads, saved]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [environment.python, "-m", "bench.peers", *map(str, arguments)],

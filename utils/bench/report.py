@@ -7,12 +7,14 @@ from html import escape
 
 from bench.contenders import PEERS, Turn
 from harness import table
-from suite.catalog import BLOCKS
+from suite.catalog import BLOCKS, Model
 
 
 @dataclass
 class Result:
-    model: str
+    model: Model
+    case: str
+
     threads: int
     ours: Turn
     # Of those that can run the model.
@@ -20,6 +22,10 @@ class Result:
     error: float
     operations: int
     compile_seconds: float
+
+    @property
+    def title(self) -> str:
+        return ", ".join(filter(None, [self.model.name, self.case]))
 
     @property
     def speed(self) -> float:
@@ -49,8 +55,8 @@ def time_table(
             times = map(milliseconds, [result.ours, *map(result.peers.get, peers)])
             share = result.operations / result.ours.median_ms / 1e6 / peaks[threads]
             figures = [*times, f"{result.speed:.2f}x", f"{share:.0%}"]
-            rows.append([result.model, str(threads), *figures])
-        if speeds := [result.speed for result in group if result.model not in BLOCKS]:
+            rows.append([result.title, str(threads), *figures])
+        if speeds := [result.speed for result in group if result.title not in BLOCKS]:
             mean = f"{statistics.geometric_mean(speeds):.2f}x"
             blanks = [""] * len(titles)
             rows.append(["**Geometric mean**", str(threads), *blanks, mean, ""])
@@ -65,13 +71,13 @@ def cost_table(results: Sequence[Result], peers: Sequence[str]) -> str:
         turns = [result.ours, *map(result.peers.get, peers)]
         memory = [f"{turn.peak_memory_mb:.0f}" if turn else "-" for turn in turns]
         seconds, error = f"{result.compile_seconds:.1f}", f"{result.error:.1e}"
-        rows.append([result.model, seconds, *memory, error])
+        rows.append([result.title, seconds, *memory, error])
     return table.markdown(["Model", "Compile (s)", *titles, "Error"], rows)
 
 
 def compare_blocks(results: Sequence[Result]) -> Iterator[str]:
     for threads, group in by_threads(results).items():
-        times = {result.model: result.ours.median_ms for result in group}
+        times = {result.title: result.ours.median_ms for result in group}
         if times.keys() >= set(BLOCKS):
             jax, torch = BLOCKS
             ratio = times[jax] / times[torch]
@@ -83,7 +89,7 @@ def chart(results: Sequence[Result]) -> str:
     left, span, thickness = 150, 420, 13
     colours = ["#1f5fa8", "#e08a1e", "#3c8d57", "#8a5aa8"]
     groups = by_threads(results)
-    models = list(dict.fromkeys(result.model for result in results))
+    models = list(dict.fromkeys(result.title for result in results))
     pitch = thickness * len(groups) + 10
     unit = span / max(1, *(result.speed for result in results))
     top, bottom = 50, 50 + pitch * len(models)
@@ -109,7 +115,7 @@ def chart(results: Sequence[Result]) -> str:
         parts.append(bar(left + 100 * index, 27, thickness, colour))
         parts.append(text(left + 100 * index + 18, 37, label))
         for result in group:
-            y = top + models.index(result.model) * pitch + index * thickness
+            y = top + models.index(result.title) * pitch + index * thickness
             width = result.speed * unit
             parts.append(bar(left, y, width, colour))
             parts.append(text(left + width + 4, y + 10, f"{result.speed:.2f}"))

@@ -18,14 +18,16 @@ import onnx
 
 from devtool.common import DevError, announce
 from harness import suite_models, table, tools, values
-from harness.compare import NORM_TOLERANCE, norm_error
+from harness.compare import norm_error
 from harness.cuts import write_cut_model
-from harness.reference import with_onnxruntime
+from harness.reference import onnxruntime_session, with_onnxruntime
 from harness.values import Feeds, Value
 from suite.catalog import MODELS, Model
 
 MB = 1e6
 TIME_LIMIT_SECONDS = 60
+# Of a trained model from its fp32 original, as a multiple of ONNX Runtime's.
+DISTANCE_LIMIT = 1.2
 
 
 @dataclass
@@ -45,13 +47,17 @@ class Result:
     def limit_mb(self) -> float:
         return 3 * self.size_mb + 500
 
+    def describe_error(self) -> str:
+        return f"{self.error:.2f}x" if self.model.trained else f"{self.error:.1e}"
+
     def problems(self) -> list[str]:
         if not self.compiled:
             return ["not compiled"]
+        limit = DISTANCE_LIMIT if self.model.trained else self.model.tolerance
         checks = {
             "too slow": self.seconds > TIME_LIMIT_SECONDS,
             "too much memory": self.peak_mb > self.limit_mb,
-            "wrong": self.error > NORM_TOLERANCE,
+            "wrong": self.error > limit,
         }
         return [problem for problem, found in checks.items() if found]
 
@@ -112,6 +118,22 @@ def largest_error(model: Model, library: Path, flags: Sequence[str]) -> float:
     return max(errors)
 
 
+def relative_distance(model: Model, library: Path, flags: Sequence[str]) -> float:
+    """Of the first output over all inputs. ONNX Runtime has its default settings."""
+    graph, inputs = values.load_graph(model.file), library.with_suffix(".inputs")
+    original = with_onnxruntime(model.original)
+    peer = onnxruntime_session(model.file, threads=1, optimize=True)
+    rows = []
+    for feeds in all_feeds(model):
+        values.write_inputs(inputs, graph, feeds)
+        ours = tools.run_library(library, graph, inputs)
+        rows.append([original(feeds)[0], ours[0], peer.run(None, feeds)[0]])
+    exact, *others = np.concatenate([np.reshape(row, (3, -1)) for row in rows], 1)
+    distances = [norm_error([other], [exact]) for other in others]
+    print("From the original: {:.3g}, and ONNX Runtime {:.3g}".format(*distances))
+    return distances[0] / distances[1]
+
+
 def report(results: Sequence[Result]) -> str:
     header = ["Model", "File (MB)", "Compile (s)", "Peak (MB)", "Limit (MB)"]
     header += ["Sizes", "Error", "Result"]
@@ -123,7 +145,7 @@ def report(results: Sequence[Result]) -> str:
             f"{result.peak_mb:.0f}",
             f"{result.limit_mb:.0f}",
             str(len(result.model.all_inputs()) + len(result.model.sizes)),
-            f"{result.error:.1e}" if result.compiled else "",
+            result.describe_error() if result.compiled else "",
             ", ".join(result.problems()) or "ok",
         ]
         for result in results
@@ -159,7 +181,8 @@ def main() -> int:
                 continue
             announce(f"Checking {result.model.name}")
             try:
-                result.error = largest_error(result.model, result.library, flags)
+                judge = relative_distance if result.model.trained else largest_error
+                result.error = judge(result.model, result.library, flags)
             except tools.ToolError as error:
                 print(f"error: {error}", file=sys.stderr)
     print(report(results))

@@ -10,6 +10,7 @@ from devtool.environment import EXPORT, Environment, Extension
 FOLDER = Path(__file__).parent
 
 DYNAMO = Extension("dynamo", FOLDER / "exporters" / "dynamo.yml", EXPORT)
+QUANTIZER = Extension("quantizer", FOLDER / "exporters" / "quantizer.yml", EXPORT)
 CONVERTERS = Environment("converters", FOLDER / "exporters" / "converters.yml")
 COREML = Extension("coreml", FOLDER / "exporters" / "coreml.yml", CONVERTERS)
 JAX = Environment("jax", FOLDER / "exporters" / "jax.yml")
@@ -68,6 +69,15 @@ BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
 OTHERS = Exporter("others.py", EXPORT, ("architectures.py", "export.py"))
 FROM_JAX = Exporter("exporters/from_jax.py", JAX)
 PUBLISHED = Exporter("exporters/published.py", EXPORT)
+QUANTIZED = Exporter(
+    "exporters/quantized.py",
+    QUANTIZER,
+    ("architectures.py", "export.py", "../../docs/examples/llama_to_onnx.py"),
+)
+
+# What a decoder's first sets of inputs are.
+DECODING = ("8 tokens", "128 tokens", "next token")
+
 
 # Kokoro takes the sine of thousands of radians, and then the angles of a
 # spectrum whose silent bins hold only rounding errors.
@@ -100,6 +110,20 @@ class Model(NamedTuple):
     shapes: tuple[str, ...] = ()
     # The tensors at which it is checked in parts. See harness/cuts.py.
     cuts: tuple[str, ...] = ()
+    # The error allowed, as a part of the norm, where rounding flips grow.
+    tolerance: float = 1e-3
+    # Whether it is judged by its distance from the fp32 `original` instead.
+    trained: bool = False
+    # The titles of the sets of inputs that are timed.
+    cases: tuple[str, ...] = ("",)
+
+    @property
+    def quantized(self) -> bool:
+        return self.exporter == QUANTIZED
+
+    @property
+    def original(self) -> Path:
+        return self.folder / "original.onnx"
 
     @property
     def folder(self) -> Path:
@@ -115,7 +139,7 @@ class Model(NamedTuple):
 
     def all_inputs(self) -> list[Path]:
         """`inputs`, then any further sets."""
-        return sorted(self.folder.glob("inputs*.npz"))
+        return sorted(self.folder.glob("inputs*.npz"), key=lambda f: (len(f.name), f))
 
     def stored_outputs(self) -> list[Path]:
         """The framework's results for `all_inputs`, if ONNX Runtime cannot run it."""
@@ -196,5 +220,15 @@ MODELS = {
         ),
         Model("piper", timed=False, exporter=PUBLISHED),
         Model("kokoro", timed=False, exporter=PUBLISHED, cuts=KOKORO_CUTS),
+        Model("minilm_int8", exporter=QUANTIZED, tolerance=0.02, sizes=TEXT_SIZES),
+        Model("resnet50_qdq", exporter=QUANTIZED, tolerance=0.2),
+        Model("mobilenet_v2_qdq", exporter=QUANTIZED, tolerance=0.2),
+        Model("bert_fp16", exporter=QUANTIZED, tolerance=0.01, sizes=TEXT_SIZES),
+        Model("llama_int4", exporter=QUANTIZED, tolerance=0.05, cases=DECODING),
+        Model("smollm_int4", exporter=QUANTIZED, trained=True, cases=DECODING),
+        *(
+            Model(f"{name}_trained", timed=False, exporter=QUANTIZED, trained=True)
+            for name in ("minilm_int8", "resnet50_qdq", "bert_fp16")
+        ),
     ]
 }

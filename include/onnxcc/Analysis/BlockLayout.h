@@ -1,5 +1,4 @@
-//===- BlockLayout.h - Panels of weights that are quantized in blocks -*- C++
-//-*-===//
+//===- BlockLayout.h - Panels of blockwise quantized weights ---*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

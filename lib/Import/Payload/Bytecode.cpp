@@ -9,12 +9,14 @@
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Errno.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/VersionTuple.h"
 
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,30 +81,59 @@ static std::optional<std::string> parse(llvm::MemoryBufferRef buffer,
   return complaint;
 }
 
+/// Bounds this process in proportion to the `size` of a payload.
+static void limitResources(size_t size) {
+  struct mallinfo2 heap = mallinfo2();
+  rlim_t bytes = heap.arena + heap.hblkhd + (256 << 20) +
+                 std::min<rlim_t>(100 * size, 1 << 30) + 3 * size;
+  rlim_t seconds = 5 + size / (10 << 20);
+  rlimit memory = {bytes, bytes}, time = {seconds, seconds}, nothing = {0, 0};
+  // AddressSanitizer's own mappings are beyond any limit.
+  if (!LLVM_ADDRESS_SANITIZER_BUILD)
+    setrlimit(RLIMIT_DATA, &memory);
+  setrlimit(RLIMIT_CPU, &time);
+  setrlimit(RLIMIT_CORE, &nothing);
+}
+
+/// Writes the payload's op again, or else a complaint.
+static void rewrite(llvm::MemoryBufferRef buffer, MLIRContext *context,
+                    llvm::raw_ostream &output) {
+  Block block;
+  BytecodeWriterConfig config;
+  // In this version the properties are among the attributes.
+  config.setDesiredBytecodeVersion(1);
+  if (std::optional<std::string> complaint = parse(buffer, block, context))
+    output << *complaint;
+  else if (!llvm::hasSingleElement(block) ||
+           failed(writeBytecodeToFile(&block.front(), output, config)))
+    output << "it is not one module";
+  output.flush();
+}
+
 /// MLIR's reader trusts the counts and the references in a file, so that one
-/// wrong byte can crash it or have it fill the memory. A child process, whose
-/// memory is in proportion to the file, goes first.
-static bool isSafeToParse(llvm::MemoryBufferRef buffer, MLIRContext *context) {
+/// wrong byte can have it fill the memory, or write outside its buffers and go
+/// on. Only a child process reads the file, and this one reads what MLIR's
+/// writer made of it.
+static std::optional<std::string>
+parseApart(llvm::MemoryBufferRef buffer, Block &block, MLIRContext *context) {
+  int descriptor = memfd_create("payload", MFD_CLOEXEC);
+  llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
   pid_t child = fork();
   if (child == 0) {
-    struct mallinfo2 heap = mallinfo2();
-    rlim_t bytes = heap.arena + heap.hblkhd + (256 << 20) +
-                   std::min<rlim_t>(100 * buffer.getBufferSize(), 1 << 30) +
-                   2 * buffer.getBufferSize();
-    rlim_t seconds = 5 + buffer.getBufferSize() / (10 << 20);
-    rlimit memory = {bytes, bytes}, time = {seconds, seconds}, nothing = {0, 0};
-    // AddressSanitizer's own mappings are beyond any limit.
-    if (!LLVM_ADDRESS_SANITIZER_BUILD)
-      setrlimit(RLIMIT_DATA, &memory);
-    setrlimit(RLIMIT_CPU, &time);
-    setrlimit(RLIMIT_CORE, &nothing);
+    limitResources(buffer.getBufferSize());
     close(STDERR_FILENO);
-    (void)parse(buffer, *std::make_unique<Block>(), context);
-    _exit(0);
+    rewrite(buffer, context, file);
+    _exit(file.has_error());
   }
-  int status = 0;
-  llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
-  return status == 0;
+  int status = -1;
+  if (child > 0)
+    llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  auto answer = llvm::MemoryBuffer::getOpenFile(
+      descriptor, "payload", -1, /*RequiresNullTerminator=*/false);
+  if (status != 0 || !answer)
+    return "its parts do not fit together";
+  return isBytecode(**answer) ? parse(**answer, block, context)
+                              : (*answer)->getBuffer().str();
 }
 
 llvm::Expected<std::unique_ptr<Block>> readBytecode(StringRef bytes,
@@ -119,9 +150,7 @@ llvm::Expected<std::unique_ptr<Block>> readBytecode(StringRef bytes,
 
   registerProperties(context);
   auto block = std::make_unique<Block>();
-  std::optional<std::string> complaint = isSafeToParse(buffer, context)
-                                             ? parse(buffer, *block, context)
-                                             : "its parts do not fit together";
+  std::optional<std::string> complaint = parseApart(buffer, *block, context);
   if (!complaint)
     return block;
   return *version > newestVersion ? makeTooNewError(*version)

@@ -130,7 +130,7 @@ struct PropertyReader : BytecodeOpInterface::FallbackModel<PropertyReader> {
   }
 
   void writeProperties(Operation *, DialectBytecodeWriter &) const {
-    llvm_unreachable("a payload is never written");
+    llvm_unreachable("a payload is written without properties");
   }
 };
 } // namespace

@@ -12,8 +12,8 @@
 
 #include "onnxcc/Import/Payload.h"
 
+#include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/unknown_field_set.h"
-#include "llvm/Support/LEB128.h"
 
 using namespace mlir;
 
@@ -40,12 +40,13 @@ static bool appendValues(const google::protobuf::UnknownField &field,
     return false;
   StringRef bytes(field.length_delimited().data(),
                   field.length_delimited().size());
-  const char *error = nullptr;
-  for (const uint8_t *next = bytes.bytes_begin();
-       !error && next != bytes.bytes_end();)
-    values.push_back(static_cast<int64_t>(
-        llvm::decodeULEB128AndInc(next, bytes.bytes_end(), &error)));
-  return !error;
+  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
+                                                static_cast<int>(bytes.size()));
+  for (uint64_t value = 0; !stream.ExpectAtEnd();
+       values.push_back(static_cast<int64_t>(value)))
+    if (!stream.ReadVarint64(&value))
+      return false;
+  return true;
 }
 
 static void readDimensionNumbers(Node &node, ArrayRef<Field> fields) {
