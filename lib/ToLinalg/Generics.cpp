@@ -138,9 +138,27 @@ Tensor Lowering::map(ArrayRef<Dim> shape, ArrayRef<Access> inputs, Body body) {
 
 Tensor Lowering::reduce(ArrayRef<Dim> shape, ArrayRef<Dim> window,
                         ArrayRef<Access> inputs, Combiner combiner, Body term) {
-  if (window.empty())
-    return map(shape, inputs, term);
-  return createGeneric(shape, window, inputs, combiner, term);
+  if (!product(window).is(1))
+    return createGeneric(shape, window, inputs, combiner, term);
+
+  // One term is its own sum.
+  auto rank = static_cast<int64_t>(shape.size());
+  Indices kept = loops(0, rank);
+  kept.append(window.size(), b.getAffineConstantExpr(0));
+  SmallVector<Access> terms(inputs);
+  for (Access &access : terms)
+    for (AffineExpr &index : access.indices)
+      index = index.replaceDims(kept);
+  Tensor result = map(shape, terms, term);
+  result.value.getDefiningOp()->walk([&](linalg::IndexOp op) {
+    if (op.getDim() < shape.size())
+      return;
+    OpBuilder builder(op);
+    op.replaceAllUsesWith(
+        arith::ConstantIndexOp::create(builder, op.getLoc(), 0).getResult());
+    op.erase();
+  });
+  return result;
 }
 
 Tensor Lowering::fill(ArrayRef<Dim> shape, Scalar element) {

@@ -38,7 +38,9 @@ static bool isAll(Value zero, int64_t number) {
   if (!isPresent(zero))
     return number == 0;
   while (zero.getDefiningOp() &&
-         zero.getDefiningOp()->getName().stripDialect() == "Reshape")
+         llvm::is_contained(
+             {"Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"},
+             zero.getDefiningOp()->getName().stripDialect()))
     zero = zero.getDefiningOp()->getOperand(0);
   auto constant = zero.getDefiningOp<ConstantOp>();
   if (!constant)
@@ -138,9 +140,17 @@ static void lowerConvInteger(ConvIntegerOp op, Lowering &l) {
   auto window = l.getPlan<Window>();
   int64_t groups = op.getGroup(), rank = x.values.rank();
   Scalar padding = x.zero ? l.extract(x.zero, {}).to(x.values.type) : 0;
+  Dim filters = w.values.shape[0], depth = w.values.shape[1];
+  // A depthwise convolution multiplies words anyway.
+  if (w.zero && groups > 1 && depth.is(1) && filters.is(groups)) {
+    Tensor zero = l.reshape(
+        w.zero, join(Shape{product(w.zero.shape)}, Dims(rank - 1, 1)));
+    w = {l.map(w.values.shape, {w.values, l.broadcast(zero, w.values.shape)},
+               [](Scalars y) { return y[0].to(y[1].getType()) - y[1]; }),
+         {}};
+  }
   Tensor total = convolve(l, x.values, w.values, window, groups, padding);
 
-  Dim filters = w.values.shape[0], depth = w.values.shape[1];
   Shape byFilter = join(Shape{filters}, Dims(rank - 2, 1));
   auto sumInputs = [&] {
     // Over each group's channels, over each window, and then for each filter.

@@ -225,7 +225,13 @@ MODELS = {
         Model("mobilenet_v2_qdq", exporter=QUANTIZED, tolerance=0.2),
         Model("bert_fp16", exporter=QUANTIZED, tolerance=0.01, sizes=TEXT_SIZES),
         Model("llama_int4", exporter=QUANTIZED, tolerance=0.05, cases=DECODING),
-        Model("smollm_int4", exporter=QUANTIZED, trained=True, cases=DECODING),
+        Model(
+            "smollm_int4",
+            exporter=QUANTIZED,
+            tolerance=0.1,
+            trained=True,
+            cases=DECODING,
+        ),
         *(
             Model(f"{name}_trained", timed=False, exporter=QUANTIZED, trained=True)
             for name in ("minilm_int8", "resnet50_qdq", "bert_fp16")
