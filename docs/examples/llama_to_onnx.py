@@ -11,9 +11,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.numpy import load_file
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -87,6 +85,9 @@ def build(config: dict[str, Any], weights: dict[str, Any]) -> onnx.ModelProto:
 
 
 def convert(repository: str = SMOLLM) -> onnx.ModelProto:
+    from huggingface_hub import hf_hub_download
+    from safetensors.numpy import load_file
+
     config = json.loads(Path(hf_hub_download(repository, "config.json")).read_text())
     if config["model_type"] != "llama" or config.get("rope_scaling"):
         sys.exit("error: expected a Llama model without rope_scaling")

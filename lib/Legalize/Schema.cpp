@@ -264,6 +264,7 @@ void checkAttributes(Node &node, function_ref<char(StringRef)> getKind) {
     char letter = getKind(given.getName());
     appendChecked(node, given,
                   letter == 's'   ? AttributeProto::STRING
+                  : letter == 'S' ? AttributeProto::STRINGS
                   : letter == 'f' ? AttributeProto::FLOAT
                   : letter == 'F' ? AttributeProto::FLOATS
                   : letter == 'I' ? AttributeProto::INTS

@@ -40,14 +40,16 @@ static char getAttributeKind(StringRef name) {
   auto isAmong = [&](StringRef names) {
     return llvm::is_contained(llvm::split(names, ' '), name);
   };
-  if (isAmong("activation auto_pad k_quant_type v_quant_type"))
+  if (isAmong("activation auto_pad direction k_quant_type v_quant_type"))
     return 's';
+  if (isAmong("activations"))
+    return 'S';
   if (isAmong("activation_params"))
     return 'F';
   if (isAmong("axes dilations kernel_shape pads qkv_hidden_sizes strides"))
     return 'I';
   return isAmong("activation_alpha activation_beta activation_gamma alpha beta "
-                 "epsilon mask_filter_value qk_norm_epsilon scale softcap")
+                 "clip epsilon mask_filter_value qk_norm_epsilon scale softcap")
              ? 'f'
              : 'i';
 }

@@ -84,6 +84,34 @@ for dynamic in False, True:
         def parameters(scale, g=g, dtype=dtype):
             return g.constant(scale, "float32"), g.constant(g.draw([], dtype) // 4)
 
+        shapes = [9, 24], [9, 24], [2, 24], [24], [24]
+        scales, zeros = zip(*(parameters(0.01 * n) for n in range(1, 6)), strict=True)
+        g.case(
+            M + "QEmbedLayerNormalization",
+            ids,
+            flags,
+            *(g.stored(shape, dtype) for shape in shapes),
+            flags,
+            *scales,
+            *zeros,
+            count=2,
+        )
+        # ONNX Runtime also rounds the activations, to 8 bits.
+        middle = g.constant([128 if dtype == "uint8" else 0] * 2, dtype)
+        g.case(
+            M + "DynamicQuantizeLSTM",
+            g.random([4, 2, 6], free=[0]),
+            g.stored([2, 6, 20], dtype),
+            g.stored([2, 5, 20], dtype),
+            g.stored([2, 40]),
+            *[""] * 4,
+            *[g.constant([0.002, 0.003], "float32"), middle] * 2,
+            hidden_size=5,
+            direction="bidirectional",
+            count=3,
+            within=0.01,
+        )
+
         def quantized(shape, scale=0.02, g=g, dtype=dtype):
             return g.random(shape, dtype), *parameters(scale)
 

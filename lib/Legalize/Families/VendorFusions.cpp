@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Quantization.h"
 #include "../Vendor.h"
 
 using namespace mlir;
@@ -128,11 +129,23 @@ static Exprs expandEmbedNorm(Node &node) {
   if (!node.checkRank(ids, "input_ids", 2, 2) ||
       !node.checkRank(mask, "mask", 2, 2))
     return {};
+  // The quantized form goes on with five scales and five zero points.
+  bool isQuantized = isBytes(words);
+  auto decode = [&](size_t index, Expr x) {
+    if (!isQuantized)
+      return x.widen();
+    Expr scale = node.input(index + 6), zero = node.input(index + 11);
+    if (scale && zero)
+      return dequantize(node, x, scale.reshape({}), zero.reshape({}));
+    node.error() << "input " << index << " has no scale or no zero point";
+    return x;
+  };
   auto lookUp = [&](size_t table, Expr indices) {
     node.checkRank(node.input(table), "an embedding", 2, 2);
-    return node.input(table).gather(0, indices).widen();
+    return decode(table, node.input(table).gather(0, indices));
   };
-  Expr positions = node.input(8) ? node.input(8) : node.iota(ids.size(1));
+  Expr positions =
+      node.input(8) && !isQuantized ? node.input(8) : node.iota(ids.size(1));
   Expr sum = lookUp(2, ids) + lookUp(3, positions);
   if (node.input(1) && node.input(4))
     sum = sum + lookUp(4, node.input(1));
@@ -140,9 +153,10 @@ static Exprs expandEmbedNorm(Node &node) {
   Expr lengths = mask ? equal(mask, 1).cast(i32).reduce("ReduceSum", {1},
                                                         /*keepDims=*/false)
                       : node.scalar(0, i32).expand({ids.size(0)});
-  return {
-      standardize(node, sum, node.input(5), node.input(6))[0].castLike(words),
-      lengths, sum.castLike(words)};
+  Expr y = standardize(node, sum, decode(5, node.input(5)),
+                       decode(6, node.input(6)))[0],
+       like = isQuantized ? sum : words;
+  return {y.castLike(like), lengths, sum.castLike(like)};
 }
 
 void populateVendorFusions(Operators &operators) {
@@ -154,6 +168,8 @@ void populateVendorFusions(Operators &operators) {
   addVendorOp(operators, "FusedGemm", "FFf", 1, expandFusedGemm);
   addVendorOp(operators, "FusedMatMul", "FF", 1, expandFusedMatMul);
   addVendorOp(operators, "Gelu", "F", 1, expandGelu);
+  addVendorOp(operators, "QEmbedLayerNormalization", "IiBBbBBiFFfFFBBbBB", 2,
+              expandEmbedNorm);
   addVendorOp(operators, "QuickGelu", "F", 1, expandQuickGelu);
   for (StringRef domain : {"", "com.microsoft"})
     addVendorOp(operators, "SimplifiedLayerNormalization", "FF", 2,

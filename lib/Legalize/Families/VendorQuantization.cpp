@@ -223,7 +223,32 @@ static Exprs expandWhere(Node &node) {
   return write(node, where(node.input(0), read(node, 1), read(node, 4)), 7, 1);
 }
 
+/// Only the weights are rounded: the activations stay floats.
+static Exprs expandDynamicQuantizeLSTM(Node &node) {
+  if (node.has("activation_alpha") || node.has("activation_beta"))
+    return node.refuse("activations with parameters are not supported");
+  Exprs inputs;
+  for (size_t index = 0; index < 8; ++index)
+    inputs.push_back(node.input(index));
+  for (size_t index : {1, 2}) {
+    Expr weights = inputs[index];
+    if (!node.checkRank(weights, "the weights", 3, 3))
+      return {};
+    auto byColumn = [&](size_t parameter) {
+      return node.input(parameter).toFloat().reshape({weights.size(0), 1, -1});
+    };
+    inputs[index] = ((weights.toFloat() - byColumn(7 + 2 * index)) *
+                     byColumn(6 + 2 * index))
+                        .transpose({0, 2, 1});
+  }
+  return node.emit(3, "LSTM", inputs,
+                   node.pick({"activations", "clip", "direction", "hidden_size",
+                              "input_forget"}));
+}
+
 void populateVendorQuantization(Operators &operators) {
+  addVendorOp(operators, "DynamicQuantizeLSTM", "FBBfifffFBFB", 3,
+              expandDynamicQuantizeLSTM);
   addVendorOp(operators, "DynamicQuantizeMatMul", "FBFbf", 1,
               expandDynamicQuantizeMatMul);
   addVendorOp(operators, "GatherBlockQuantized", "IIFi", 1,
