@@ -155,7 +155,7 @@ Tensor Lowering::reduce(ArrayRef<Dim> shape, ArrayRef<Dim> window,
       return;
     OpBuilder builder(op);
     op.replaceAllUsesWith(
-        arith::ConstantIndexOp::create(builder, op.getLoc(), 0).getResult());
+        builder.create<arith::ConstantIndexOp>(op.getLoc(), 0).getResult());
     op.erase();
   });
   return result;

@@ -242,9 +242,12 @@ class Builder:
         return self.tensors[-1]
 
     def model(self, graph: onnx.GraphProto) -> onnx.ModelProto:
-        return helper.make_model(
-            graph, ir_version=10, opset_imports=[helper.make_opsetid("", self.opset)]
-        )
+        opsets = [helper.make_opsetid("", self.opset)]
+        opsets += [
+            helper.make_opsetid(domain, 1)
+            for domain in {node.domain for node in graph.node} - {""}
+        ]
+        return helper.make_model(graph, ir_version=10, opset_imports=opsets)
 
     def evaluate(
         self, node: onnx.NodeProto, used: Sequence[Tensor]
@@ -302,8 +305,13 @@ class Builder:
             raise UnfitError
         while inputs and inputs[-1] is None:
             inputs = inputs[:-1]
+        domain, _, op_type = op_type.rpartition(".")
         node = helper.make_node(
-            op_type, [t.name if t else "" for t in inputs], names, **given
+            op_type,
+            [t.name if t else "" for t in inputs],
+            names,
+            domain=domain,
+            **given,
         )
         results = self.evaluate(node, [*filter(None, inputs), *outer])
         tensors = [

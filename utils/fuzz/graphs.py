@@ -13,11 +13,13 @@ import numpy as np
 import onnx
 
 import onnxcc
-from fuzz import arithmetic, movement, windows
+from fuzz import arithmetic, movement, quantized, windows
 from fuzz.builder import Array, Builder, Tensor, UnfitError, get_scale, get_spread
 from harness.kernels import runnable_cpus
 
-PROPOSALS = arithmetic.PROPOSALS | movement.PROPOSALS | windows.PROPOSALS
+PROPOSALS = (
+    arithmetic.PROPOSALS | movement.PROPOSALS | quantized.PROPOSALS | windows.PROPOSALS
+)
 LIBC = ctypes.CDLL(None)
 
 

@@ -21,7 +21,8 @@ INTRODUCTION = """\
 Of the {total} node tests of onnx {version}, {passing} pass through `onnx-translate`
 and `onnx-run`, at rtol 1e-3 and atol 1e-7.
 [expected-failures.txt](../test/Conformance/expected-failures.txt) gives the
-reason for each of the others. [JAX and XLA](xla.md) lists the XLA ops.
+reason for each of the others. [JAX and XLA](xla.md) lists the XLA ops, and
+[Quantized models](quantization.md#onnx-runtimes-operators) ONNX Runtime's own.
 
 An operator compiles at each of its versions, in one of three ways:
 

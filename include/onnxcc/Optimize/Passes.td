@@ -23,7 +23,8 @@ def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
 def ExpandWeights : Pass<"expand-weights", "::mlir::ModuleOp"> {
   let summary = "Make generics of `core.dequantize`";
   let description = [{
-    See `test/Optimize/quantized.py`.
+    A contraction over whole rows can read them packed. Any other use reads a
+    generic that expands them.
   }];
   let options = [Option<"keepPackable", "keep-packable", "bool", "false",
                         "Leave those that only contractions read">];
