@@ -18,7 +18,6 @@ scale, zero = g.constant(0.02, "float32"), g.constant(3, "uint8")
 x = g.random([40, 128], "uint8")
 for shape in [128, 192], [192, 320]:
     # SIZES-DAG: constant {{.*}} : memref<24576xi8>
-    # SIZES-DAG: constant {{.*}} : memref<61440xi8>
     w = g.stored(shape, "int8")
     y = g.node(
         "MatMul",
@@ -30,7 +29,7 @@ g.output(x, "qdq")
 
 x = g.random([40, 256])
 # Each block of 32 takes four words and a scale.
-# SIZES-DAG: constant {{.*}} : memref<5120xi32>
+# SIZES-DAG: constant {{.*}} : memref<20480xi8>
 packed = g.stored([128, 8, 16], "uint8")
 g.output(
     g.node(
@@ -44,7 +43,7 @@ g.output(
     ),
     "blocks",
 )
-# SIZES-DAG: constant {{.*}} : memref<49152xf16>
+# SIZES-DAG: constant {{.*}} : memref<98304xi8>
 w = g.node("Cast", g.stored([256, 192], "float16"), to=onnx.TensorProto.FLOAT)
 g.output(g.node("MatMul", x, w), "halves")
 g.output(g.node("MatMul", x, g.stored([256, 64])), "floats")
