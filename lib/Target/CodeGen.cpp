@@ -15,11 +15,14 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/Target.h"
+
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace onnxcc;
 
@@ -105,6 +108,36 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   }
 }
 
+/// Moves runs of blocks into functions of their own, since register allocation
+/// is quadratic in a function's calls. A run that a branch enters stays.
+static void splitIntoParts(llvm::Function &function) {
+  // Each move costs as much as the function is long, so parts are split again.
+  constexpr size_t mostInstructions = 12000, numParts = 6;
+  size_t total = function.getInstructionCount();
+  if (total <= mostInstructions)
+    return;
+  std::vector<std::vector<llvm::BasicBlock *>> runs(1);
+  size_t size = 0;
+  for (llvm::BasicBlock &block : llvm::drop_begin(function)) {
+    if (llvm::isa<llvm::ReturnInst>(block.getTerminator())) {
+      // Every call's status comes here.
+      while (auto *phi = llvm::dyn_cast<llvm::PHINode>(&block.front()))
+        llvm::DemotePHIToStack(phi);
+      continue;
+    }
+    runs.back().push_back(&block);
+    if ((size += block.size()) > total / numParts * runs.size())
+      runs.emplace_back();
+  }
+  runs.pop_back();
+  llvm::CodeExtractorAnalysisCache cache(function);
+  for (const std::vector<llvm::BasicBlock *> &run : runs)
+    if (llvm::Function *part =
+            llvm::CodeExtractor(run).extractCodeRegion(cache);
+        part && part->getInstructionCount() < total / 2)
+      splitIntoParts(*part);
+}
+
 static std::unique_ptr<llvm::Module>
 translate(mlir::ModuleOp module, llvm::LLVMContext &context,
           const llvm::TargetMachine &machine, bool verify) {
@@ -142,6 +175,7 @@ llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
     setAttributes(function, target);
   if (entry->getInstructionCount() > maxOptimizedEntrySize)
     entry->addFnAttr(llvm::Attribute::OptimizeNone);
+  splitIntoParts(*entry);
   addDescription(*entry, signature, target, options);
 
   step.stop();
