@@ -48,7 +48,7 @@ def build(config: dict[str, Any], weights: dict[str, Any]) -> onnx.ModelProto:
     ids = declare(graph.input, "input_ids", TensorProto.INT64, 1, "length")
     # The number of tokens so far, with those of this call.
     total = declare(graph.input, "total", TensorProto.INT32, 1)
-    last = node("Sub", total, np.int32([1]))
+    last = node("Sub", total, np.ones(1, np.int32))
     speeds = config["rope_theta"] ** -(np.arange(0, width, 2) / width)
     angles = np.outer(np.arange(config["max_position_embeddings"]), speeds)
     tables = constant(np.cos(angles)), constant(np.sin(angles))

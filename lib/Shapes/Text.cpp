@@ -11,6 +11,8 @@
 #include "onnxcc/Support/Regex.h"
 #include "onnxcc/Support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::onnx;
@@ -44,6 +46,11 @@ static LogicalResult inferNormalizer(StringNormalizerOp op, Inference &s) {
       failed(s.checkChoice(op.getCaseChangeAction(), "case_change_action",
                            {"NONE", "LOWER", "UPPER"})))
     return failure();
+  if (std::string locale = op.getLocale().value_or("").lower();
+      llvm::is_contained({"az", "tr", "turkish"},
+                         StringRef(locale).take_while(llvm::isAlpha)))
+    return s.error() << "locale has its own rules for the letter i, which are "
+                        "not supported";
   if (x.rank() == 2)
     s.require(x.shape[0] == 1, "X has {0} rows, expected 1", {x.shape[0]});
   x.shape.back() = s.createExtent();

@@ -126,7 +126,8 @@ static void splitIntoParts(llvm::Function &function) {
       continue;
     }
     runs.back().push_back(&block);
-    if ((size += block.size()) > total / numParts * runs.size())
+    size += block.size();
+    if (size > total / numParts * runs.size())
       runs.emplace_back();
   }
   runs.pop_back();

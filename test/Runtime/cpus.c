@@ -2,6 +2,7 @@
 // an idle pool sleeps.
 // RUN: %run-with-sum
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 #define _GNU_SOURCE
 #include "Inputs/Helpers.h"
 

@@ -239,7 +239,7 @@ def gemm(b: Builder) -> None:
         # ONNX Runtime then leaves out beta.
         raise UnfitError
     weights = b.operand(
-        [depth, columns][:: -1 if turn_b else 1], x.dtype, max(depth) ** -0.5
+        [columns, depth] if turn_b else [depth, columns], x.dtype, max(depth) ** -0.5
     )
     bias = b.operand(
         b.one_of([columns], [], [x.shape[turn_a], 1], [1, columns]), x.dtype

@@ -33,8 +33,8 @@ def reshape(b: Builder) -> None:
         # As exporters do, from the tensor's own shape.
         kept = b.random.sample(range(x.rank), b.between(0, x.rank - 1))
         sizes = b.add("Gather", b.add("Shape", x), b.constant(kept))
-        parts = b.random.sample([sizes, b.constant([-1])], 2)
-        b.add("Reshape", x, b.add("Concat", *parts, axis=0))
+        pieces = b.random.sample([sizes, b.constant([-1])], 2)
+        b.add("Reshape", x, b.add("Concat", *pieces, axis=0))
 
 
 def change_units(b: Builder) -> None:

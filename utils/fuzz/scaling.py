@@ -92,7 +92,7 @@ def write_weights(file: Path, megabytes: int) -> None:
 def run_measured(tool: str, *arguments: str | Path) -> tuple[float, float]:
     """Its seconds, and its peak memory in megabytes."""
     start, path = time.perf_counter(), tools.BIN / tool
-    _, status, usage = os.wait4(os.posix_spawn(path, [path, *arguments], os.environ), 0)
+    _, status, usage = os.wait4(os.posix_spawn(path, (path, *arguments), os.environ), 0)
     if status:
         raise DevError(f"{tool} failed")
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6

@@ -88,7 +88,7 @@ class Cases(Graph):
             error = np.abs(ours.astype(float) - theirs).max(initial=0)
             if ours.dtype.kind == "f":
                 error = np.linalg.norm(ours.astype(float) - theirs) / max(
-                    np.linalg.norm(theirs.astype(float)), 1e-30
+                    float(np.linalg.norm(theirs.astype(float))), 1e-30
                 )
                 within = within or (2e-3 if ours.dtype == np.float16 else 2e-5)
             if not error <= within:

@@ -31,25 +31,37 @@ static Exprs expandHardmax(Node &node) {
       equal(first, node.iota(x.size(axis)).along(axis, x.rank())).castLike(x)};
 }
 
-/// Before opset 14, a node trains if it has more outputs than one.
+/// Before opset 14, a node trains if it has more outputs than one, and may also
+/// give the batch's own statistics.
 static void upgradeBatchNormalization(Node &node) {
-  node.attrs.erase("is_test");
-  if (node.hasOutput(3) || node.hasOutput(4))
-    node.error() << "the outputs saved_mean and saved_var are not supported";
+  bool saves = node.hasOutput(3) || node.hasOutput(4);
   node.outputs.resize(3);
-  node.set({"training_mode", node.hasOutput(1) || node.hasOutput(2)});
+  node.set({"saves", saves});
+  node.set({"training_mode", saves || node.hasOutput(1) || node.hasOutput(2)});
 }
 
 /// Without `spatial`, each element of a sample has parameters of its own.
 static Exprs expandOldBatchNormalization(Node &node) {
-  Expr x = node.input(0);
-  if (node.getInt("spatial") || node.input(1).rank() == 1)
-    return node.keep();
-  for (Expr &parameter : node.inputs)
-    parameter = parameter.flatten();
-  node.setInput(0, x.apply("Flatten"));
-  Exprs results = node.keep();
-  results[0] = results[0].reshape({x.sizes()});
+  Exprs inputs = node.inputs;
+  if (!node.getInt("spatial", 1) && inputs[1].rank() != 1) {
+    for (Expr &parameter : inputs)
+      parameter = parameter.flatten();
+    inputs[0] = node.input(0).apply("Flatten");
+  }
+  bool trains = node.getInt("training_mode");
+  auto normalize = [&](double momentum) {
+    return node.emit(trains ? 3 : 1, "BatchNormalization", inputs,
+                     {{"epsilon", node.getFloat("epsilon")},
+                      {"momentum", momentum},
+                      {"training_mode", trains}});
+  };
+  Exprs results = normalize(node.getFloat("momentum"));
+  if (node.getInt("saves"))
+    llvm::append_range(results, llvm::drop_begin(normalize(0)));
+  if (inputs[1].rank() != node.input(1).rank())
+    for (auto [index, result] : llvm::enumerate(results))
+      result = result.reshape({node.input(index == 0 ? 0 : 1).sizes()});
+
   return results;
 }
 
@@ -135,8 +147,8 @@ static Exprs expandLRN(Node &node) {
 
 void populateNormalization(Operators &operators) {
   operators.upgrade({"BatchNormalization"}, {1, 13}, upgradeBatchNormalization);
-
-  operators.expand({"BatchNormalization"}, {1, 8}, expandOldBatchNormalization);
+  operators.expand({"BatchNormalization"}, {1, 13},
+                   expandOldBatchNormalization);
   operators.expand({"Hardmax", "LogSoftmax", "Softmax"}, {1, 12},
                    expandOldSoftmax);
   operators.expand({"GroupNormalization"}, expandGroupNormalization);

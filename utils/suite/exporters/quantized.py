@@ -173,7 +173,9 @@ def smollm(file: Path) -> list[Feeds]:
     names = [value.name for value in session.get_inputs()]
 
     def prepare(ids: Any, total: int, caches: Sequence[Any]) -> Feeds:
-        return dict(zip(names, [ids, np.int32([total]), *caches], strict=True))
+        return dict(
+            zip(names, [ids, np.array([total], np.int32), *caches], strict=True)
+        )
 
     def prompt(ids: Any, capacity: int) -> Feeds:
         empty = np.zeros((1, 3, capacity, 64), np.float32)
