@@ -157,3 +157,18 @@ with np.testing.assert_raises_regex(onnxcc.InvalidArgument, "overlaps input"):
 for length in -1, 4, 9:
     with np.testing.assert_raises_regex(onnxcc.RunError, "GroupQueryAttention"):
         session.run(None, g.feeds | {names[5]: [length]})
+
+# So is the cache of the standard's TensorScatter.
+g = Cases(opset=24)
+names = g.random([2, 3, 9, 4]), g.random([2, 3, 2, 4]), g.given([7, 1])
+g.case("TensorScatter", *names)
+g.check()
+session = onnxcc.InferenceSession(g.model())
+(expected,), binding = session.run(None, g.feeds), session.io_binding()
+for name, value in g.feeds.items():
+    binding.bind_cpu_input(name, value)
+binding.bind_ortvalue_output(
+    session.get_outputs()[0].name, onnxcc.OrtValue(g.feeds[names[0]])
+)
+session.run_with_iobinding(binding)
+np.testing.assert_equal(g.feeds[names[0]], expected)

@@ -34,6 +34,13 @@ static Exprs expandTensorScatter(Node &node) {
     if (other != axis &&
         node.checkExtent(update, "update", other, cache.dim(other)))
       update = update.withExtent(other, cache.size(other));
+  // The usual cache of keys or values can be updated where it is.
+  if (rank == 4 && axis == 2 && node.getString("mode") == "linear" &&
+      cache.getElementType().isIntOrFloat())
+    return {node.emit(
+        "Append", {cache, update,
+                   (starts ? starts : node.integer(0)).expand({cache.size(0)}),
+                   cache.size(2)})};
   Expr places = node.iota(update.size(axis)).along(axis, rank);
   if (starts)
     places = places + starts.along(0, rank);
