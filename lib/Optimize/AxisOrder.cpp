@@ -127,7 +127,8 @@ void LayoutChooser::moveChannelsLast(unsigned input,
   Order &order = inputs[input];
   if (order.empty() || isChannel(maps[input].getResult(order.back())))
     return;
-  for (unsigned axis : llvm::reverse(getNonUnitAxes(operands[input]))) {
+  Order axes = getNonUnitAxes(operands[input]);
+  for (unsigned axis : llvm::reverse(axes)) {
     if (!isChannel(maps[input].getResult(axis)))
       continue;
     int64_t extent =
