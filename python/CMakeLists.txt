@@ -14,6 +14,12 @@ elseif(NOT nanobind_FOUND)
   return()
 endif()
 
+# Python cannot load an instrumented module. The compiler that it starts is.
+if(ONNXCC_SANITIZE)
+  add_compile_options(-fno-sanitize=all)
+  add_link_options(-fno-sanitize=all)
+endif()
+
 nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   NB_DOMAIN onnxcc
   native/Model.cpp

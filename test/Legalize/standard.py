@@ -1,4 +1,5 @@
 # What the standard's text states, and neither other implementation computes.
+# REQUIRES: python-package
 # RUN: %python %s
 import numpy as np
 import onnx

@@ -1,4 +1,5 @@
 # Narrow operands reach the CPU's instructions for them, and stay narrow in memory.
+# REQUIRES: python-package
 # RUN: %python %s %t.onnx
 # RUN: onnx-translate %t.onnx --cpu znver4 --emit=asm | FileCheck %s --check-prefix=VNNI --implicit-check-not=vdpbf16ps
 # RUN: onnx-translate %t.onnx --cpu znver4 --emit=asm --precision=bf16 | FileCheck %s --check-prefix=BF16

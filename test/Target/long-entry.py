@@ -1,4 +1,5 @@
 # A model of many kernels is compiled in parts, which pass on values and failures.
+# REQUIRES: python-package
 # RUN: %python %s %t.onnx
 # RUN: onnx-translate %t.onnx --emit=llvm --verify-each | FileCheck %s
 # CHECK-COUNT-4: define {{.*}} @onnxcc.main
