@@ -71,9 +71,11 @@ with open("model.onnx", "wb") as file:
         onnx.helper.make_tensor("w", onnx.TensorProto.FLOAT, [0], [])
     )
     file.write(huge.SerializeToString())
-result = run_limited(resource.RLIMIT_DATA, 500 << 20)
-assert result.returncode == 1 and "not enough memory" in result.stderr, result
-assert read_files() == old
+# AddressSanitizer's own mappings are beyond any limit.
+if "ASAN_OPTIONS" not in os.environ:
+    result = run_limited(resource.RLIMIT_DATA, 500 << 20)
+    assert result.returncode == 1 and "not enough memory" in result.stderr, result
+    assert read_files() == old
 
 # It is stopped while it waits for its input.
 for number, pattern in (signal.SIGTERM, "*"), (signal.SIGKILL, "model.*"):

@@ -1,6 +1,7 @@
 # Inputs that no node can work on get an error that names it, tuned and at -O0.
 # REQUIRES: python-package
 # RUN: %python %s
+import os
 import resource
 
 import numpy as np
@@ -112,7 +113,9 @@ expect(
     (vast, vast.T),
 )
 
-resource.setrlimit(resource.RLIMIT_DATA, (16 << 30,) * 2)
+# AddressSanitizer's own mappings are beyond any limit.
+if "ASAN_OPTIONS" not in os.environ:
+    resource.setrlimit(resource.RLIMIT_DATA, (16 << 30,) * 2)
 expect("int64[1] i", "y = ConstantOfShape(i)", [[5]], [[2**40]], words='output "y"')
 expect(
     "int64[1] i",
