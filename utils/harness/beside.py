@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import ArrayLike, DTypeLike
 
 import onnxcc
 from harness import seeded
 from harness.graphs import Graph, element_type
 from harness.kernels import runnable_cpus
+from harness.reference import onnxruntime_session
+from harness.saturation import with_unsigned_weights
 
 
 class Cases(Graph):
@@ -95,16 +96,8 @@ class Cases(Graph):
                 yield f"{output.name} {flags}: the error is {error:.2g}"
 
     def check(self, every_cpu: bool = False) -> None:
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.graph_optimization_level = (
-            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        )
-        # Without VNNI its products of bytes would saturate.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        reference = onnxruntime.InferenceSession(
-            self.model().SerializeToString(), options
-        )
+        model = with_unsigned_weights(self.model())
+        reference = onnxruntime_session(model, threads=1, optimize=False)
         expected = reference.run(None, self.feeds)
         builds = [
             ["-O0"],

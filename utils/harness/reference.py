@@ -6,13 +6,14 @@ from pathlib import Path
 import onnx
 import onnxruntime
 
+from harness.saturation import may_saturate, with_unsigned_weights
 from harness.values import Feeds, Value
 
 Reference = Callable[[Feeds], list[Value]]
 
 
 def onnxruntime_session(
-    model: Path, threads: int, optimize: bool
+    model: Path | bytes, threads: int, optimize: bool
 ) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -25,7 +26,10 @@ def onnxruntime_session(
 
 def with_onnxruntime(model: Path) -> Reference:
     """Runs each node as written: a reference should not rewrite the graph."""
-    session = onnxruntime_session(model, threads=1, optimize=False)
+    source: Path | bytes = model
+    if may_saturate(onnx.load(model, load_external_data=False)):
+        source = with_unsigned_weights(onnx.load(model))
+    session = onnxruntime_session(source, threads=1, optimize=False)
     # An exporter drops the inputs that no node reads.
     names = [value.name for value in session.get_inputs()]
     return lambda feeds: list(session.run(None, {name: feeds[name] for name in names}))
