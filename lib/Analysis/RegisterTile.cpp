@@ -11,18 +11,30 @@
 using namespace mlir;
 using namespace onnxcc;
 
-bool onnxcc::hasGroupProduct(const TargetInfo &target, int64_t size) {
-  if (size == 2)
+bool onnxcc::hasGroupProduct(const TargetInfo &target, GroupKind kind) {
+  switch (kind) {
+  case GroupKind::Float:
+    return true;
+  case GroupKind::BF16:
     return target.vectorBytes == 64 && target.has("avx512bf16");
-  return size == 1 || target.has("dotprod") ||
-         target.has(target.vectorBytes == 64 ? "avx512vnni" : "avxvnni");
+  case GroupKind::Words:
+    return !target.isAArch64() &&
+           (target.vectorBytes == 16 || target.has("avx2"));
+  case GroupKind::Bytes:
+    return target.has("dotprod") ||
+           target.has(target.vectorBytes == 64 ? "avx512vnni" : "avxvnni");
+  }
+  llvm_unreachable("unknown kind of group");
 }
 
-TargetInfo onnxcc::reserveRegisters(TargetInfo target, int64_t groupSize) {
+TargetInfo onnxcc::reserveRegisters(TargetInfo target, GroupKind kind) {
   // Each operand is then held as two halves.
-  if (!hasGroupProduct(target, groupSize) ||
-      (groupSize > 1 && target.isAArch64()))
+  if (!hasGroupProduct(target, kind) ||
+      (kind != GroupKind::Float && target.isAArch64()))
     target.vectorRegisters -= target.vectorRegisters >= 32 ? 7 : 5;
+  // Their products are added by a second instruction.
+  if (kind == GroupKind::Words)
+    target.hasFMA = false;
   return target;
 }
 

@@ -114,22 +114,28 @@ bool onnxcc::isSumOfProducts(GenericOp op) {
     factors.push_back(isWidened ? widen->getOperand(0) : factor);
     signs += isa_and_nonnull<arith::ExtSIOp>(widen);
   }
-  return llvm::all_of(body->getArguments().drop_back(), [&](Value input) {
-    Type type = input.getType();
+  auto inputs = body->getArguments().drop_back();
+  auto count = [&](unsigned bits) {
+    return llvm::count_if(
+        inputs, [&](Value input) { return input.getType().isInteger(bits); });
+  };
+  bool areNarrow = (count(8) == 2 && signs == 1) ||
+                   (count(8) == 1 && count(16) == 1 && signs == 2);
+  return llvm::all_of(inputs, [&](Value input) {
     return llvm::is_contained(factors, input) &&
            (sum.getType().isF32()
-                ? isa<Float32Type, Float16Type, BFloat16Type>(type)
-                : sum.getType().isInteger(32) && type.isInteger(8) &&
-                      signs == 1);
+                ? isa<Float32Type, Float16Type, BFloat16Type>(input.getType())
+                : sum.getType().isInteger(32) && areNarrow);
   });
 }
 
-int64_t onnxcc::getGroupSize(GenericOp op) {
+GroupKind onnxcc::getGroupKind(GenericOp op) {
   auto types = op.getBody()->getArgumentTypes();
-  if (types[0].isInteger(8))
-    return 4;
-  return types[0].isBF16() && types[1].isBF16() && hasPackableWeights(op) ? 2
-                                                                          : 1;
+  if (types[0].isInteger())
+    return types[0] == types[1] ? GroupKind::Bytes : GroupKind::Words;
+  return types[0].isBF16() && types[1].isBF16() && hasPackableWeights(op)
+             ? GroupKind::BF16
+             : GroupKind::Float;
 }
 
 unsigned onnxcc::getVectorInput(GenericOp op) {
@@ -192,7 +198,7 @@ static bool isInNormalForm(GenericOp op) {
 static bool isReusingContraction(GenericOp op) {
   unsigned numParallel = op.getNumParallelLoops();
   if (!isSumOfProducts(op) || numParallel == 0 ||
-      (getGroupSize(op) > 1 &&
+      (getGroupKind(op) != GroupKind::Float &&
        ShapedType::isDynamic(getLoopExtents(op).back())))
     return false;
   unsigned input = getVectorInput(op);
@@ -201,6 +207,9 @@ static bool isReusingContraction(GenericOp op) {
   if (scalars.isFunctionOfDim(numParallel - 1) ||
       !vectors.isFunctionOfDim(numParallel - 1))
     return false;
+  if (getGroupKind(op) == GroupKind::Words)
+    return hasPackableWeights(op) &&
+           op.getBody()->getArgument(input).getType().isInteger(8);
   // With one row, packing at run time would cost as much as the product.
   return hasPackableWeights(op) ||
          llvm::any_of(llvm::seq(numParallel), [&](unsigned loop) {

@@ -33,12 +33,12 @@ void onnxcc::addLinalgStage(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
-
   if (options.optimize) {
     pm.addPass(createChooseLayout());
     pm.addPass(createCSEPass());
     pm.addPass(createFoldConstants());
     pm.addPass(createExpandWeights({/*keepPackable=*/true}));
+    pm.addPass(createWidenBytes());
     pm.addPass(createFuseElementwise());
     pm.addPass(createSinkReshapes());
     pm.addPass(createFuseElementwise());
@@ -50,7 +50,6 @@ void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createFormKernels({options.optimize}));
   if (options.optimize) {
     pm.addPass(createPackWeights({options.winograd}));
-
     pm.addPass(createFormChains());
   }
   pm.addPass(createHoistSizes());

@@ -118,7 +118,7 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
   if (!panelStride)
     width = b.vectorWidth *
             choosePanelVectors(
-                reserveRegisters(b.target, groups.size),
+                reserveRegisters(b.target, groups.kind),
                 rows.getConstant().value_or(ShapedType::kDynamic),
                 columns.getConstant().value_or(ShapedType::kDynamic));
   // A long epilogue for each register would push the sums out anyway.
@@ -129,7 +129,7 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
 }
 
 void ContractionEmitter::cutRows() {
-  int64_t most = getMaxTileRows(reserveRegisters(b.target, groups.size),
+  int64_t most = getMaxTileRows(reserveRegisters(b.target, groups.kind),
                                 width / b.vectorWidth);
   if (std::optional<int64_t> known = rows.getConstant()) {
     int64_t count = std::max<int64_t>(llvm::divideCeilSigned(*known, most), 1);
@@ -204,10 +204,12 @@ Value ContractionEmitter::loadScalar(const Poly &position, int64_t count) {
 }
 
 Value ContractionEmitter::addProducts(Value sum, Value scalar, Value vector) {
-  if (groups.size == 1)
+  if (groups.kind == GroupKind::Float)
     return b.multiplyAdd(scalar, vector, sum);
-  if (groups.size == 2)
+  if (groups.kind == GroupKind::BF16)
     return addBF16Products(b, sum, vector, scalar);
+  if (groups.kind == GroupKind::Words)
+    return addWordProducts(b, sum, scalar, vector);
   return groups.hasUnsignedScalars ? addByteProducts(b, sum, scalar, vector)
                                    : addByteProducts(b, sum, vector, scalar);
 }
@@ -253,6 +255,9 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
   if (int64_t inner = block.extents.back().getConstant().value_or(0);
       inner > 0 && inner <= shortDepth)
     unroll = inner;
+  // LLVM would sum the products of several steps first, and spill for that.
+  if (groups.kind == GroupKind::Words)
+    unroll = 1;
   b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
     depth.emplace_back();
     Poly full = block.extents.back() - (groups.rest != 0);

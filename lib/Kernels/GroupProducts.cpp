@@ -62,27 +62,39 @@ static Value addOnArm(KernelBuilder &b, Value sum, Value u, Value s,
   return arith::SubIOp::create(b, shifted, add(b.constantLike(sum, 0), signs));
 }
 
+/// Adds the products of the two `i16` in each lane.
+static Value addPairs(KernelBuilder &b, Value sum, Value x, Value y) {
+  int64_t bytes = b.target.vectorBytes;
+  Value pairs;
+  if (hasGroupProduct(b.target, GroupKind::Words)) {
+    StringRef name = bytes == 64   ? "x86.avx512.pmaddw.d.512"
+                     : bytes == 32 ? "x86.avx2.pmadd.wd"
+                                   : "x86.sse2.pmadd.wd";
+    pairs = call(b, name, b.getI32Type(), {x, y});
+  } else {
+    Type wide = VectorType::get(2 * b.vectorWidth, b.getI32Type());
+    x = arith::ExtSIOp::create(b, wide, x);
+    auto halves = vector::DeinterleaveOp::create(
+        b, arith::MulIOp::create(b, x, arith::ExtSIOp::create(b, wide, y)));
+    pairs = arith::AddIOp::create(b, halves.getRes1(), halves.getRes2());
+  }
+  return arith::AddIOp::create(b, sum, pairs);
+}
+
 /// Multiplying bytes would saturate the sums of pairs, unless one is small.
 static Value addAsHalves(KernelBuilder &b, Value sum, Value u, Value s,
                          int64_t unsignedBits) {
   int64_t bytes = b.target.vectorBytes;
   Type i16 = b.getI16Type();
-  auto add = [&](Value x, Value y) {
-    StringRef name = bytes == 64   ? "x86.avx512.pmaddw.d.512"
-                     : bytes == 32 ? "x86.avx2.pmadd.wd"
-                                   : "x86.sse2.pmadd.wd";
-    sum = arith::AddIOp::create(b, sum, call(b, name, b.getI32Type(), {x, y}));
-  };
-  if (unsignedBits < 8 && bytes > 16) {
+  if (unsignedBits < 8 && b.target.has("avx2")) {
     Value pairs = call(
         b, bytes == 64 ? "x86.avx512.pmaddubs.w.512" : "x86.avx2.pmadd.ub.sw",
         i16, {viewAs(b, u, b.getI8Type()), viewAs(b, s, b.getI8Type())});
-    add(pairs, b.constantLike(pairs, 1));
-    return sum;
+    return addPairs(b, sum, pairs, b.constantLike(pairs, 1));
   }
   for (int64_t index : {0, 1}) {
     Value x = getByte(b, viewAs(b, u, i16), index, false);
-    add(x, getByte(b, viewAs(b, s, i16), index, true));
+    sum = addPairs(b, sum, x, getByte(b, viewAs(b, s, i16), index, true));
   }
   return sum;
 }
@@ -90,25 +102,26 @@ static Value addAsHalves(KernelBuilder &b, Value sum, Value u, Value s,
 Value onnxcc::addByteProducts(KernelBuilder &b, Value sum, Value u, Value s,
                               int64_t unsignedBits) {
   const TargetInfo &target = b.target;
-  if (hasGroupProduct(target, 4))
+  if (hasGroupProduct(target, GroupKind::Bytes))
     return target.isAArch64()
                ? addOnArm(b, sum, u, s, unsignedBits)
                : call(b,
                       target.vectorBytes == 64 ? "x86.avx512.vpdpbusd.512"
                                                : "x86.avx512.vpdpbusd.256",
                       b.getI32Type(), {sum, u, s});
-  if (!target.isAArch64() && (target.vectorBytes == 16 || target.has("avx2")))
-    return addAsHalves(b, sum, u, s, unsignedBits);
-  for (int64_t index = 0; index < 4; ++index) {
-    Value x = getByte(b, u, index, false);
-    sum = arith::AddIOp::create(
-        b, sum, arith::MulIOp::create(b, x, getByte(b, s, index, true)));
-  }
-  return sum;
+  return addAsHalves(b, sum, u, s, unsignedBits);
+}
+
+Value onnxcc::addWordProducts(KernelBuilder &b, Value sum, Value words,
+                              Value bytes) {
+  bytes = vector::BitCastOp::create(
+      b, VectorType::get(2 * b.vectorWidth, b.getI8Type()), bytes);
+  bytes = arith::ExtSIOp::create(b, getRegister(b, b.getI16Type()), bytes);
+  return addPairs(b, sum, viewAs(b, words, b.getI16Type()), bytes);
 }
 
 Value onnxcc::addBF16Products(KernelBuilder &b, Value sum, Value x, Value y) {
-  if (hasGroupProduct(b.target, 2))
+  if (hasGroupProduct(b.target, GroupKind::BF16))
     return call(
         b, "x86.avx512bf16.dpbf16ps.512", b.getF32Type(),
         {sum, viewAs(b, x, b.getBF16Type()), viewAs(b, y, b.getBF16Type())});

@@ -21,6 +21,10 @@ mlir::Value addByteProducts(KernelBuilder &b, mlir::Value sum,
                             mlir::Value unsignedBytes, mlir::Value signedBytes,
                             int64_t unsignedBits = 8);
 
+/// Exact. A lane of `signedBytes` is an `i16` that holds two.
+mlir::Value addWordProducts(KernelBuilder &b, mlir::Value sum,
+                            mlir::Value signedWords, mlir::Value signedBytes);
+
 mlir::Value addBF16Products(KernelBuilder &b, mlir::Value sum, mlir::Value x,
                             mlir::Value y);
 

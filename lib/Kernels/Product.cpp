@@ -6,7 +6,6 @@
 
 #include "Product.h"
 
-#include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Dialect/Core/Core.h"
 #include "onnxcc/Support/Constants.h"
 
@@ -23,7 +22,8 @@ Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
   auto &reads = nest.reduction.reads;
   if (!unpack && input == 0)
     std::swap(reads[0], reads[1]);
-  if (groups.size = getGroupSize(op); groups.size > 1) {
+  groups.kind = getGroupKind(op);
+  if (groups.size = getGroupSize(groups.kind); groups.size > 1) {
     int64_t depth = nest.extents.back().getConstantTerm();
     groups.rest = depth % groups.size;
     groups.scalarStep = reads.front().second.strides.back();

@@ -9,10 +9,13 @@
 
 #include "Nest.h"
 
+#include "onnxcc/Analysis/Structure.h"
+
 namespace onnxcc {
 
 /// Elements along the last reduction loop that one lane multiplies at once.
 struct Groups {
+  GroupKind kind = GroupKind::Float;
   int64_t size = 1;
   /// The elements in the last group, or 0 if it is full.
   int64_t rest = 0;

@@ -11,6 +11,7 @@ onnxcc_add_library(OnnxccOptimize
   PackWeights.cpp
   SinkReshapes.cpp
   StoredTensors.cpp
+  WidenBytes.cpp
 
   LINK
   OnnxccAnalysis)

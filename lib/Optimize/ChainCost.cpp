@@ -93,11 +93,11 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
     instructions +=
         isa<math::MathDialect>(inner.getDialect()) ? functionCost : 1;
   bool contracts = getStructure(op) == Structure::Contraction;
-  Step step{op, Sizes(ArrayRef(loops).take_front(rank)),
-            countTiledAxes(op, leader),
-            count(ArrayRef(loops).drop_front(rank)) *
-                (contracts ? 1.0 / getGroupSize(op) : instructions) / 2 /
-                getLanes(target)};
+  Step step{
+      op, Sizes(ArrayRef(loops).take_front(rank)), countTiledAxes(op, leader),
+      count(ArrayRef(loops).drop_front(rank)) *
+          (contracts ? 1.0 / getGroupSize(getGroupKind(op)) : instructions) /
+          2 / getLanes(target)};
   for (unsigned loop = 0; contracts && loop < rank; ++loop)
     if (!op.getIndexingMapsArray()[getVectorInput(op)].isFunctionOfDim(loop))
       step.rowLoops.push_back(loop);

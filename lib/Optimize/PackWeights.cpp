@@ -166,10 +166,11 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
   std::optional<Winograd> plan =
       winograd ? Winograd::choose(op, target) : std::nullopt;
   int64_t rows = plan ? plan->estimateTiles(op) : countRows(op, map);
-  int64_t group = getGroupSize(op);
+  GroupKind kind = getGroupKind(op);
+  int64_t group = getGroupSize(kind);
   int64_t width =
       getLanes(target) *
-      choosePanelVectors(reserveRegisters(target, group), rows, columns);
+      choosePanelVectors(reserveRegisters(target, kind), rows, columns);
   SmallVector<int64_t> sourceStrides =
       computeSuffixProduct(attr.getShapedType().getShape());
   auto getStride = [&](unsigned loop) -> int64_t {
@@ -209,8 +210,10 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
                                    extents.back());
   };
 
-  auto type =
-      RankedTensorType::get(shape, group > 1 ? b.getI32Type() : element);
+  auto type = RankedTensorType::get(
+      shape, group > 1
+                 ? b.getIntegerType(group * element.getIntOrFloatBitWidth())
+                 : element);
   DenseI64ArrayAttr tile;
   if (plan) {
     type = type.clone(

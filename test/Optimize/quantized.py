@@ -7,7 +7,10 @@
 # RUN: onnx-translate %t.onnx --cpu znver4 --emit=affine --elide-weights | FileCheck %s --check-prefix=SIZES
 # VNNI: vpdpbusd
 # BF16: vdpbf16ps
-# AVX2: vpmaddwd
+# Weights are widened as they are loaded, and activations beforehand.
+# AVX2: vpmovsxbw
+# AVX2: vpbroadcastd
+# AVX2-NEXT: vpmaddwd
 import sys
 
 import onnx

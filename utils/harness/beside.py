@@ -99,9 +99,7 @@ class Cases(Graph):
         model = with_unsigned_weights(self.model())
         reference = onnxruntime_session(model, threads=1, optimize=False)
         expected = reference.run(None, self.feeds)
-        builds = [
-            ["-O0"],
-            *([f"--cpu={cpu}"] for cpu in runnable_cpus()[: None if every_cpu else 1]),
-        ]
+        cpus = runnable_cpus(integers=True) if every_cpu else ["native"]
+        builds = [["-O0"], *([f"--cpu={cpu}"] for cpu in cpus)]
         problems = [line for flags in builds for line in self.compare(flags, expected)]
         assert not problems, "\n".join(problems)

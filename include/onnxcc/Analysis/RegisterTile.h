@@ -7,6 +7,7 @@
 #ifndef ONNXCC_ANALYSIS_REGISTERTILE_H
 #define ONNXCC_ANALYSIS_REGISTERTILE_H
 
+#include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Support/TargetInfo.h"
 
 namespace onnxcc {
@@ -16,11 +17,11 @@ inline int64_t getLanes(const TargetInfo &target) {
   return target.vectorBytes / 4;
 }
 
-/// Whether one instruction adds the products of groups of `size` elements.
-bool hasGroupProduct(const TargetInfo &target, int64_t size);
+/// Whether one instruction sums the products of such a group.
+bool hasGroupProduct(const TargetInfo &target, GroupKind kind);
 
 /// `target` less the registers that such products take without an instruction.
-TargetInfo reserveRegisters(TargetInfo target, int64_t groupSize);
+TargetInfo reserveRegisters(TargetInfo target, GroupKind kind);
 
 /// The most rows whose accumulators, `vectors` to a row, stay in registers.
 int64_t getMaxTileRows(const TargetInfo &target, int64_t vectors);

@@ -32,8 +32,8 @@ enum class Structure : uint8_t {
 /// Classifies an op that `--choose-layout` has seen.
 Structure getStructure(mlir::linalg::GenericOp op);
 
-/// Whether `op` sums the products of its two inputs: of floats as `f32`, or of
-/// an unsigned and a signed byte as `i32`.
+/// Whether `op` sums the products of its two inputs: of floats as `f32`, or as
+/// `i32` of a signed byte and an unsigned byte or a signed word.
 bool isSumOfProducts(mlir::linalg::GenericOp op);
 
 /// The input of a contraction that is read in vectors along the last parallel
@@ -43,10 +43,22 @@ unsigned getVectorInput(mlir::linalg::GenericOp op);
 /// Whether that input is a constant that can be stored as panels.
 bool hasPackableWeights(mlir::linalg::GenericOp op);
 
-/// The elements of each operand that one lane of a contraction multiplies at
-/// once, and that together fill 32 bits: four bytes, or two of `bf16` if one
-/// operand is weights. Otherwise it is 1.
-int64_t getGroupSize(mlir::linalg::GenericOp op);
+/// What one 32-bit lane of a contraction multiplies at once.
+enum class GroupKind : uint8_t {
+  Float,
+  /// Two of `bf16`, by weights of that type.
+  BF16,
+  /// Two of `i16`, by weights of bytes.
+  Words,
+  /// Four unsigned bytes by four signed ones.
+  Bytes,
+};
+GroupKind getGroupKind(mlir::linalg::GenericOp op);
+
+/// The elements of each operand in a group.
+inline int64_t getGroupSize(GroupKind kind) {
+  return kind == GroupKind::Float ? 1 : kind == GroupKind::Bytes ? 4 : 2;
+}
 
 /// The associative op that adds one element to a reduction's result, if any.
 mlir::Operation *getCombiner(mlir::linalg::GenericOp op);

@@ -30,6 +30,15 @@ def ExpandWeights : Pass<"expand-weights", "::mlir::ModuleOp"> {
                         "Leave those that only contractions read">];
 }
 
+def WidenBytes : Pass<"widen-bytes", "::mlir::ModuleOp"> {
+  let summary = "Give contractions words, where the CPU cannot multiply bytes";
+  let description = [{
+    Without VNNI, only products of 16-bit words are sure not to saturate. The
+    operand that is not weights is widened once, mostly by the kernel that
+    makes it, instead of once for each panel.
+  }];
+}
+
 def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
   let summary = "Merge elementwise generics into the generics that use them";
   let description = [{
