@@ -30,14 +30,14 @@ static Value combine(KernelBuilder &b, Operation *combiner, Value x, Value y) {
       ->getResult(0);
 }
 
+/// Each step keeps the vector's width, as in LLVM's own reductions. If it
+/// narrowed, LLVM's x86 patterns for sums of bytes would lose lanes.
 static Value combineLanes(KernelBuilder &b, Operation *combiner, Value value) {
   for (int64_t half = b.vectorWidth / 2; half > 0; half /= 2) {
-    auto pick = [&](int64_t first) -> Value {
-      return vector::ShuffleOp::create(
-          b, value, value, llvm::to_vector(llvm::seq(first, first + half)));
-    };
-    Value low = pick(0);
-    value = combine(b, combiner, low, pick(half));
+    auto upper = llvm::to_vector(llvm::seq(half, 2 * half));
+    upper.resize(b.vectorWidth, vector::ShuffleOp::kPoisonIndex);
+    value = combine(b, combiner, value,
+                    vector::ShuffleOp::create(b, value, value, upper));
   }
   return vector::ExtractOp::create(b, value, 0);
 }

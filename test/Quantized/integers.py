@@ -1,6 +1,7 @@
 # Products of bytes are exact, with any signs and zero points, on every kind of CPU.
 # RUN: %python %s
 import numpy as np
+from onnx import TensorProto
 
 from harness.beside import Cases
 
@@ -21,6 +22,15 @@ for dynamic in False, True:
                 make([], first),
                 make([columns], second),
             )
+    # One column is a sum along a vector, which LLVM has patterns for.
+    for depth in 4, 8, 16, 32, 64:
+        a = g.random([5, depth], "uint8", [0])
+        g.case("MatMulInteger", a, g.stored([depth, 1], "int8"))
+        x, y = (
+            g.node("Cast", v, to=TensorProto.INT32)
+            for v in (a, g.random([depth], "uint8"))
+        )
+        g.case("ReduceL1", g.node("Sub", x, y), g.constant([1], "int64"))
     # The sums of pairs would saturate 16 bits.
     g.case(
         "MatMulInteger",
