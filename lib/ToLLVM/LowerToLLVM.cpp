@@ -62,20 +62,40 @@ static LogicalResult expandIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Each lane is a call of `fmod` anyway, and LLVM 21 makes invalid IR when it
+/// narrows a whole vector's remainder with a constant.
+static LogicalResult expandRemainder(arith::RemFOp op,
+                                     PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type || type.getRank() != 1)
+    return failure();
+  Location loc = op.getLoc();
+  Value result = op.getLhs();
+  for (int64_t lane : llvm::seq(type.getNumElements())) {
+    Value x = vector::ExtractOp::create(rewriter, loc, op.getLhs(), lane);
+    Value y = vector::ExtractOp::create(rewriter, loc, op.getRhs(), lane);
+    result = vector::InsertOp::create(
+        rewriter, loc, arith::RemFOp::create(rewriter, loc, x, y), result,
+        lane);
+  }
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
 /// Rewrites the ops that have no conversion, or an inexact one, in terms of
 /// others. It visits only those: a long `@main` has none.
 static LogicalResult expandOps(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
     if (isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
-            math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
-            math::ErfOp, math::ErfcOp, math::ExpM1Op, math::IsInfOp,
-            math::Log1pOp, vector::BroadcastOp, vector::ConstantMaskOp,
-            vector::CreateMaskOp, vector::StepOp>(op))
+            arith::RemFOp, math::AcoshOp, math::AsinhOp, math::AtanhOp,
+            math::CbrtOp, math::ErfOp, math::ErfcOp, math::ExpM1Op,
+            math::IsInfOp, math::Log1pOp, vector::BroadcastOp,
+            vector::ConstantMaskOp, vector::CreateMaskOp, vector::StepOp>(op))
       ops.push_back(op);
   });
   RewritePatternSet patterns(module.getContext());
-  patterns.add(expandCreateMask).add(expandIsInf);
+  patterns.add(expandCreateMask).add(expandIsInf).add(expandRemainder);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   populateMathToLibmConversionPatterns(patterns);
   vector::populateVectorBroadcastLoweringPatterns(patterns);
