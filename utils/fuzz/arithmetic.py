@@ -147,6 +147,13 @@ def search(b: Builder) -> None:
     k = b.between(1, x.least(axis))
     if not all(run[0].size for run in x.runs):
         raise UnfitError
+    if x.is_rounded and x.dtype.kind == "f":
+        # Both shadows may leave a near tie in the same order.
+        for run in x.runs:
+            ordered = np.moveaxis(np.sort(run[0], axis), axis, 0)
+            is_near = np.diff(ordered, axis=0) <= 1e-6 * np.abs(ordered[1:])
+            if (is_near & (ordered[1:] != 0)).any():
+                raise UnfitError
     if b.chance(0.6):
         last = b.one_of(None, 1) if b.opset >= 12 else None
         b.add(
@@ -196,6 +203,9 @@ def normalize(b: Builder) -> None:
     elif name == "LRN":
         b.add(name, x, size=b.one_of(3, 5), alpha=0.1)
     else:
+        # ONNX Runtime is inexact on a plane of one element, and may crash on none.
+        if name == "Instance" and any(run[0][:1, :1].size < 2 for run in x.runs):
+            raise UnfitError
         vectors = [
             b.operand([x.fixed(1)], x.dtype)
             for _ in range(2 if name == "Instance" else 3)

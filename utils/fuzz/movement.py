@@ -34,6 +34,11 @@ def reshape(b: Builder) -> None:
         kept = b.random.sample(range(x.rank), b.between(0, x.rank - 1))
         sizes = b.add("Gather", b.add("Shape", x), b.constant(kept))
         pieces = b.random.sample([sizes, b.constant([-1])], 2)
+        # A computed 0 that would copy another extent is an error: see models.md.
+        for axis, source in enumerate(kept, int(pieces[0] is not sizes)):
+            for size, copied in zip(x.shape[source], x.shape[axis], strict=True):
+                if size == 0 and copied != 0:
+                    raise UnfitError
         b.add("Reshape", x, b.add("Concat", *pieces, axis=0))
 
 
