@@ -53,8 +53,11 @@ public:
         integers(withElement(floats, b.getI32Type())) {}
 
   Value exp(Value x);
+  Value flushingExp(Value x);
+  Value expm1(Value x);
   Value log(Value x);
   Value erf(Value x);
+  Value erfc(Value x);
   Value tanh(Value x);
   /// Applies one of the above to a float that may be narrower than `f32`.
   Value inF32(Value (MathBuilder::*function)(Value), Value x);
@@ -73,12 +76,15 @@ private:
   Value integer(int32_t value) {
     return constant(integers, b.getI32IntegerAttr(value));
   }
+  Value abs(Value x) { return math::AbsFOp::create(b, x); }
+  Value add(Value x, Value y) { return arith::AddFOp::create(b, x, y); }
+  Value div(Value x, Value y) { return arith::DivFOp::create(b, x, y); }
   Value mul(Value x, Value y) { return arith::MulFOp::create(b, x, y); }
   Value sub(Value x, Value y) { return arith::SubFOp::create(b, x, y); }
   Value fma(Value x, Value y, Value z) {
     if (hasFMA)
       return math::FmaOp::create(b, x, y, z);
-    return arith::AddFOp::create(b, mul(x, y), z);
+    return add(mul(x, y), z);
   }
   Value compare(Predicate predicate, Value x, Value y) {
     return arith::CmpFOp::create(b, predicate, x, y);
@@ -92,8 +98,9 @@ private:
   }
   /// The coefficients start at the constant term.
   Value polynomial(Value x, ArrayRef<float> coefficients);
-  Value saturatingRatio(Value x, float limit, ArrayRef<float> p,
-                        ArrayRef<float> q);
+  std::pair<Value, Value> reduce(Value x, int multiple, int bias);
+  Value unclampedExp(Value x);
+  Value saturate(Value x, float limit, ArrayRef<float> p);
 
   ImplicitLocOpBuilder b;
   bool hasFMA;
@@ -111,24 +118,52 @@ Value MathBuilder::polynomial(Value x, ArrayRef<float> coefficients) {
   return sum;
 }
 
-/// Within 3 ulp, in 13 instructions. Results below 1.7e-38 are zero, so that no
-/// step ever makes a denormal.
-Value MathBuilder::exp(Value x) {
-  // exp(x) = 2^(n-1) * 2 exp(r), where n = round(x / ln 2). Over this range
-  // n - 1 runs from -127, whose bits spell zero, to 127, where the product
-  // overflows just when it should.
-  x = clamp(x, -87.5f, 89.0f);
+/// Splits `x` into n * multiple * ln 2 + r, and returns r and 2^(n + bias). The
+/// power's exponent must be from -127, whose bits spell zero, to 127.
+std::pair<Value, Value> MathBuilder::reduce(Value x, int multiple, int bias) {
+  auto step = static_cast<float>(multiple);
   // The sum is rounded to an integer, whose low bits are the biased exponent.
-  Value shifter = real(0x1.8p23f + 126);
-  Value shifted = fma(x, real(1.44269504f), shifter);
+  Value shifter = real(0x1.8p23f + static_cast<float>(127 + bias));
+  Value shifted = fma(x, real(1.44269504f / step), shifter);
   Value n = sub(shifted, shifter);
-  Value r = fma(n, real(-ln2Low), fma(n, real(-ln2High), x));
+  Value r = fma(n, real(-ln2Low * step), fma(n, real(-ln2High * step), x));
   Value bits = arith::BitcastOp::create(b, integers, shifted);
   bits = arith::ShLIOp::create(b, bits, integer(23));
-  Value scale = arith::BitcastOp::create(b, floats, bits);
+  return {r, arith::BitcastOp::create(b, floats, bits)};
+}
+
+/// For `x` from -176 to 89. The power of two is applied in halves, so that only
+/// the last step makes a subnormal number or overflows. At the lower end a half
+/// is zero, so a masked score takes no slow step.
+Value MathBuilder::unclampedExp(Value x) {
+  auto [r, half] = reduce(x, 2, 0);
+  Value y = polynomial(r, {1.0f, 1.0f, 0.500000358f, 0.16666618f, 0.041661229f,
+                           0.00833593123f, 0.00141047651f, 0.000196305409f});
+  return mul(mul(y, half), half);
+}
+
+/// Within 2 ulp, in 16 instructions.
+Value MathBuilder::exp(Value x) { return unclampedExp(clamp(x, -176, 89)); }
+
+/// Within 3 ulp, in 13 instructions. Results below 1.7e-38 are zero, so that no
+/// step ever makes a subnormal number.
+Value MathBuilder::flushingExp(Value x) {
+  // The polynomial is 2 exp(r), so the product overflows just when it should.
+  auto [r, scale] = reduce(clamp(x, -87.5f, 89), 1, -1);
   return mul(polynomial(r, {2.0f, 1.9999994f, 0.999982954f, 0.333352744f,
                             0.0837961956f, 0.0165805668f}),
              scale);
+}
+
+/// Within 2 ulp.
+Value MathBuilder::expm1(Value x) {
+  auto [r, scale] = reduce(clamp(x, -20, 89), 1, -1);
+  Value tail = polynomial(r, {0.49999997f, 0.166665465f, 0.041667439f,
+                              0.00836625602f, 0.00138702372f});
+  Value half = fma(fma(mul(r, r), tail, r), scale, sub(scale, real(0.5f)));
+  // Halving loses the sign of a zero, and a subnormal number's last bit.
+  return select(compare(Predicate::OLT, abs(x), real(0x1p-25f)), x,
+                add(half, half));
 }
 
 /// Within 2 ulp.
@@ -157,32 +192,44 @@ Value MathBuilder::log(Value x) {
   return select(compare(Predicate::OLT, x, real(0)), real(NAN), y);
 }
 
-/// x p(x^2) / q(x^2), for an odd function that tends to 1. The ratio has passed
-/// 1 at `limit`, so the result is exactly 1 from there on and never more.
-Value MathBuilder::saturatingRatio(Value x, float limit, ArrayRef<float> p,
-                                   ArrayRef<float> q) {
-  x = clamp(x, -limit, limit);
-  Value square = mul(x, x);
-  Value numerator = mul(x, polynomial(square, p));
-  return clamp(arith::DivFOp::create(b, numerator, polynomial(square, q)), -1,
-               1);
+/// An odd function that tends to 1, as w / (1 + w), which cancels neither near
+/// 0 nor near 1, and never passes 1. The odds w grow fast, so the polynomial
+/// gives an eighth root: 1 + 2w = (1 + 2x p(x) / 8)^8. At `limit` they are so
+/// large that the result is exactly 1.
+Value MathBuilder::saturate(Value x, float limit, ArrayRef<float> p) {
+  Value magnitude = extreme(Predicate::OLT, real(limit), abs(x));
+  Value w = mul(magnitude, polynomial(magnitude, p));
+  for (float root : {8.0f, 4.0f, 2.0f})
+    w = fma(mul(w, real(1 / root)), w, w);
+  return math::CopySignOp::create(b, div(w, add(w, real(1))), x);
 }
 
-/// Within 8 ulp.
+/// Within 5 ulp.
 Value MathBuilder::erf(Value x) {
-  return saturatingRatio(x, 4.25f,
-                         {1.12837911f, 0.190405786f, 0.052748628f,
-                          0.00376558746f, 0.000284882088f, 2.05009223e-6f},
-                         {1.0f, 0.502075493f, 0.114108823f, 0.0149691561f,
-                          0.00116252841f, 3.80917336e-5f});
+  return saturate(x, 4,
+                  {1.12837911f, 0.159159645f, 0.117662512f, 0.0304957367f,
+                   0.00267322361f, 0.00354130194f, -0.00172568031f,
+                   0.00049222185f, -2.48493652e-5f});
 }
 
-/// Within 8 ulp.
+/// Within 5 ulp, and x^2 more for the rounding of the square.
+Value MathBuilder::erfc(Value x) {
+  // At the upper end the square is just within the exponential's range.
+  Value a = abs(clamp(x, -4, 13.265f));
+  Value p = polynomial(
+      a, {1.0f, 1.19649233f, 0.687800192f, 0.208383057f, 0.0284403794f});
+  Value q = polynomial(a, {1.0f, 2.3248716f, 2.31113458f, 1.2436185f,
+                           0.369396488f, 0.050407845f});
+  Value square = mul(a, a);
+  Value y = mul(div(p, q), unclampedExp(arith::NegFOp::create(b, square)));
+  return select(compare(Predicate::OLT, x, real(0)), sub(real(2), y), y);
+}
+
+/// Within 5 ulp.
 Value MathBuilder::tanh(Value x) {
-  return saturatingRatio(
-      x, 10.0f,
-      {1.0f, 0.133839756f, 0.00349899009f, 2.06611639e-5f, 1.34196885e-8f},
-      {1.0f, 0.46717298f, 0.0258901846f, 0.000329102855f, 7.80467417e-7f});
+  return saturate(x, 9.25f,
+                  {1.0f, 0.125000283f, 0.0104150325f, 0.00065388385f,
+                   3.05697831e-5f, 1.92180482e-6f});
 }
 
 Value MathBuilder::inF32(Value (MathBuilder::*function)(Value), Value x) {
@@ -219,6 +266,21 @@ Value MathBuilder::extremeLane(Predicate wins, vector::ReductionOp op) {
   return op.getAcc() ? extreme(wins, result, op.getAcc()) : result;
 }
 
+using Function = Value (MathBuilder::*)(Value);
+
+static Function getFunction(Operation *op) {
+  if (auto exp = dyn_cast<math::ExpOp>(op))
+    return bitEnumContainsAll(exp.getFastmath(), arith::FastMathFlags::afn)
+               ? &MathBuilder::flushingExp
+               : &MathBuilder::exp;
+  return isa<math::ExpM1Op>(op)  ? &MathBuilder::expm1
+         : isa<math::LogOp>(op)  ? &MathBuilder::log
+         : isa<math::ErfOp>(op)  ? &MathBuilder::erf
+         : isa<math::ErfcOp>(op) ? &MathBuilder::erfc
+         : isa<math::TanhOp>(op) ? &MathBuilder::tanh
+                                 : nullptr;
+}
+
 /// The replacement for `op`, or null.
 static Value approximate(Operation *op, bool hasFMA) {
   if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
@@ -234,11 +296,7 @@ static Value approximate(Operation *op, bool hasFMA) {
         .extremeLane(isMaximum ? Predicate::OGT : Predicate::OLT, reduction);
   }
 
-  auto function = isa<math::ExpOp>(op)    ? &MathBuilder::exp
-                  : isa<math::LogOp>(op)  ? &MathBuilder::log
-                  : isa<math::ErfOp>(op)  ? &MathBuilder::erf
-                  : isa<math::TanhOp>(op) ? &MathBuilder::tanh
-                                          : nullptr;
+  Function function = getFunction(op);
   if (!function ||
       getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth() > 32)
     return {};

@@ -3,13 +3,13 @@
 # REQUIRES: avx2
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 
-import math
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import numpy_helper
+from scipy import special
 
 TEMPLATE = """
 module attributes {{
@@ -24,7 +24,7 @@ module attributes {{
     %ys = memref.view %out[%zero][%n] : memref<?xi8> to memref<?x{result}>
     affine.for %i = 0 to %n {{
       %x = affine.load %xs[%i] : memref<?x{source}>
-      %y = {op} %x : {source}{cast}
+      %y = {op} : {source}{cast}
       affine.store %y, %ys[%i] : memref<?x{result}>
     }}
     return
@@ -51,34 +51,37 @@ floats = np.concatenate(
     [np.float32(edges), every_scale, np.linspace(-12, 12, 100001, dtype=np.float32)]
 )
 
-# The function, its bound in ulp, and the magnitude below which it may give zero.
-CASES = {
-    "exp": (np.exp, 3, 1.7e-38),
-    "log": (np.log, 2, 0),
-    "erf": (np.vectorize(math.erf), 8, 0),
-    "tanh": (np.tanh, 8, 0),
-}
-for name, (function, bound, flushed) in CASES.items():
+# The op, its function, its bound in ulp, and the magnitude below which it may give zero.
+CASES = [
+    ("exp %x", np.exp, 2, 0),
+    ("exp %x fastmath<afn>", np.exp, 3, 1.7e-38),
+    ("expm1 %x", np.expm1, 2, 0),
+    ("log %x", np.log, 2, 0),
+    ("erf %x", special.erf, 5, 0),
+    ("erfc %x", special.erfc, 5 + np.clip(floats, 0, 11) ** 2, 0),
+    ("tanh %x", np.tanh, 5, 0),
+]
+for op, function, bound, flushed in CASES:
     exact = function(floats.astype(np.float64))
     rounded = exact.astype(np.float32)
     finite = np.isfinite(rounded)
     for cpu in ("x86-64", "x86-64-v3"):
-        found = run(f"math.{name}", floats, cpu)
+        found = run(f"math.{op}", floats, cpu)
         np.testing.assert_array_equal(found[~finite], rounded[~finite])
-        error = np.abs(found - exact) / np.spacing(np.abs(rounded))
+        error = np.abs(found - exact) / np.spacing(np.abs(rounded)) / bound
         error[~finite | ((found == 0) & (np.abs(exact) < flushed))] = 0
         worst = error.argmax()
-        assert error[worst] <= bound, (name, cpu, floats[worst], error[worst])
+        assert error[worst] <= 1, (op, cpu, floats[worst], error[worst])
 
 # The oldest CPU converts halves with the runtime's functions. Midpoints must go
 # to the even neighbour, and a double must not be rounded twice.
 halves = np.arange(2**16).astype(np.uint16).view(np.float16)
 exact = halves.astype(np.float64)
-np.testing.assert_array_equal(run("arith.extf", halves, "x86-64", "f32"), exact)
+np.testing.assert_array_equal(run("arith.extf %x", halves, "x86-64", "f32"), exact)
 midpoints = (exact[1:] + exact[:-1]) / 2
 for dtype in (np.float32, np.float64):
     ties = midpoints.astype(dtype)
     near = [np.nextafter(ties, dtype(side)) for side in (-np.inf, np.inf)]
     x = np.concatenate([ties, *near, floats.astype(dtype)])
-    found = run("arith.truncf", x, "x86-64", "f16")
+    found = run("arith.truncf %x", x, "x86-64", "f16")
     np.testing.assert_array_equal(found, x.astype(np.float16))

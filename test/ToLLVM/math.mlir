@@ -10,7 +10,9 @@ module attributes {onnxcc.target = {cpu = "haswell", features = "+avx,+fma"}} {
     %b = math.log %a : vector<8xf32>
     %c = math.erf %b : vector<8xf32>
     %d = math.tanh %c : vector<8xf32>
-    return %d : vector<8xf32>
+    %e = math.expm1 %d : vector<8xf32>
+    %f = math.erfc %e : vector<8xf32>
+    return %f : vector<8xf32>
   }
 }
 

@@ -12,8 +12,9 @@ include "mlir/Pass/PassBase.td"
 def ApproximateMath : Pass<"approximate-math", "::mlir::ModuleOp"> {
   let summary = "Replace costly float functions by a few vector instructions";
   let description = [{
-    `exp`, `log`, `erf` and `tanh` of `f32` and narrower types become polynomials
-    that are right at infinities and NaN. `maximumf` and `minimumf` become
+    `exp`, `expm1`, `log`, `erf`, `erfc` and `tanh` of `f32` and narrower types
+    become polynomials that hold over the whole range. An `exp` with the flag
+    `afn` gives zero below the normal numbers. `maximumf` and `minimumf` become
     selects that propagate NaN but do not order the two zeros.
     See `test/ToLLVM/math.mlir`.
   }];
