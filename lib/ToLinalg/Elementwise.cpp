@@ -83,19 +83,14 @@ static Scalar toFloat(Scalar x) {
   return x.isFloat() ? x : x.to(x.getBuilder().getF64Type());
 }
 
-/// `exp(x) - 1`, without cancellation near 0.
-static Scalar expMinusOne(Scalar x) {
-  if (x.getType().isF64())
-    return x.apply<math::ExpM1Op>();
-  Scalar series = 1 + x * (0.5 + x * (1.0 / 6 + x * (1.0 / 24 + x / 120)));
-  return select(abs(x) < 0.125, x * series, exp(x) - 1);
-}
+static Scalar expMinusOne(Scalar x) { return call<math::ExpM1Op>(x); }
 
+/// The standard's 1 + erf and 1 + tanh would cancel below zero.
 static Scalar gelu(GeluOp op, Scalar x) {
   if (op.getApproximate() == "none")
-    return 0.5 * x * (1 + call<math::ErfOp>(x * std::sqrt(0.5)));
-  double scale = std::sqrt(2 / llvm::numbers::pi);
-  return 0.5 * x * (1 + tanh(scale * (x + 0.044715 * x * x * x)));
+    return 0.5 * x * call<math::ErfcOp>(x * -std::sqrt(0.5));
+  double scale = std::sqrt(8 / llvm::numbers::pi);
+  return x * sigmoid(x * (x * x * (0.044715 * scale) + scale));
 }
 
 static Scalar isInfinite(IsInfOp op, Scalar x) {

@@ -7,8 +7,10 @@
 #include "Families.h"
 #include "Reduction.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/NN.h"
+#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -20,12 +22,29 @@ static Rows getRowsAlongAxis(Lowering &l, const Tensor &x) {
   return {l, x.shape, axis, axis + 1};
 }
 
+/// Whether the elements of `value` serve only as the weights of sums, as they
+/// do in attention. `steps` bounds the search.
+static bool onlyWeighs(Value value, int steps = 4) {
+  return steps > 0 && llvm::all_of(value.getUsers(), [&](Operation *user) {
+           if (isa<CastOp, ReshapeOp, SqueezeOp, TransposeOp, UnsqueezeOp,
+                   WhereOp>(user))
+             return onlyWeighs(user->getResult(0), steps - 1);
+           return isa<IsNaNOp, MatMulOp>(user);
+         });
+}
+
 static void lowerSoftmax(SoftmaxOp op, Lowering &l) {
   Tensor x = l.getWidened(op.getInput());
   Rows rows = getRowsAlongAxis(l, x);
-  Tensor powers =
-      l.map(x.shape, {x, rows.spread(rows.reduce(Combiner::Max, x))},
-            [](Scalars y) { return exp(y[0] - y[1]); });
+  // A subnormal weight is lost beside the largest, and makes a product many
+  // times slower on some CPUs. Masks of -100 would give them by the thousand.
+  auto flags = onlyWeighs(op->getResult(0)) ? arith::FastMathFlags::afn
+                                            : arith::FastMathFlags::none;
+  Tensor powers = l.map(
+      x.shape, {x, rows.spread(rows.reduce(Combiner::Max, x))}, [&](Scalars y) {
+        Value power = math::ExpOp::create(l.b, (y[0] - y[1]).getValue(), flags);
+        return Scalar(l.b, power, x.type);
+      });
   Tensor scale = rows.map({rows.reduce(Combiner::Sum, powers)},
                           [](Scalars sum) { return 1 / sum[0]; });
   l.setResult(l.map(x.shape, {powers, rows.spread(scale)},

@@ -288,7 +288,12 @@ Scalar tanh(Scalar x) { return x.apply<math::TanhOp>(); }
 Scalar floor(Scalar x) { return x.apply<math::FloorOp>(); }
 Scalar ceil(Scalar x) { return x.apply<math::CeilOp>(); }
 Scalar roundEven(Scalar x) { return x.apply<math::RoundEvenOp>(); }
-Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
+
+Scalar sigmoid(Scalar x) {
+  // exp(-x) would overflow while the result is still above zero.
+  Scalar small = exp(-abs(x));
+  return select(x < 0, small, 1) / (1 + small);
+}
 
 Scalar softplus(Scalar x) {
   // log(1 + small), corrected for the rounding of the sum.

@@ -24,8 +24,15 @@ static Expr copySign(Expr magnitude, Expr sign) {
 
 /// Elu is this below zero, without cancellation.
 static Expr expMinusOne(Expr x) {
-  Expr below = (-x.apply("Abs")).apply("Elu");
-  return where(x < 0, below, -below * x.apply("Exp"));
+  Expr below = where(x > 0, -x, x).apply("Elu");
+  return where(x > 0, -below * x.apply("Exp"), below);
+}
+
+/// A step of Newton's method makes up for the rounding of the exponent.
+static Expr cubeRoot(Expr x) {
+  Expr a = x.apply("Abs"), root = a.apply("Pow", {1.0 / 3});
+  return where((a > 0) & (a < HUGE_VAL),
+               copySign(root + (a / (root * root) - root) / 3, x), x);
 }
 
 /// The quotient makes up for the rounding of the sum.
@@ -185,9 +192,7 @@ static void populateFunctions(Operators &operators) {
   auto add = [&](StringRef name, const Unary &formula) {
     addXlaOp(operators, {name}, 1, onFloats(unary(formula)));
   };
-  add("cbrt", [](Expr x) {
-    return copySign(x.apply("Abs").apply("Pow", {1.0 / 3}), x);
-  });
+  add("cbrt", cubeRoot);
   add("exp2", [](Expr x) { return x.like(2).apply("Pow", {x}); });
   add("exponential_minus_one", expMinusOne);
   add("is_finite", [](Expr x) { return x.apply("Abs") < HUGE_VAL; });
