@@ -83,6 +83,7 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
   context->error = error;
   context->status = ONNXCC_OK;
   context->spanCount = 0;
+  context->seededCall = 0;
   context->rest.capacity = 0;
   context->strings = (StringTable){0};
   if (!onnxccSetInputs(context, inputs, count) &&
@@ -109,4 +110,12 @@ uint64_t onnxccEntropy(onnxcc_context *context) {
   uint64_t fresh = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^
                    (uint64_t)(uintptr_t)context << 16;
   return context->entropy = context->entropy * 6364136223846793005U + fresh;
+}
+
+int64_t onnxccAdvanceKey(onnxcc_context *context, int64_t key) {
+  onnxcc_model *model = (onnxcc_model *)context->model;
+  if (!context->seededCall)
+    context->seededCall = 1 + atomic_fetch_add_explicit(&model->seededCalls, 1,
+                                                        memory_order_relaxed);
+  return (int64_t)(((uint64_t)key + context->seededCall - 1) & INT64_MAX);
 }

@@ -81,6 +81,8 @@ struct onnxcc_model {
   const void *weights;
   /// The weights file, if there is one.
   Buffer mapping;
+  /// How many calls have drawn seeded numbers. Calls change nothing else here.
+  atomic_ullong seededCalls;
 };
 
 typedef struct Input {
@@ -133,6 +135,8 @@ struct onnxcc_context {
   size_t spanCount;
   /// What `onnxccEntropy` last gave.
   uint64_t entropy;
+  /// This call's place among the model's `seededCalls`, from 1, or else 0.
+  uint64_t seededCall;
 };
 
 // Error.c

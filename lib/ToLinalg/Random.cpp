@@ -11,6 +11,7 @@
 
 #include "Families.h"
 #include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/Ops/ControlFlow.h"
 #include "onnxcc/Dialect/ONNX/Ops/Generator.h"
 #include "onnxcc/Dialect/ONNX/Ops/NN.h"
@@ -29,13 +30,14 @@ static Scalar splitMix(Scalar key, Scalar count) {
   return x ^ (x >> 31);
 }
 
-/// With a seed, each call of the model draws the same numbers, but each
-/// iteration of a loop around `op` draws others.
+/// A seed starts a sequence, from which each call of the model, and each
+/// iteration of a loop around `op`, draws other numbers.
 static Scalar getKey(Operation *op, Lowering &l, std::optional<int64_t> seed) {
   Type i64 = l.b.getI64Type();
   if (!seed)
     return splitMix({l.b, core::EntropyOp::create(l.b, l.b.getLoc()), i64}, 0);
-  Scalar key = splitMix(l.constant(*seed, i64), 0);
+  Scalar start = splitMix(l.constant(*seed, i64), 0);
+  Scalar key = splitMix(l.call("onnxccAdvanceKey", {start}), 0);
   for (auto loop = op->getParentOfType<LoopOp>(); loop;
        loop = loop->getParentOfType<LoopOp>())
     key = splitMix(key, l.getScalar(loop.getBody().getArgument(0)));
@@ -53,16 +55,48 @@ static Scalar drawUniform(Lowering &l, Scalar key, ArrayRef<Dim> shape,
   return (splitMix(key, position) >> (64 - bits)).to(type) * std::exp2(-bits);
 }
 
+/// The first and the last number of `type` on the way from `low` to `high`,
+/// which is left out unless the two are equal.
+static std::pair<double, double> getEnds(double low, double high,
+                                         FloatType type) {
+  bool falls = high < low, isInexact = false;
+  APFloat first(low), last(high);
+  first.convert(type.getFloatSemantics(),
+                falls ? APFloat::rmTowardNegative : APFloat::rmTowardPositive,
+                &isInexact);
+  last.convert(type.getFloatSemantics(),
+               low == high ? APFloat::rmNearestTiesToEven
+               : falls     ? APFloat::rmTowardPositive
+                           : APFloat::rmTowardNegative,
+               &isInexact);
+  if (low != high && last.convertToDouble() == high)
+    last.next(/*nextDown=*/!falls);
+  // The type may have no number in between.
+  if (low == high || (falls ? first < last : first > last))
+    first = last;
+  return {first.convertToDouble(), last.convertToDouble()};
+}
+
 static void lowerRandomUniformLike(RandomUniformLikeOp op, Lowering &l) {
+  auto type = cast<FloatType>(l.getResultType());
+  if (type.getWidth() < 16) {
+    l.error() << "the result's type is " << describeType(type)
+              << ", expected a float of at least 16 bits";
+    return;
+  }
   std::optional<int64_t> seed;
   if (FloatAttr given = op.getSeedAttr())
     seed = llvm::bit_cast<int64_t>(given.getValueAsDouble());
   Scalar key = getKey(op, l, seed);
   Shape shape = l.getResultShape();
   double low = op.getLow(), high = op.getHigh();
+  std::pair<double, double> ends = getEnds(low, high, type);
   l.setResult(l.map(shape, {}, [&](Scalars) {
-    Scalar x = drawUniform(l, key, shape, getComputeType(l.getResultType()));
-    return low * (1 - x) + high * x;
+    Scalar x = drawUniform(l, key, shape, getComputeType(type));
+    // Both the sum and the conversion may round to `high`.
+    return clamp(low * (1 - x) + high * x, std::min(ends.first, ends.second),
+                 std::max(ends.first, ends.second))
+        .to(type);
   }));
 }
 

@@ -115,6 +115,10 @@ void *onnxccGrowBlock(onnxcc_context *context, void *block, int64_t kept,
 /// A number that differs from call to call and from process to process.
 uint64_t onnxccEntropy(onnxcc_context *context);
 
+/// `key` plus the number of the model's earlier calls, in any context, that
+/// have used this function. It is never negative.
+int64_t onnxccAdvanceKey(onnxcc_context *context, int64_t key);
+
 const void *onnxccWeights(onnxcc_context *context);
 
 /// Records a failed check and returns its status. In `format`, which ends with
