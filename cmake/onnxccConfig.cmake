@@ -3,7 +3,8 @@
 #
 # Adds a library with the compiled model. Whatever links to it can include
 # "<target>.h" and call <prefix>_library(). The prefix is by default the target's
-# name, and the kind of library follows BUILD_SHARED_LIBS.
+# name, and the kind of library follows BUILD_SHARED_LIBS. A cross build is for
+# every CPU of the target system, unless the options have --cpu.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.31)
@@ -27,8 +28,11 @@ function(onnxcc_add_model target model)
   if(NOT ARG_NAME)
     string(MAKE_C_IDENTIFIER ${target} ARG_NAME)
   endif()
-  if(CMAKE_CROSSCOMPILING AND NOT ARG_OPTIONS MATCHES "--target")
+  if(CMAKE_CROSSCOMPILING AND NOT ARG_OPTIONS MATCHES "(^|;)--?target[=;]")
     list(APPEND ARG_OPTIONS --target=${CMAKE_SYSTEM_PROCESSOR})
+  endif()
+  if(CMAKE_CROSSCOMPILING AND NOT ARG_OPTIONS MATCHES "(^|;)--?cpu[=;]")
+    list(APPEND ARG_OPTIONS --cpu=generic)
   endif()
 
   cmake_path(ABSOLUTE_PATH model NORMALIZE)

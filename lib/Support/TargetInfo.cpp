@@ -111,6 +111,8 @@ static llvm::Expected<TargetInfo> describeAArch64(StringRef cpu) {
 static llvm::Expected<TargetInfo> describeX86(StringRef cpu) {
   if (cpu == "native")
     return describeHost();
+  if (cpu == "generic")
+    cpu = "x86-64";
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
     SmallVector<StringRef> names;
     llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
