@@ -16,6 +16,7 @@ onnxcc_add_library(OnnxccDriver
 
 # Apart, so that onnx-opt does without the linker.
 onnxcc_add_library(OnnxccCompile
+  Choices.cpp
   Compile.cpp
   Diagnostics.cpp
   Info.cpp

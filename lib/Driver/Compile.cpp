@@ -6,6 +6,7 @@
 
 #include "onnxcc/Driver/Compile.h"
 
+#include "Choices.h"
 #include "Info.h"
 #include "Progress.h"
 
@@ -89,25 +90,30 @@ private:
   LogicalResult report(const Twine &message);
   LogicalResult check(llvm::Error error);
   CodeGenOptions getCodeOptions() const;
-  LogicalResult findTargets();
   LogicalResult prepareFiles();
   LogicalResult import();
   LogicalResult runStages(Stage last, const TargetInfo &target);
   LogicalResult emitText();
   LogicalResult emitBinary();
-  LogicalResult writeDepfile();
+  LogicalResult writeSources();
 
   const CompileOptions &options;
   raw_ostream &errors;
   Progress progress;
   OutputFile output;
   std::optional<BinaryWriter> binary;
+  std::optional<OutputFile> depfile, sourceListFile;
   /// All that may be written.
   SmallVector<OutputFile *> files;
   /// The most demanding first.
   SmallVector<TargetInfo, 1> targets;
   /// The files that the output depends on.
   std::vector<std::string> sources;
+  /// The same, as `CompileOptions::sourceList` describes.
+  std::string sourceList;
+  PipelineOptions pipeline;
+  /// The last stage that the input has been through.
+  Stage done = Stage::Import;
   DefaultTimingManager timer;
   TimingScope timing;
   std::unique_ptr<MLIRContext> context;
@@ -146,32 +152,9 @@ CodeGenOptions Compilation::getCodeOptions() const {
                 : options.emit == Stage::Asm ? CodeFormat::Assembly
                                              : CodeFormat::Object;
   code.name = options.name;
-  code.numPrograms = std::max<size_t>(targets.size(), 1);
+  code.numPrograms = std::max<size_t>(getCPUs(options).size(), 1);
   code.verify = options.verifyEach;
   return code;
-}
-
-LogicalResult Compilation::findTargets() {
-  SetVector<StringRef> cpus;
-  for (StringRef cpu : options.cpus)
-    cpus.insert(cpu.trim());
-  if (cpus.empty() && !options.triple.empty())
-    cpus.insert("");
-  for (StringRef cpu : cpus)
-    if (failed(check(TargetInfo::get(options.triple, cpu)
-                         .moveInto(targets.emplace_back()))))
-      return failure();
-  llvm::stable_sort(targets, [](const TargetInfo &a, const TargetInfo &b) {
-    return std::pair(a.vectorBytes, a.getRequiredFeatures().size()) >
-           std::pair(b.vectorBytes, b.getRequiredFeatures().size());
-  });
-  if (targets.size() < 2 || options.checkOnly || options.infoOnly)
-    return success();
-  if (!isBinary(options.emit) && options.emit >= Stage::Affine)
-    return report("--cpu names several, but text is printed for one");
-  if (isBinary(options.emit) && options.input == "-")
-    return report("the model is read once for each CPU, so it must be a file");
-  return success();
 }
 
 /// Finds what it can before the user has waited for a compile.
@@ -196,6 +179,10 @@ LogicalResult Compilation::prepareFiles() {
     if (failed(check(file->create())))
       return failure();
   }
+  if (!options.depfile.empty())
+    files.push_back(&depfile.emplace(options.depfile));
+  if (!options.sourceList.empty())
+    files.push_back(&sourceListFile.emplace(options.sourceList));
   return success();
 }
 
@@ -213,21 +200,36 @@ LogicalResult Compilation::import() {
     progress.finish();
     printDiagnostic(diagnostic, options.input, errors);
   });
-  module = importModel(options.input, *context, options.import);
+  sources = options.optionFiles;
+  llvm::append_range(sources, options.import.opLibraries);
+  sources.push_back(options.input);
+  sourceList.clear();
+  auto list = [&](StringRef kind, StringRef path) {
+    sourceList += kind.str() + '\0' + path.str() + '\0';
+  };
+  for (StringRef source : ArrayRef(sources).drop_back())
+    list("file", source);
+  ImportOptions import = options.import;
+  import.noteData = [&](StringRef owner, StringRef location) {
+    SmallString<128> path = llvm::sys::path::parent_path(owner);
+    llvm::sys::path::append(path, location);
+    sources.emplace_back(path);
+    if (owner == options.input && import.dataFolder.empty())
+      list("data", location);
+    else
+      list("file", path);
+  };
+  module = importModel(options.input, *context, import);
   if (!module)
     return failure();
   countOperators(*module);
-  if (targets.empty())
-    targets.push_back(TargetInfo::of(*module));
+  done = getStageOf(*module);
+  if ((targets.empty() &&
+       failed(
+           check(chooseTargets(options, *module, done).moveInto(targets)))) ||
+      failed(check(choosePipeline(options, *module, done).moveInto(pipeline))))
+    return failure();
 
-  sources = options.import.opLibraries;
-  sources.push_back(options.input);
-  for (const auto &[key, value] : getProperties(*module)) {
-    SmallString<128> path = llvm::sys::path::parent_path(options.input);
-    llvm::sys::path::append(path, value);
-    if (key == externalDataKey)
-      sources.emplace_back(path);
-  }
   for (const std::string &source : sources)
     for (OutputFile *file : files)
       if (!file->isWrittenInPlace() &&
@@ -238,15 +240,14 @@ LogicalResult Compilation::import() {
 }
 
 LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
-  Stage done = getStageOf(*module);
   if (last < done && !options.checkOnly)
     return report("the input is already past the stage that --emit names");
-  // Until kernels are chosen, the IR is the same for every CPU.
-  if (last >= Stage::Affine)
+  // Unless the user names one, the CPU stays open until kernels are chosen.
+  if (last >= Stage::Affine || !options.cpus.empty() || !options.triple.empty())
     target.attachTo(*module);
 
-  PipelineOptions pipeline = options.pipeline;
-  pipeline.bf16 &= target.has("avx512bf16");
+  PipelineOptions lowering = pipeline;
+  lowering.bf16 &= target.has("avx512bf16");
   auto run = [&](Stage stage, StringRef doing, auto add) {
     if (stage <= done || stage > last)
       return true;
@@ -257,14 +258,13 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
     add(pm);
     return succeeded(pm.run(*module));
   };
-  return success(
-      run(Stage::Onnx, "legalizing operators", addOnnxStage) &&
-      run(Stage::Linalg, "lowering and folding",
-          [&](PassManager &pm) { addLinalgStage(pm, pipeline); }) &&
-      run(Stage::Affine, "fusing and packing",
-          [&](PassManager &pm) { addAffineStage(pm, options.pipeline); }) &&
-      run(Stage::LLVM, "lowering to LLVM",
-          [&](PassManager &pm) { addLLVMStage(pm, options.pipeline); }));
+  return success(run(Stage::Onnx, "legalizing operators", addOnnxStage) &&
+                 run(Stage::Linalg, "lowering and folding",
+                     [&](PassManager &pm) { addLinalgStage(pm, lowering); }) &&
+                 run(Stage::Affine, "fusing and packing",
+                     [&](PassManager &pm) { addAffineStage(pm, pipeline); }) &&
+                 run(Stage::LLVM, "lowering to LLVM",
+                     [&](PassManager &pm) { addLLVMStage(pm, pipeline); }));
 }
 
 LogicalResult Compilation::emitText() {
@@ -307,16 +307,18 @@ LogicalResult Compilation::emitBinary() {
   return binary->link();
 }
 
-LogicalResult Compilation::writeDepfile() {
-  if (options.depfile.empty())
-    return success();
-  OutputFile depfile(options.depfile);
-  if (failed(check(depfile.write([&](raw_ostream &os) {
-        os << escapeForMake(output.getDestination()) << ": "
-           << llvm::join(llvm::map_range(sources, escapeForMake), " ") << '\n';
-      }))))
-    return failure();
-  return check(depfile.commit());
+LogicalResult Compilation::writeSources() {
+  auto write = [&](std::optional<OutputFile> &file, const Twine &text) {
+    return !file || (succeeded(check(
+                         file->write([&](raw_ostream &os) { os << text; }))) &&
+                     succeeded(check(file->commit())));
+  };
+  return success(
+      write(depfile,
+            escapeForMake(output.getDestination()) + ": " +
+                llvm::join(llvm::map_range(sources, escapeForMake), " ") +
+                "\n") &&
+      write(sourceListFile, sourceList));
 }
 
 LogicalResult Compilation::run() {
@@ -324,7 +326,8 @@ LogicalResult Compilation::run() {
     return report("--name is " + quote(options.name) +
                   ", expected a C identifier that does not start with onnxcc");
   bool writes = !options.checkOnly && !options.infoOnly;
-  if (failed(findTargets()) || (writes && failed(prepareFiles())) ||
+  if ((writes &&
+       (failed(check(checkEmitted(options))) || failed(prepareFiles()))) ||
       failed(import()))
     return failure();
   if (options.infoOnly) {
@@ -335,7 +338,7 @@ LogicalResult Compilation::run() {
   if (!writes)
     return options.checkOnly ? runStages(Stage::Onnx, targets.front())
                              : success();
-  if (failed(binary ? emitBinary() : emitText()) || failed(writeDepfile()))
+  if (failed(binary ? emitBinary() : emitText()) || failed(writeSources()))
     return failure();
   return binary ? binary->commit() : check(output.commit());
 }

@@ -126,7 +126,8 @@ static bool hasBuffers(ModuleOp module) {
 }
 
 static OwningOpRef<ModuleOp>
-importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents, Location file) {
+importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents,
+           const ImportOptions &options, Location file) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(contents), llvm::SMLoc());
   OwningOpRef<ModuleOp> module =
@@ -136,6 +137,13 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents, Location file) {
   auto main = module->lookupSymbol<func::FuncOp>("main");
   if (!main || !main.getBody().hasOneBlock()) {
     emitError(file) << "expected a `func.func @main` with a body of one block";
+    return nullptr;
+  }
+  if (!options.opLibraries.empty() &&
+      !module->walk([](onnx::NodeOp) { return WalkResult::interrupt(); })
+           .wasInterrupted()) {
+    emitError(file) << "--op-library comes too late: the input is past the "
+                       "onnx stage";
     return nullptr;
   }
   if (hasBuffers(*module))
@@ -153,6 +161,10 @@ importFile(StringRef path, const ImportOptions &options, Location file) {
   if (failed(checkForImpostor(bytes, file)))
     return nullptr;
   bool isPayload = isBytecode(contents->getMemBufferRef());
+  if (!isPayload && !options.platforms.empty()) {
+    emitError(file) << "--platforms needs a bare StableHLO payload";
+    return nullptr;
+  }
   if (!isPayload && isBinary(bytes))
     return importBinary(std::move(contents), path, options, file);
   bool mlir = isPayload || path.ends_with(".mlir") || isMLIR(bytes);
@@ -161,15 +173,20 @@ importFile(StringRef path, const ImportOptions &options, Location file) {
         << "--outputs-at needs an ONNX file, whose tensors have names";
     return nullptr;
   }
+  if (mlir && !options.dataFolder.empty()) {
+    emitError(file) << "--data-folder needs an ONNX file";
+    return nullptr;
+  }
   if (isPayload)
     return importPayload(bytes, options, file);
   if (failed(checkNesting(bytes, mlir ? "//" : "#", file)))
     return nullptr;
-  return mlir ? importMLIR(std::move(contents), file)
+  return mlir ? importMLIR(std::move(contents), options, file)
               : importText(std::move(contents), path, options, file);
 }
 
-static LogicalResult addLibrary(StringRef path, ModuleOp module) {
+static LogicalResult addLibrary(StringRef path, const ImportOptions &options,
+                                ModuleOp module) {
   Location file = FileLineColLoc::get(module.getContext(), path, 0, 0);
   std::unique_ptr<llvm::MemoryBuffer> contents = readFile(path, file);
   if (!contents)
@@ -178,7 +195,7 @@ static LogicalResult addLibrary(StringRef path, ModuleOp module) {
   if (failed(checkForImpostor(bytes, file)) ||
       (!isBinary(bytes) && failed(checkNesting(bytes, "#", file))))
     return failure();
-  return importLibrary(bytes, isBinary(bytes), path, file, module);
+  return importLibrary(bytes, isBinary(bytes), path, options, file, module);
 }
 
 static LogicalResult checkSignature(func::FuncOp main, Location file) {
@@ -210,7 +227,7 @@ OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
     return nullptr;
   }
   for (StringRef library : options.opLibraries)
-    if (failed(addLibrary(library, *module)))
+    if (failed(addLibrary(library, options, *module)))
       return nullptr;
   expandPayloads(*module);
   auto main = module->lookupSymbol<func::FuncOp>("main");

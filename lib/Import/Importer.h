@@ -127,8 +127,9 @@ mlir::LogicalResult addOutputs(::onnx::GraphProto &graph,
 
 /// Adds the functions in `contents` to `module`, but for those that it has.
 llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,
-                                  llvm::StringRef path, mlir::Location file,
-                                  mlir::ModuleOp module);
+                                  llvm::StringRef path,
+                                  const ImportOptions &options,
+                                  mlir::Location file, mlir::ModuleOp module);
 
 /// Imports a StableHLO payload that is a file of its own.
 mlir::OwningOpRef<mlir::ModuleOp> importPayload(llvm::StringRef bytes,

@@ -11,6 +11,7 @@
 
 #include "onnx/defs/parser.h"
 #include "llvm/Support/LEB128.h"
+#include "llvm/Support/Path.h"
 
 #include <fstream>
 
@@ -58,7 +59,12 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
   if (failed(addOutputs(*model.mutable_graph(), options.outputsAt, file)))
     return nullptr;
   Opsets opsets = getOpsets(model);
-  TensorImporter tensors(file.getContext(), path);
+  SmallString<128> owner(path);
+  if (!options.dataFolder.empty()) {
+    owner = options.dataFolder;
+    llvm::sys::path::append(owner, llvm::sys::path::filename(path));
+  }
+  TensorImporter tensors(file.getContext(), owner);
   OwningOpRef<ModuleOp> module = ModuleOp::create(file);
   OwningOpRef<func::FuncOp> main =
       takeMainGraph(*model.mutable_graph(), opsets, tensors, file);
@@ -76,8 +82,10 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
   }
 
   std::vector<Property> properties = describeModel(model);
-  for (const std::string &location : tensors.getLocations())
+  for (const std::string &location : tensors.getLocations()) {
     properties.emplace_back(externalDataKey, location);
+    options.noteData(owner, location);
+  }
   addProperties(*module, properties);
   return module;
 }
@@ -212,7 +220,8 @@ parseLibrary(StringRef contents, bool isBinary, ModelProto &model) {
 }
 
 LogicalResult importLibrary(StringRef contents, bool isBinary, StringRef path,
-                            Location file, ModuleOp module) {
+                            const ImportOptions &options, Location file,
+                            ModuleOp module) {
   ModelProto model;
   if (std::optional<std::string> problem =
           parseLibrary(contents, isBinary, model))
@@ -241,6 +250,8 @@ LogicalResult importLibrary(StringRef contents, bool isBinary, StringRef path,
     if (!defined.contains(getKey(*function)))
       symbols.insert(function.release());
   }
+  for (const std::string &location : tensors.getLocations())
+    options.noteData(path, location);
   return success();
 }
 

@@ -76,6 +76,9 @@ static Error checkFlags() {
     return makeError("--bench is 0, expected at least 1");
   if (asJSON && (!calls || info))
     return makeError("--json needs --bench");
+  if (info && (calls || profiles || hasInputs() || !expectFolder.empty() ||
+               !outputFolder.empty()))
+    return makeError("--info does not run the library, as other options ask");
   if (asJSON && profiles)
     return makeError("--profile prints a table; --trace writes it as JSON");
   if (!tracePath.empty() && !profiles)

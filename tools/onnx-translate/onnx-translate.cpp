@@ -10,6 +10,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 #include <csignal>
 #include <cstdlib>
@@ -27,6 +28,21 @@ static void removeLLVMOptions() {
   for (cl::Option *option : options)
     option->removeArgument();
 }
+
+namespace {
+/// The real file system, with a list of the files that were opened.
+struct RecordingFileSystem : llvm::vfs::ProxyFileSystem {
+  RecordingFileSystem() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
+    opened.push_back(path.str());
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  std::vector<std::string> opened;
+};
+} // namespace
 
 static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   removeLLVMOptions();
@@ -61,6 +77,9 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   static cl::list<std::string> opLibraries(
       "op-library", cl::value_desc("file"),
       cl::desc("Define unknown operators by these ONNX functions"));
+  static cl::opt<std::string> dataFolder(
+      "data-folder", cl::value_desc("folder"),
+      cl::desc("Where external data is (default: beside the model)"));
   static cl::list<std::string> platforms(
       "platforms", cl::value_desc("cuda,cpu"), cl::CommaSeparated,
       cl::desc("Those that a bare StableHLO payload was exported for"));
@@ -80,6 +99,9 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   static cl::opt<std::string> depfile(
       "depfile", cl::value_desc("file"),
       cl::desc("List the files that were read, for Make or Ninja"));
+  static cl::opt<std::string> sourceList(
+      "source-list", cl::Hidden,
+      cl::desc("List the files that were read, for the Python package"));
   static cl::opt<int> progressFile(
       "progress-fd", cl::Hidden, cl::init(STDERR_FILENO),
       cl::desc("Show progress on this descriptor, if it is a terminal"));
@@ -112,8 +134,21 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   cl::SetVersionPrinter([](llvm::raw_ostream &os) {
     os << "onnx-translate " ONNXCC_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
+  // Expands each `@FILE`, and keeps a relative name relative.
+  llvm::SmallVector<const char *> arguments(argv, argv + argc);
+  llvm::BumpPtrAllocator allocator;
+  auto optionFiles = llvm::makeIntrusiveRefCnt<RecordingFileSystem>();
+  if (llvm::Error error =
+          cl::ExpansionContext(allocator, cl::TokenizeGNUCommandLine)
+              .setVFS(optionFiles.get())
+              .setCurrentDir(".")
+              .expandResponseFiles(arguments)) {
+    llvm::errs() << "onnx-translate: error: "
+                 << escapeText(llvm::toString(std::move(error))) << '\n';
+    return std::nullopt;
+  }
   cl::ParseCommandLineOptions(
-      argc, argv,
+      static_cast<int>(arguments.size()), arguments.data(),
       "Compiles a model (ONNX, StableHLO or MLIR) to a native library\n");
   if (input.empty()) {
     llvm::errs() << "onnx-translate: error: no model given; try --help\n";
@@ -125,16 +160,23 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.output = output;
   options.emit = emit;
   options.checkOnly = check;
-  options.import = {shapes, dims, platforms, opLibraries, outputsAt};
-  options.pipeline.optimize = level != O0;
-  options.pipeline.profile = profile;
-  options.pipeline.bf16 = precision == BF16;
-  options.pipeline.winograd = !noWinograd;
+  options.import = {shapes,      dims,      platforms,
+                    opLibraries, outputsAt, dataFolder};
+  if (level.getNumOccurrences())
+    options.pipeline.optimize = level != O0;
+  if (profile.getNumOccurrences())
+    options.pipeline.profile = profile;
+  if (precision.getNumOccurrences())
+    options.pipeline.bf16 = precision == BF16;
+  if (noWinograd.getNumOccurrences())
+    options.pipeline.winograd = !noWinograd;
   options.triple = triple;
   options.cpus = cpus;
   options.weights = weights;
   options.infoOnly = info;
   options.depfile = depfile;
+  options.sourceList = sourceList;
+  options.optionFiles = std::move(optionFiles->opened);
   options.progressFile = progressFile;
   options.name = name;
   options.elideWeights = elideWeights;

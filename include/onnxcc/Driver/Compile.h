@@ -16,6 +16,12 @@ namespace onnxcc {
 /// What can be emitted, in the order in which it is reached.
 enum class Stage { Import, Onnx, Linalg, Affine, LLVM, Asm, Object, Library };
 
+/// The `PipelineOptions` that the user chose. The others are as MLIR input
+/// records them, or else have their defaults.
+struct PipelineChoices {
+  std::optional<bool> optimize, winograd, profile, bf16;
+};
+
 struct CompileOptions {
   std::string input;
   /// If empty: the standard output for text, and otherwise the input's stem
@@ -28,9 +34,15 @@ struct CompileOptions {
   bool infoOnly = false;
   /// If not empty: where to list the files that were read, in Make's syntax.
   std::string depfile;
+  /// If not empty: where to list them, but for the model, as a kind and a path
+  /// that each end with a zero byte. The kind is "data" for a path that is
+  /// relative to the model's folder, and otherwise "file".
+  std::string sourceList;
+  /// The `@FILE`s from which these options were read.
+  std::vector<std::string> optionFiles;
   ImportOptions import;
-  PipelineOptions pipeline;
-  /// If both are empty: the CPU that MLIR input names, or else this machine's.
+  PipelineChoices pipeline;
+  /// If empty: those that MLIR input names, or else this machine's.
   std::string triple;
   std::vector<std::string> cpus;
   WeightsPlace weights = WeightsPlace::Auto;

@@ -10,6 +10,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,12 @@ struct ImportOptions {
   std::vector<std::string> opLibraries;
   /// Inner tensors to add to the outputs, as the user typed them: `a,b`.
   std::vector<std::string> outputsAt;
+  /// Where the model's external data is, if not in the model's own folder.
+  std::string dataFolder;
+  /// Hears of each file of external data that is read: its `location` is
+  /// relative to the folder of `owner`.
+  std::function<void(llvm::StringRef owner, llvm::StringRef location)>
+      noteData = [](llvm::StringRef, llvm::StringRef) {};
 };
 
 /// Reads binary ONNX, ONNX text, StableHLO or ONNX-dialect MLIR. On failure it
