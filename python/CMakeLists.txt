@@ -24,7 +24,8 @@ nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
   NB_DOMAIN onnxcc
   native/Model.cpp
   native/Module.cpp
-  native/Values.cpp)
+  native/Values.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Support/LibraryFile.cpp)
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(_native PRIVATE -Wall -O2)
 target_compile_definitions(_native PRIVATE ONNXCC_VERSION="${PROJECT_VERSION}")

@@ -32,7 +32,8 @@ static const char *checkFile(const OnnxccProgram *program, Buffer file) {
   if (header->bytes != program->library.weight_bytes ||
       header->digest != program->weightsDigest)
     return "is from another compilation than this library";
-  return file.capacity - start < header->bytes ? "is cut short" : NULL;
+  size_t padded = roundUp(header->bytes, Alignment);
+  return file.capacity - start < padded ? "is cut short" : NULL;
 }
 
 /// What went wrong, or null.

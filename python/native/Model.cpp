@@ -6,6 +6,8 @@
 
 #include "Model.h"
 
+#include "onnxcc/Support/LibraryFile.h"
+
 #include <algorithm>
 #include <dlfcn.h>
 
@@ -30,6 +32,8 @@ void Model::Unload::operator()(void *handle) const { dlclose(handle); }
 
 Model::Model(const std::string &path, int32_t threads, Converter converter)
     : converter(std::move(converter)) {
+  if (isLibraryCutShort(path))
+    throw Failure{ONNXCC_UNSUPPORTED, path + ": the library is cut short"};
   std::string name = respell(path);
   handle.reset(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!handle) {

@@ -10,7 +10,7 @@ class CompileError(Error):
 
 
 class LoadError(Error):
-    """A library cannot run here: it is for another CPU, or lacks its weights."""
+    """A library cannot run here: it is cut short, for another CPU, or without weights."""
 
 
 class InvalidArgument(Error, ValueError):  # noqa: N818

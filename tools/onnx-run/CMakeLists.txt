@@ -11,6 +11,7 @@ add_library(OnnxccRun STATIC
   Profile.cpp
   Proto.cpp
   Values.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Support/LibraryFile.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
 target_link_libraries(OnnxccRun PUBLIC
   OnnxccOptions LLVMSupport ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})

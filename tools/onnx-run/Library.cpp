@@ -6,6 +6,7 @@
 
 #include "Library.h"
 
+#include "onnxcc/Support/LibraryFile.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -18,6 +19,8 @@ using namespace onnxcc::run;
 Expected<const onnxcc_library &> onnxcc::run::loadLibrary(StringRef path) {
   // dlopen looks for a bare name everywhere but in the current folder.
   std::string file = (path.contains('/') ? "" : "./") + path.str();
+  if (isLibraryCutShort(file))
+    return inFile(path, makeError("the library is cut short"));
   void *handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) {
     StringRef cause = dlerror();
