@@ -101,6 +101,8 @@ typedef struct Output {
   Buffer own, spare;
   /// The caller's memory, if `data` is not null.
   Buffer bound;
+  /// How much of that the current call has taken.
+  size_t boundBytes;
 } Output;
 
 struct onnxcc_context {

@@ -160,6 +160,8 @@ onnxcc_status onnxccSetInputs(onnxcc_context *context,
                       model->equalities[i].second))
       return context->status;
 
+  for (size_t i = 0; i < context->library->output_count; ++i)
+    context->outputs[i].boundBytes = 0;
   if (mayReadOutputs(context))
     for (size_t i = 0; i < context->library->output_count; ++i) {
       Output *output = &context->outputs[i];
@@ -179,8 +181,8 @@ int64_t onnxccInputDim(onnxcc_context *context, int64_t index, int64_t axis) {
 }
 
 static onnxcc_status checkBinding(onnxcc_context *context,
-                                  const onnxcc_value_info *info,
-                                  const Output *output, size_t bytes) {
+                                  const onnxcc_value_info *info, Output *output,
+                                  size_t bytes) {
   if (bytes > output->bound.capacity)
     return onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "output", info->name,
                         "has shape %s and needs %zu bytes, but is bound to %zu",
@@ -195,6 +197,16 @@ static onnxcc_status checkBinding(onnxcc_context *context,
                           info->name,
                           "is bound to memory that overlaps input %s",
                           onnxccQuote(context->library->inputs[i]->name).text);
+  for (size_t i = 0; i < context->library->output_count; ++i) {
+    const Output *other = &context->outputs[i];
+    Input taken = {.data = other->bound.data, .bytes = other->boundBytes};
+    if (other != output && overlaps(&taken, begin, begin + bytes))
+      return onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "output",
+                          info->name,
+                          "is bound to memory that overlaps output %s",
+                          onnxccQuote(context->library->outputs[i]->name).text);
+  }
+  output->boundBytes = bytes;
   return ONNXCC_OK;
 }
 

@@ -2,17 +2,22 @@
 
 import copy
 import ctypes
-import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from onnxcc._errors import InvalidArgument
-from onnxcc._native import element_name
-from onnxcc._values import get_dtype
+from onnxcc._native import element_bits, element_name
+from onnxcc._values import (
+    NodeArg,
+    decode,
+    get_dtype,
+    get_element_type,
+    make_plain,
+)
 
 if TYPE_CHECKING:
     from onnxcc._session import InferenceSession
@@ -35,22 +40,54 @@ def view_memory(
     address: int, element_type: DTypeLike | int | None, shape: Sequence[int]
 ) -> NDArray[Any]:
     dtype = to_dtype(element_type)
-    memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
+    if dtype.kind in "OSUT" or element_bits(get_element_type(dtype)) < 8:
+        raise InvalidArgument(f"a buffer_ptr cannot hold elements of {dtype}")
+    count = math.prod(shape)
+    if min(shape, default=0) < 0 or (count > 0 and not address):
+        raise InvalidArgument(f"buffer_ptr {address} cannot have shape {list(shape)}")
+    memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
     return np.frombuffer(memoryview(memory), dtype).reshape(shape)
+
+
+def share(value: Any) -> Any:
+    """A view, so that no one else's assignment to `shape` or `dtype` reaches it."""
+    return value.view() if isinstance(value, np.ndarray) else value
+
+
+def is_start_of(shape: Sequence[int], memory: Sequence[int]) -> bool:
+    """Whether a tensor at the start of an array has its rows where the array has."""
+    count = math.prod(shape)
+    if count == 0 or len(memory) == 1:
+        return count <= math.prod(memory)
+    if len(shape) != len(memory):
+        return [n for n in shape if n != 1] == [n for n in memory if n != 1]
+    # The axes that lie within a row of the tensor must be whole.
+    return all(
+        extent == room or (extent < room and math.prod(shape[:axis]) == 1)
+        for axis, (extent, room) in enumerate(zip(shape, memory, strict=True))
+    )
+
+
+def check_shape(name: str, shape: Sequence[int], memory: NDArray[Any]) -> None:
+    if shape != memory.shape and not is_start_of(shape, memory.shape):
+        raise InvalidArgument(
+            f"output {name!r} has shape {list(shape)}, "
+            f"but is bound to memory of shape {list(memory.shape)}"
+        )
 
 
 class OrtValue:
     """Holds an array, and shares its memory."""
 
     def __init__(self, value: Any) -> None:
-        self._value = value
+        self._value = share(value)
 
     @classmethod
     def ortvalue_from_numpy(
         cls, numpy_obj: NDArray[Any], device_type: str = "cpu", device_id: int = 0
     ) -> "OrtValue":
         check_device(device_type)
-        return cls(np.asarray(numpy_obj, order="C"))
+        return cls(make_plain(numpy_obj))
 
     @classmethod
     def ortvalue_from_shape_and_type(
@@ -63,15 +100,33 @@ class OrtValue:
         check_device(device_type)
         return cls(np.empty(shape, to_dtype(element_type)))
 
+    @classmethod
+    def from_dlpack(cls, data: Any, /) -> "OrtValue":
+        return cls(make_plain(np.from_dlpack(data)))
+
     def numpy(self) -> Any:
-        return self._value
+        return share(self._value)
+
+    def __array__(
+        self, dtype: DTypeLike | None = None, copy: bool | None = None
+    ) -> NDArray[Any]:
+        if not self.is_tensor():
+            raise InvalidArgument("the OrtValue is not a tensor")
+        if copy is None:
+            return np.asarray(self.numpy(), dtype)
+        return np.array(self.numpy(), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.__array__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.__array__().__dlpack_device__()
 
     def shape(self) -> list[int]:
         return list(self._value.shape)
 
     def element_type(self) -> int:
-        dtype = self._value.dtype
-        return next(n for n in itertools.count(1) if get_dtype(n) == dtype)
+        return get_element_type(self._value.dtype)
 
     def data_type(self) -> str:
         return f"tensor({element_name(self.element_type())})"
@@ -88,8 +143,32 @@ class OrtValue:
     def is_tensor(self) -> bool:
         return isinstance(self._value, np.ndarray)
 
-    def update_inplace(self, np_arr: NDArray[Any]) -> None:
-        np.copyto(self._value, np_arr, casting="no")
+    def is_tensor_sequence(self) -> bool:
+        return isinstance(self._value, list) and all(
+            isinstance(item, np.ndarray) for item in self._value
+        )
+
+    def update_inplace(self, np_arr: "NDArray[Any] | OrtValue") -> None:
+        """Copies as many elements as this has, of the same type, in row-major order."""
+        source, target = make_plain(np_arr), self.__array__()
+        if (source.dtype, source.size) != (target.dtype, target.size):
+            raise InvalidArgument(
+                f"the data is {source.dtype}{list(source.shape)}, "
+                f"expected {target.dtype}{list(target.shape)}"
+            )
+        if not target.flags.writeable:
+            raise InvalidArgument("the OrtValue's memory is read-only")
+        target[...] = source.reshape(target.shape)
+
+    def _renew(self, result: Any) -> "OrtValue":
+        """This value with `result` in its memory if that fits, or else a new value."""
+        if not (self.is_tensor() and isinstance(result, np.ndarray)):
+            self._value = result
+        elif self._value.shape == result.shape:
+            self._value[...] = result
+        else:
+            return OrtValue(result)
+        return self
 
 
 class IOBinding:
@@ -100,11 +179,14 @@ class IOBinding:
 
     def __init__(self, session: "InferenceSession") -> None:
         self._inputs: dict[str, Any] = {}
-        self._outputs: dict[str, NDArray[Any] | None] = {}
-        self._results: list[OrtValue] = []
+        self._outputs: dict[str, OrtValue] = {}
+        # For the outputs that have the caller's memory: all of it.
+        self._memory: dict[str, Any] = {}
 
     def bind_cpu_input(self, name: str, arr_on_cpu: Any) -> None:
-        self._inputs[name] = arr_on_cpu
+        """Shares a contiguous array's memory, and copies any other array now."""
+        is_array = isinstance(arr_on_cpu, np.ndarray)
+        self._inputs[name] = share(make_plain(arr_on_cpu)) if is_array else arr_on_cpu
 
     def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
         self._inputs[name] = ortvalue.numpy()
@@ -130,30 +212,53 @@ class IOBinding:
         shape: Sequence[int] | None = None,
         buffer_ptr: int | None = None,
     ) -> None:
-        """Without `buffer_ptr`, each call makes a new array."""
+        """Without `buffer_ptr`, the next call makes an array, and later ones reuse it."""
         check_device(device_type)
         if buffer_ptr is None:
-            self._outputs[name] = None
+            memory = None
         elif element_type is None or shape is None:
             raise InvalidArgument("a buffer_ptr needs an element_type and a shape")
         else:
-            self._outputs[name] = view_memory(buffer_ptr, element_type, shape)
+            memory = view_memory(buffer_ptr, element_type, shape)
+        self.bind_ortvalue_output(name, OrtValue(memory))
 
     def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
-        self._outputs[name] = ortvalue.numpy()
+        self._outputs[name] = OrtValue(ortvalue.numpy())
+        self._memory.pop(name, None)
+        if ortvalue.has_value():
+            self._memory[name] = ortvalue.numpy()
+
+    def _get_memory(self, output: NodeArg) -> Any:
+        """What to write `output` into, after the checks that need no call."""
+        memory = output._check_memory(self._memory[output.name])
+        extents = tuple(n for n in output._shape if isinstance(n, int))
+        if len(extents) == len(output._shape):
+            check_shape(output.name, extents, memory)
+        return memory
+
+    def _take_results(self, results: Mapping[str, Any]) -> None:
+        """The result of an output that has the caller's memory is its shape."""
+        for name, memory in self._memory.items():
+            shape = results[name]
+            check_shape(name, shape, memory)
+            start = memory.reshape(-1)[: math.prod(shape)]
+            self._outputs[name] = OrtValue(start.reshape(shape))
+        for name, result in results.items():
+            if name not in self._memory:
+                self._outputs[name] = self._outputs[name]._renew(decode(result))
 
     def get_outputs(self) -> list[OrtValue]:
-        return list(self._results)
+        return list(self._outputs.values())
 
     def copy_outputs_to_cpu(self) -> list[Any]:
-        return [copy.deepcopy(result.numpy()) for result in self._results]
+        return [copy.deepcopy(output.numpy()) for output in self._outputs.values()]
 
     def clear_binding_inputs(self) -> None:
         self._inputs.clear()
 
     def clear_binding_outputs(self) -> None:
         self._outputs.clear()
-        self._results = []
+        self._memory.clear()
 
     def synchronize_inputs(self) -> None:
         """Has no effect on the CPU."""

@@ -1,6 +1,5 @@
 """ONNX Runtime's InferenceSession."""
 
-import math
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,11 @@ from onnxcc._options import (
 from onnxcc._values import OPTIONAL, NodeArg, decode, encode
 
 NOTHING_BOUND: dict[int, Any] = {}
+
+
+def check_not_terminated(options: RunOptions | None) -> None:
+    if options and options.terminate:
+        raise RunError("the call was not made, as its options say to terminate")
 
 
 @dataclass(frozen=True)
@@ -150,8 +154,7 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[Any]:
         """Returns the named outputs, or all if there are no names."""
-        if run_options and run_options.terminate:
-            raise RunError("the call was not made, as its options say to terminate")
+        check_not_terminated(run_options)
         wanted = (
             self._number_outputs(output_names) if output_names else self._all_outputs
         )
@@ -196,22 +199,16 @@ class InferenceSession:
         self, iobinding: IOBinding, run_options: RunOptions | None = None
     ) -> None:
         """Writes the outputs that are bound to memory into it, with no copy."""
-        inputs = self._order_inputs(iobinding._inputs)
-        wanted = self._number_outputs(list(iobinding._outputs))
-        arrays = dict(zip(wanted, iobinding._outputs.values(), strict=True))
-        bound = {}
-        for number, array in arrays.items():
-            if array is not None:
-                bound[number] = self._outputs[number]._check_memory(array)
+        check_not_terminated(run_options)
+        inputs, names = self._order_inputs(iobinding._inputs), list(iobinding._outputs)
+        wanted = self._number_outputs(names)
+        bound = {
+            number: iobinding._get_memory(self._outputs[number])
+            for number, name in zip(wanted, names, strict=True)
+            if name in iobinding._memory
+        }
         results = self._run(inputs, wanted, bound, self._encode)
-        iobinding._results = [
-            OrtValue(
-                decode(result)
-                if array is None
-                else array.reshape(-1)[: math.prod(result)].reshape(result)
-            )
-            for array, result in zip(arrays.values(), results, strict=True)
-        ]
+        iobinding._take_results(dict(zip(names, results, strict=True)))
 
     def get_inputs(self) -> list[NodeArg]:
         return list(self._inputs)

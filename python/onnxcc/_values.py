@@ -3,9 +3,10 @@
 `native/Values.h` describes the tuples in which those pass.
 """
 
+import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,21 +37,37 @@ def get_dtype(element_type: int) -> np.dtype[Any]:
     return np.dtype(scalar)
 
 
+def get_element_type(dtype: np.dtype[Any]) -> int:
+    if dtype.kind in "OSUT":
+        return STRING
+    for element_type in itertools.takewhile(element_bits, itertools.count(1)):
+        if get_dtype(element_type) == dtype:
+            return element_type
+    raise InvalidArgument(f"ONNX has no element type for {dtype}")
+
+
 # Of the element types that pass as arrays, by their numbers.
 PLAIN_DTYPES = [None if n in (0, STRING) else get_dtype(n) for n in range(BFLOAT16)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class NodeArg:
     """An input or an output, as the model declares it."""
 
     name: str
     type: str
-    # A dynamic extent is its name, or None.
-    shape: list[int | str | None]
-    _kind: int = field(repr=False)
-    _element_type: int = field(repr=False)
-    _element: "NodeArg | None" = field(repr=False)
+    _shape: tuple[int | str | None, ...]
+    _kind: int
+    _element_type: int
+    _element: "NodeArg | None"
+
+    @property
+    def shape(self) -> list[int | str | None]:
+        """A new list, in which a dynamic extent is its name, or None."""
+        return list(self._shape)
+
+    def __repr__(self) -> str:
+        return f"NodeArg(name={self.name!r}, type={self.type!r}, shape={self.shape})"
 
     @staticmethod
     def _read(info: "_Info") -> "NodeArg":
@@ -62,12 +79,12 @@ class NodeArg:
         elif element:
             text = f"{'seq' if kind == SEQUENCE else 'optional'}({element.type})"
             shape = element.shape if kind == OPTIONAL else []
-        return NodeArg(name, text, shape, kind, element_type, element)
+        return NodeArg(name, text, tuple(shape), kind, element_type, element)
 
     def _is_plain(self) -> bool:
         return self._kind == TENSOR and STRING != self._element_type < BFLOAT16
 
-    def _check_memory(self, array: NDArray[Any]) -> NDArray[Any]:
+    def _check_memory(self, array: Any) -> Any:
         """Returns `array` if this output can be written into it."""
         if (
             self._kind != TENSOR
@@ -75,6 +92,8 @@ class NodeArg:
             or element_bits(self._element_type) < 8
         ):
             problem = "which cannot be bound to memory"
+        elif not isinstance(array, np.ndarray):
+            problem = f"but is bound to a {type(array).__name__}"
         elif array.dtype != get_dtype(self._element_type):
             problem = f"but is bound to {array.dtype}"
         elif not (array.flags.c_contiguous and array.flags.writeable):
@@ -111,7 +130,18 @@ def to_array(value: Any, element_type: int) -> NDArray[Any]:
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         value = np.from_dlpack(value)
     if not hasattr(value, "__array__"):
-        return np.asarray(value, get_dtype(element_type))
+        array = np.asarray(value, get_dtype(element_type))
+        # NumPy lets integers wrap around, unless they are Python's own.
+        if array.dtype.kind in "iu":
+            given = np.asarray(value)
+            if given.dtype.kind in "iu" and (given != array).any():
+                raise OverflowError("a number is out of range")
+        return array
+    return make_plain(value)
+
+
+def make_plain(value: Any) -> NDArray[Any]:
+    """An array in row-major and native byte order, which shares memory if it can."""
     array = np.asarray(value, order="C")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
