@@ -29,10 +29,12 @@ nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(_native PRIVATE -Wall -O2)
 target_compile_definitions(_native PRIVATE ONNXCC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_native PRIVATE ${CMAKE_DL_LIBS})
+# Of LLVM it takes only a hash function.
+target_include_directories(_native SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(_native PRIVATE LLVMSupport ${CMAKE_DL_LIBS})
 # The process may have an older libstdc++ already.
 target_link_options(_native PRIVATE
-  -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--as-needed)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/onnxcc)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -10,6 +10,9 @@
 
 #include "Model.h"
 
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/xxhash.h"
+
 #include <cstring>
 
 using namespace onnxcc::python;
@@ -62,6 +65,10 @@ NB_MODULE(_native, module) { // NOLINT
   module.attr("VERSION") = ONNXCC_VERSION;
   module.def("element_name", onnxcc_element_name);
   module.def("element_bits", onnxcc_element_bits);
+  module.def("checksum", [](const nb::bytes &data) {
+    return llvm::xxh3_64bits(
+        {static_cast<const uint8_t *>(data.data()), data.size()});
+  });
   nb::class_<Model>(module, "Model")
       .def("__init__",
            [](Model *self, const nb::bytes &path, int32_t threads,

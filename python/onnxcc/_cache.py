@@ -1,9 +1,9 @@
 """A bounded folder of compiled libraries, which processes share.
 
-An entry is the folder `STRIPE/KEY-SUFFIX`, and appears whole, by a rename. Its
-record lists the digests of the external data that it was compiled from, since
-those files are known only after compiling. Whoever reads, makes or removes an
-entry holds its stripe's lock.
+An entry is the folder `STRIPE/KEY-DIGEST`, and appears whole, by a rename, once it
+is on the disk. DIGEST is that of its record, which has the checksums of its files,
+and the digests of those that the compiler read, since they are known only after
+compiling. Whoever reads, makes or removes an entry holds its stripe's lock.
 """
 
 import fcntl
@@ -14,13 +14,15 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from onnxcc._compiler import Source
 from onnxcc._errors import InvalidArgument, LoadError
-from onnxcc._library import Library, digest_file
+from onnxcc._library import Library
+from onnxcc._native import checksum
 
 LIBRARY, RECORD = "model.so", "record.json"
 DEFAULT_LIMIT = "10G"
@@ -56,40 +58,78 @@ def locked(stripe: Path, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_UN)
 
 
-def get_sizes(entry: Path) -> dict[str, int]:
-    return {file.name: file.stat().st_size for file in entry.glob("model.*")}
+def digest_file(path: Path, condense: Callable[[bytes], bytes] = bytes) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            digest.update(condense(block))
+    return digest.hexdigest()
 
 
-def find(stripe: Path, key: str, data: Path, threads: int) -> Library | None:
+def get_checksums(entry: Path) -> dict[str, str]:
+    """These need only show damage, so they can be much quicker than a digest."""
+    return {
+        file.name: digest_file(file, lambda block: b"%x," % checksum(block))
+        for file in entry.iterdir()
+        if file.name != RECORD
+    }
+
+
+def name_entry(key: str, record: bytes) -> str:
+    return f"{key}-{hashlib.sha256(record).hexdigest()}"
+
+
+def find(stripe: Path, key: str, model: Path | None, threads: int) -> Library | None:
     digest = cache(digest_file)
-    for entry in stripe.glob(f"{key}-*"):
+
+    def is_current(kind: str, name: str, expected: str) -> bool:
         try:
-            record = json.loads((entry / RECORD).read_text())
-            if record["sizes"] != get_sizes(entry):
-                raise ValueError(entry)
-        except (OSError, ValueError):
-            shutil.rmtree(entry, ignore_errors=True)
-            continue
-        with suppress(OSError, LoadError):
-            if all(digest(data / name) == sha for name, sha in record["data"].items()):
-                os.utime(entry)
-                return Library(entry / LIBRARY, threads)
+            return digest(Source(kind, name).locate(model)) == expected
+        except OSError:
+            return False
+
+    for entry in stripe.glob(f"{key}-*"):
+        with suppress(OSError):
+            text = (entry / RECORD).read_bytes()
+            if entry.name == name_entry(key, text):
+                record = json.loads(text)
+                if not all(is_current(*source) for source in record["sources"]):
+                    continue
+                if record["checksums"] == get_checksums(entry):
+                    with suppress(OSError):
+                        os.utime(entry)
+                    with suppress(LoadError):
+                        return Library(entry / LIBRARY, threads)
+        # It is damaged.
+        shutil.rmtree(entry, ignore_errors=True)
     return None
 
 
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def add(
-    draft: Path, key: str, library: Library, data: Path, sources: list[Path], start: int
+    draft: Path, key: str, sources: Sequence[Source], model: Path | None, start: int
 ) -> None:
-    names = library.external_data() if sources else []
-    digests = {name: digest_file(data / name) for name in names}
+    files = [source.locate(model) for source in sources]
+    if not all(file.is_file() for file in files):
+        return
+    digests = [(*s, digest_file(f)) for s, f in zip(sources, files, strict=True)]
     # What changed while it was compiled may not be what its digest says.
-    if all(
-        f.stat().st_ctime_ns < start for f in [*sources, *map(data.joinpath, names)]
-    ):
-        (draft / RECORD).write_text(
-            json.dumps({"data": digests, "sizes": get_sizes(draft)})
-        )
-        draft.rename(draft.with_name(f"{key}-{draft.name}"))
+    for file in [*files, model] if model else files:
+        if max(file.stat().st_ctime_ns, file.lstat().st_ctime_ns) >= start:
+            return
+    text = json.dumps({"sources": digests, "checksums": get_checksums(draft)}).encode()
+    (draft / RECORD).write_bytes(text)
+    for path in *draft.iterdir(), draft:
+        flush(path)
+    draft.rename(draft.with_name(name_entry(key, text)))
+    flush(draft.parent)
 
 
 def trim(folder: Path, limit: int) -> None:
@@ -112,14 +152,13 @@ def trim(folder: Path, limit: int) -> None:
 
 def load(
     get_key: Callable[[], str],
-    build: Callable[[Path], None],
+    build: Callable[[Path], Sequence[Source]],
     threads: int,
-    sources: list[Path] | None = None,
-    data: Path = Path(),
+    model: Path | None = None,
 ) -> Library:
     """Finds a library, or has `build` write it to the path that it is given.
 
-    The key is made from the files `sources`. External data is in `data`.
+    The key covers `model`, if the model is a file. `build` lists what else it read.
     """
     start, key, limit = time.time_ns(), get_key(), get_limit()
     stripe = get_folder() / key[:2]
@@ -131,13 +170,16 @@ def load(
             return Library(Path(folder, LIBRARY), threads)
 
     with locked(stripe):
-        if library := find(stripe, key, data, threads):
+        if library := find(stripe, key, model, threads):
             return library
         draft = Path(tempfile.mkdtemp(dir=stripe))
         try:
-            build(draft / LIBRARY)
+            sources = build(draft / LIBRARY)
             library = Library(draft / LIBRARY, threads)
-            add(draft, key, library, data, sources or [], start)
+            with suppress(OSError):
+                # A file's time is too coarse to show a change just after `start`.
+                if get_key() == key:
+                    add(draft, key, sources, model, start)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     trim(stripe.parent, limit)

@@ -11,6 +11,7 @@ import onnx
 import onnxruntime
 
 from onnxcc._errors import Error, InvalidArgument
+from onnxcc._options import DATA_FOLDER
 from onnxcc._session import InferenceSession
 from onnxcc._values import STRING, TENSOR, NodeArg, get_dtype
 
@@ -65,7 +66,7 @@ def run_reference(
     )
     options.log_severity_level = 4
     options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path",
+        DATA_FOLDER,
         str(file.absolute().parent),
     )
     try:

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from onnxcc._errors import CompileError
 
@@ -61,6 +61,31 @@ def translate(model: Path | bytes, output: Path, flags: Sequence[str]) -> None:
     if result.returncode:
         raise CompileError(result.stderr.rstrip())
     return None
+
+
+class Source(NamedTuple):
+    """A file that the compiler read, besides the model."""
+
+    # "data" if the name is relative to the model's folder, and otherwise "file".
+    kind: str
+    name: str
+
+    def locate(self, model: Path | None) -> Path:
+        if self.kind == "file":
+            return Path(self.name)
+        if model is None:
+            raise FileNotFoundError("a model that is given as bytes has no folder")
+        return model.parent / self.name
+
+
+def translate_and_list(
+    model: Path | bytes, output: Path, flags: Sequence[str]
+) -> list[Source]:
+    listing = output.with_name("sources")
+    translate(model, output, [*flags, f"--source-list={listing}"])
+    fields = os.fsdecode(listing.read_bytes()).split("\0")
+    listing.unlink()
+    return [*map(Source, fields[::2], fields[1::2])]
 
 
 def format_shape(shape: str | Sequence[int | str | None]) -> str:

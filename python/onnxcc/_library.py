@@ -1,6 +1,5 @@
 """A compiled library that is loaded."""
 
-import hashlib
 import mmap
 import os
 from pathlib import Path
@@ -9,14 +8,6 @@ import numpy as np
 
 from onnxcc import _native
 from onnxcc._values import PLAIN_DTYPES
-
-
-def digest_file(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 18):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def map_file(path: Path) -> mmap.mmap:
@@ -38,6 +29,3 @@ class Library:
 
     def get(self, key: str) -> list[str]:
         return [value for name, value in self.properties if name == key]
-
-    def external_data(self) -> list[str]:
-        return self.get("external data")

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from onnxcc import _cache, _native
-from onnxcc._compiler import TRANSLATE, translate
-from onnxcc._library import Library, digest_file
+from onnxcc._compiler import TRANSLATE, Source, translate_and_list
+from onnxcc._library import Library
 
 ELF_MAGIC = b"\x7fELF"
 
@@ -29,37 +29,36 @@ def describe_compiler() -> tuple[object, ...]:
 def load_contents(
     code: bytes, companions: Mapping[str, bytes], threads: int
 ) -> Library:
-    def build(path: Path) -> None:
+    def get_key() -> str:
+        files = {"": code, **companions}
+        return _cache.make_key(
+            {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+        )
+
+    def build(path: Path) -> list[Source]:
         path.write_bytes(code)
         for name, contents in companions.items():
             path.with_name(name).write_bytes(contents)
+        return []
 
-    # The code holds the digest of its weights file.
-    return _cache.load(lambda: hashlib.sha256(code).hexdigest(), build, threads)
+    return _cache.load(get_key, build, threads)
 
 
 def load_model(model: Path | bytes, flags: Sequence[str], threads: int) -> Library:
-    libraries = [
-        Path(flag.partition("=")[2])
-        for flag in flags
-        if flag.startswith("--op-library=")
-    ]
-
     def get_key() -> str:
-        digests = [digest_file(file) for file in libraries]
-        own = (
-            digest_file(model)
+        digest = (
+            _cache.digest_file(model)
             if isinstance(model, Path)
             else hashlib.sha256(model).hexdigest()
         )
-        return _cache.make_key(own, digests, list(flags), describe_compiler())
+        return _cache.make_key(digest, list(flags), describe_compiler())
 
-    def build(path: Path) -> None:
-        translate(model, path, flags)
-
-    if isinstance(model, bytes):
-        return _cache.load(get_key, build, threads, libraries)
-    return _cache.load(get_key, build, threads, [model, *libraries], model.parent)
+    return _cache.load(
+        get_key,
+        lambda path: translate_and_list(model, path, flags),
+        threads,
+        model if isinstance(model, Path) else None,
+    )
 
 
 def is_library(model: Path | bytes) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 CPU = "CPUExecutionProvider"
+DATA_FOLDER = "session.model_external_initializers_file_folder_path"
 
 Providers = Sequence[str | tuple[str, dict[Any, Any]]]
 

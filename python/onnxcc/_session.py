@@ -8,11 +8,12 @@ from typing import Any
 
 from onnxcc import _loading
 from onnxcc._binding import IOBinding, OrtValue
-from onnxcc._compiler import FilePath, ModelSource, make_flags, read_source
+from onnxcc._compiler import FilePath, ModelSource, make_flags, read_source, repeat
 from onnxcc._errors import Error, InvalidArgument, LoadError, RunError
 from onnxcc._library import Library
 from onnxcc._options import (
     CPU,
+    DATA_FOLDER,
     Providers,
     RunOptions,
     SessionOptions,
@@ -76,7 +77,8 @@ class InferenceSession:
         )
         try:
             if not _loading.is_library(model):
-                library = _loading.load_model(model, every, threads)
+                data = repeat("data-folder", options._entries.get(DATA_FOLDER))
+                library = _loading.load_model(model, [*data, *every], threads)
             elif every:
                 raise InvalidArgument(
                     f"the model is compiled, so {every[0]} is too late"

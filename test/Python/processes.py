@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import unittest
+from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
@@ -19,6 +20,7 @@ import onnxcc
 from harness.graphs import Graph
 
 X = np.ones((64, 256), np.float32)
+EXTERNAL = {"save_as_external_data": True, "location": "data"}
 
 
 def save_model(file, factor, **options):
@@ -60,23 +62,129 @@ class ProcessTest(unittest.TestCase):
         self.assert_session(save_model(self.model, 3), 3, compiles=1)
 
     def test_external_data_counts(self):
-        external = {"save_as_external_data": True, "location": "data"}
         first, second = (
-            save_model(self.folder / f"{n}" / "m.onnx", n, **external) for n in (4, 5)
+            save_model(self.folder / f"{n}" / "m.onnx", n, **EXTERNAL) for n in (4, 5)
         )
         self.assertEqual(first.read_bytes(), second.read_bytes())
         self.assert_session(first, 4, compiles=1)
         self.assert_session(second, 5, compiles=1)
         self.assert_session(first, 4, compiles=0)
-        self.assert_session(save_model(first, 6, **external), 6, compiles=1)
-        with self.assertRaisesRegex(onnxcc.CompileError, "external data"):
+        self.assert_session(save_model(first, 6, **EXTERNAL), 6, compiles=1)
+
+    def test_bytes_have_no_folder_unless_one_is_given(self):
+        first, second = (
+            save_model(self.folder / f"{n}" / "m.onnx", n, **EXTERNAL) for n in (4, 5)
+        )
+        self.assert_session(first, 4, compiles=1)
+        with (
+            chdir(first.parent),
+            self.assertRaisesRegex(onnxcc.CompileError, "external data"),
+        ):
             onnxcc.InferenceSession(first.read_bytes())
+        options = onnxcc.SessionOptions()
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", str(second.parent)
+        )
+        self.assert_session(first, 5, compiles=1, sess_options=options)
+        self.assert_session(first.read_bytes(), 5, compiles=0, sess_options=options)
+        save_model(second, 6, **EXTERNAL)
+        self.assert_session(first.read_bytes(), 6, compiles=1, sess_options=options)
+
+    def test_every_file_that_was_read_counts(self):
+        header = '<ir_version: 10, opset_import: ["" : 21, "acme" : 1]>'
+        model = onnx.parser.parse_model(
+            header + "g (float[64, 256] x) => (y) { y = acme.Scale(x) }"
+        )
+
+        def save_library(name, factor):
+            library = onnx.parser.parse_model(f"""{header} g () => () {{}}
+              <domain: "acme", opset_import: ["" : 21]> Scale (x) => (y) {{
+                k = Constant<value = float {{{factor}}}>()
+                y = Mul(x, k)
+              }}""")
+            tensor = library.functions[0].node[0].attribute[0].t
+            tensor.ClearField("float_data")
+            tensor.data_location = tensor.EXTERNAL
+            tensor.external_data.add(key="location", value=f"{name}.data")
+            write(name, library.SerializeToString())
+            write(f"{name}.data", np.float32(factor).tobytes())
+
+        def write(name, contents):
+            Path(name).write_bytes(contents)
+            time.sleep(0.02)
+
+        self.enterContext(chdir(self.folder))
+        save_library("a b", 2)
+        save_library("c", 3)
+        flags = ["-op-library", "a b"]
+        self.assert_session(model, 2, compiles=1, flags=flags)
+        self.assert_session(model, 2, compiles=0, flags=flags)
+        write("a b.data", np.float32(4).tobytes())
+        self.assert_session(model, 4, compiles=1, flags=flags)
+        write("a b", Path("c").read_bytes())
+        self.assert_session(model, 3, compiles=1, flags=flags)
+
+        # A relative name means another file in another folder.
+        for factor in 5, 6:
+            os.mkdir("next")
+            os.chdir("next")
+            save_library("a", factor)
+            save_library("b", -factor)
+            write("outer", b"@inner")
+            write("inner", b"--op-library=a")
+            self.assert_session(model, factor, compiles=1, flags=["@outer"])
+        write("inner", b"--op-library=b")
+        self.assert_session(model, -6, compiles=1, flags=["@outer"])
+        self.assert_session(model, -6, compiles=0, flags=["@outer"])
 
     def test_a_damaged_entry_is_replaced(self):
-        self.assert_session(self.model, 2, compiles=1)
-        os.truncate(*self.list_entries(), 5000)
-        self.assert_session(self.model, 2, compiles=1)
-        self.assertEqual(len(self.list_entries()), 1)
+        def flip(file):
+            data = bytearray(file.read_bytes())
+            data[len(data) // 2] ^= 1
+            file.write_bytes(data)
+
+        def cut(file):
+            os.truncate(file, 100)
+
+        flags = ["--weights=file"]
+        self.assert_session(self.model, 2, compiles=1, flags=flags)
+        for name in "model.so", "model.weights", "record.json":
+            for damage in flip, cut, Path.unlink:
+                (library,) = self.list_entries()
+                damage(library.with_name(name))
+                self.assert_session(self.model, 2, compiles=1, flags=flags)
+        self.assert_session(self.model, 2, compiles=0, flags=flags)
+
+    def test_an_entry_is_on_the_disk_before_it_is_visible(self):
+        flushed = []
+
+        def fsync(descriptor):
+            visible = any(self.folder.glob(f"compiled/*/{'?' * 64}-*"))
+            flushed.append((os.fstat(descriptor).st_ino, visible))
+
+        with mock.patch("os.fsync", fsync):
+            self.assert_session(self.model, 2, compiles=1)
+        entry = self.list_entries()[0].parent
+        expected = [(path.stat().st_ino, False) for path in (*entry.iterdir(), entry)]
+        self.assertCountEqual(flushed, [*expected, (entry.parent.stat().st_ino, True)])
+
+    def test_files_that_are_cut_short(self):
+        library = onnxcc.compile(
+            self.model, self.folder / "m.so", flags=["--weights=file"]
+        )
+        for file in library, library.with_suffix(".weights"):
+            whole = file.read_bytes()
+            for size in 70, 5000, len(whole) // 2, len(whole) - 1:
+                file.write_bytes(whole[:size])
+                with self.assertRaisesRegex(onnxcc.LoadError, "cut short"):
+                    onnxcc.InferenceSession(library)
+            file.write_bytes(whole)
+        with self.assertRaisesRegex(onnxcc.LoadError, "cut short"):
+            onnxcc.InferenceSession(library.read_bytes()[:5000])
+        # The weights that a pickle left in the cache are not the bytes' own.
+        pickle.loads(pickle.dumps(onnxcc.InferenceSession(library)))
+        with self.assertRaisesRegex(onnxcc.LoadError, "is missing"):
+            onnxcc.InferenceSession(library.read_bytes())
 
     def test_the_oldest_entries_go(self):
         os.environ["ONNXCC_CACHE_SIZE"] = "0.8 MB"
