@@ -150,8 +150,7 @@ static Exprs expandCol2Im(Node &node) {
                                       node.ints(window.after)})})};
 }
 
-/// The indices count in the shape that the attributes give. `output_shape` then
-/// adds to the end of each axis.
+/// The indices count in the result's shape, which `output_shape` overrides.
 static Exprs expandMaxUnpool(Node &node) {
   Expr x = node.input(0), indices = node.input(1), wanted = node.input(2);
   if (!node.checkRank(x, "X", 3) ||
@@ -163,15 +162,13 @@ static Exprs expandMaxUnpool(Node &node) {
   Expr shape = node.list(
       {x.sizes(0, 2), (x.sizes(2) - 1) * node.ints(window.strides) + kernel -
                           node.ints(window.before) - node.ints(window.after)});
-  Expr y = x.like(0)
-               .expand({shape})
-               .flatten()
-               .apply("ScatterElements", {indices.flatten(), x.flatten()})
-               .reshape({shape});
-  if (!wanted)
-    return {y};
-  return {y.apply("Pad", {node.list({node.ints(Ints(rank + 2, 0)),
-                                     wanted.reshape({rank + 2}) - shape})})};
+  if (wanted)
+    shape = wanted.reshape({rank + 2});
+  return {x.like(0)
+              .expand({shape})
+              .flatten()
+              .apply("ScatterElements", {indices.flatten(), x.flatten()})
+              .reshape({shape})};
 }
 
 /// The standard's function needs the number of channels as an attribute.

@@ -92,14 +92,23 @@ static void upgradeGridSample(Node &node) {
 
 static Taps getGridTaps(Node &node, Expr coordinate, Expr size) {
   bool aligns = node.getInt("align_corners");
+  StringRef mode = node.getString("mode");
+  StringRef padding = node.getString("padding_mode");
+  // A coordinate that names no place is the image's start, as in ONNX Runtime.
+  coordinate =
+      where(padding == "reflection" ? coordinate.apply("Abs") < HUGE_VAL
+                                    : ~coordinate.apply("IsNaN"),
+            coordinate, -1);
   Expr x = aligns ? (coordinate + 1) / 2 * (size - 1)
                   : ((coordinate + 1) * size - 1) / 2;
   double edge = aligns ? 0 : -0.5;
   Expr span = aligns ? size - 1 : size;
-  StringRef mode = node.getString("mode");
-  StringRef padding = node.getString("padding_mode");
-  if (padding == "border")
-    x = where((x < edge) | (x > span + edge), x.clip(0, size - 1), x);
+  // Beyond these bounds the result no longer changes, and within them the
+  // weights are finite.
+  if (padding != "reflection") {
+    int margin = padding == "border" && mode != "cubic" ? 0 : 3;
+    x = where(x.apply("IsNaN"), 0, x).clip(-margin, size + (margin - 1));
+  }
 
   Taps taps = mode == "linear"  ? getLinearTaps(x)
               : mode == "cubic" ? getCubicTaps(x)
