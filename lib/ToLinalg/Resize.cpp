@@ -34,6 +34,10 @@ public:
 private:
   /// Within a body: the coordinate of the position along the first loop.
   Scalar getCoordinate() const;
+  Scalar transform(Scalar i) const;
+  /// Whether the axis is copied, whatever the modes. As in ONNX Runtime and
+  /// PyTorch, that is also so if the scales are too near 1 to change the shape.
+  Scalar isCopied() const;
   Scalar getNearest(Scalar coordinate) const;
   Scalar getWeight(Scalar distance) const;
   Scalar toSource(Scalar position) const;
@@ -78,22 +82,43 @@ Sampler::Sampler(ResizeOp op, Lowering &l, const ResizePlan &plan,
   roiEnd = getRoi(1);
 }
 
+Scalar Sampler::isCopied() const {
+  Scalar keepsShape = l.constant(1, l.b.getI1Type());
+  for (auto [i, before, after] :
+       llvm::enumerate(l.getFacts(op.getX()).shape, l.getResultShape()))
+    // Antialiasing takes each axis on its own.
+    if (!op.getAntialias() || static_cast<int64_t>(i) == axis)
+      keepsShape = keepsShape & (l.index(before) == l.index(after));
+  return keepsShape | (scale == 1);
+}
+
 Scalar Sampler::getCoordinate() const {
+  Scalar i = size.like(l.position(0));
+  return op.getCoordinateTransformationMode() == "tf_crop_and_resize"
+             ? transform(i)
+             : select(isCopied(), i, transform(i));
+}
+
+Scalar Sampler::transform(Scalar i) const {
   StringRef mode = op.getCoordinateTransformationMode();
-  Scalar i = size.like(l.position(0)), isSingle = l.index(count) <= 1;
+  Scalar isSingle = l.index(count) <= 1;
+  Scalar last = size.like(l.index(count - 1));
   if (mode == "asymmetric")
     return i / scale;
   if (mode == "align_corners")
-    return select(isSingle, 0, i * (size - 1) / (scaled - 1));
+    return select(isSingle, 0, i * (size - 1) / last);
   if (mode == "tf_crop_and_resize")
     return select(isSingle, 0.5 * (roiStart + roiEnd) * (size - 1),
                   roiStart * (size - 1) +
-                      i * (roiEnd - roiStart) * (size - 1) / (scaled - 1));
+                      i * (roiEnd - roiStart) * (size - 1) / last);
   Scalar center = (i + 0.5) / scale;
   if (mode == "tf_half_pixel_for_nn")
     return center;
-  if (mode == "half_pixel_symmetric")
-    return size / 2 * (1 - size.like(l.index(count)) / scaled) + center - 0.5;
+  if (mode == "half_pixel_symmetric") {
+    // The middle of an axis is often a tie, so the sum is rounded only once.
+    Scalar offset = size / 2 * (1 - size.like(l.index(count)) / scaled);
+    return size.like((i.to(l.b.getF64Type()) + 0.5) / scale + offset - 0.5);
+  }
   return mode == "half_pixel" ? center - 0.5
                               : select(isSingle, 0, center - 0.5);
 }
@@ -113,8 +138,11 @@ Scalar Sampler::getNearest(Scalar coordinate) const {
     return mode == "floor" ? below : above;
   if (mode == "by_scale")
     return select(scale < 1, above, below);
-  Scalar fraction = coordinate - below;
-  return select(mode == "round_prefer_ceil" ? fraction < 0.5 : fraction <= 0.5,
+  // Rounding may have moved a tie. The allowance is ONNX Runtime's.
+  constexpr double slack = 1e-6;
+  Scalar pastTie = coordinate - below - 0.5;
+  return select(mode == "round_prefer_ceil" ? pastTie < -slack
+                                            : pastTie <= slack,
                 below, above);
 }
 
@@ -141,7 +169,8 @@ Taps Sampler::getTaps() const {
         {}};
 
   // Antialiasing stretches the filter when the axis shrinks.
-  Scalar density = op.getAntialias() ? min(scale, 1) : scale.like(1);
+  Scalar density =
+      op.getAntialias() ? select(isCopied(), 1, min(scale, 1)) : scale.like(1);
   Scalar reach = scale.like(op.getMode() == "linear" ? 1 : 2);
   if (op.getAntialias())
     reach = select(l.index(count) > 0, ceil(reach / density), reach);
