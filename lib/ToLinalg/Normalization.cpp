@@ -12,6 +12,8 @@
 #include "onnxcc/Dialect/ONNX/Ops/NN.h"
 #include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::onnx;
@@ -55,9 +57,18 @@ static void lowerLogSoftmax(LogSoftmaxOp op, Lowering &l) {
   Tensor x = l.getWidened(op.getInput());
   Rows rows = getRowsAlongAxis(l, x);
   Tensor most = rows.reduce(Combiner::Max, x);
-  Tensor sum = rows.reduce(
-      Combiner::Sum, x, [](Scalars y) { return exp(y[0] - y[1]); }, most);
-  Tensor logarithm = rows.map({sum}, [](Scalars y) { return log(y[0]); });
+  // Each greatest element adds 1 to the sum of the powers. They are counted
+  // apart, or a near certainty's logarithm would round to 0.
+  Tensor others = rows.reduce(
+      Combiner::Sum, x,
+      [](Scalars y) { return select(y[0] - y[1] == 0, 0, exp(y[0] - y[1])); },
+      most);
+  Tensor ties = rows.reduce(
+      Combiner::Sum, x,
+      [](Scalars y) { return select(y[0] == y[1], y[0].like(1), 0); }, most);
+  Tensor logarithm = rows.map({others, ties}, [](Scalars y) {
+    return (y[0] + (y[1] - 1)).apply<math::Log1pOp>();
+  });
   l.setResult(l.map(x.shape, {x, rows.spread(most), rows.spread(logarithm)},
                     [](Scalars y) { return y[0] - y[1] - y[2]; }));
 }
