@@ -77,6 +77,9 @@ Expr padAxes(Expr x, Expr fill, llvm::ArrayRef<Expr> low,
 
 /// The bits of `x` as an integer of the same width.
 Expr getBits(Expr x, bool isSigned);
+/// Integers that are ordered as `x`, or for floats as -NaN, -Inf, ..., -0, 0,
+/// ..., Inf, NaN.
+Expr getTotalOrderKey(Expr x);
 /// `x` as another type of the same width.
 Expr reinterpret(Expr x, mlir::Type type);
 /// Converts as XLA does: to integers it saturates, and makes 0 of NaN.

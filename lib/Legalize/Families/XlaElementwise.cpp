@@ -68,8 +68,9 @@ static Expr takeRemainder(Expr a, Expr b) {
   return isFloat(a) ? rest : where(equal(b, 0), a, rest);
 }
 
-/// Integers that are ordered as -NaN, -Inf, ..., -0, 0, ..., Inf, NaN.
-static Expr getTotalOrderKey(Expr x) {
+Expr getTotalOrderKey(Expr x) {
+  if (!isFloat(x))
+    return x;
   Expr bits = getBits(x.widen(), /*isSigned=*/true);
   Expr magnitude =
       bits.like(llvm::maxIntN(bits.getElementType().getIntOrFloatBitWidth()));

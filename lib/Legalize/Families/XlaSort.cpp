@@ -99,9 +99,11 @@ static Exprs expandApproxTopK(Node &node) {
 static Exprs expandTopK(Node &node) {
   Expr k =
       node.input(1) ? toIndex(node.input(1)) : node.integer(node.getInt("k"));
-  checkArithmetic(node, node.input(0));
-  Exprs results = node.emit(2, "TopK", {node.input(0), node.list({k})});
-  return {results[0], results[1].cast(node.getTypes().getI32Type())};
+  Expr x = node.input(0);
+  checkArithmetic(node, x);
+  Expr positions =
+      node.emit(2, "TopK", {getTotalOrderKey(x), node.list({k})})[1];
+  return {pick(x, -1, positions), positions.cast(node.getTypes().getI32Type())};
 }
 
 void populateXlaSort(Operators &operators) {
