@@ -63,7 +63,21 @@ static int32_t getSize(const RegexProgram &program) {
   return static_cast<int32_t>(program.size());
 }
 
+/// As in RE2, a count has no leading zero and at most nine digits. Braces
+/// around anything else stand for themselves.
+static bool consumeCount(StringRef &text, unsigned &count) {
+  StringRef digits = text.take_while(isDigit);
+  return digits.size() <= 9 &&
+         (digits.size() == 1 || !digits.starts_with("0")) &&
+         !text.consumeInteger(10, count);
+}
+
 namespace {
+struct Repetition {
+  static constexpr unsigned unlimited = ~0U;
+  unsigned least = 0, most = unlimited;
+};
+
 /// After an error nothing is left to read, so every loop ends.
 class Parser {
 public:
@@ -72,9 +86,11 @@ public:
 
 private:
   RegexProgram parseChoice();
-  RegexProgram parseRepeats(RegexProgram atom);
-  RegexProgram parseAtom();
-  RegexProgram parseGroup();
+  std::optional<Repetition> parseRepetition();
+  RegexProgram repeat(const RegexProgram &atom, Repetition counts);
+  /// These two give nothing for a group that only sets flags.
+  std::optional<RegexProgram> parseAtom();
+  std::optional<RegexProgram> parseGroup();
   Ranges parseBrackets();
   std::optional<Ranges> parseNamedClass();
   int32_t parseCharacter();
@@ -162,7 +178,8 @@ std::optional<Ranges> Parser::parseNamedClass() {
   Ranges ranges = getNamedClass(rest.substr(1, 1).lower());
   bool isNegated = isUpper(rest[1]);
   rest = rest.drop_front(2);
-  return isNegated ? complement(addOtherCases(ranges)) : ranges;
+  ranges = addOtherCases(ranges);
+  return isNegated ? complement(ranges) : ranges;
 }
 
 Ranges Parser::parseBrackets() {
@@ -176,7 +193,7 @@ Ranges Parser::parseBrackets() {
       std::tie(name, rest) = rest.drop_front(2).split(":]");
       bool isOthers = name.consume_front("^");
       Ranges members = getNamedClass(name);
-      if (members.empty())
+      if (members.empty() || name.size() == 1)
         fail("it names an unknown class");
       ranges.append(isOthers ? complement(addOtherCases(members)) : members);
     } else {
@@ -191,7 +208,7 @@ Ranges Parser::parseBrackets() {
   return isNegated ? complement(ranges) : ranges;
 }
 
-RegexProgram Parser::parseGroup() {
+std::optional<RegexProgram> Parser::parseGroup() {
   Flags outer = flags;
   if (rest.consume_front("?P<") || rest.consume_front("?<")) {
     rest = rest.drop_while([](char c) { return isAlnum(c) || c == '_'; });
@@ -201,7 +218,7 @@ RegexProgram Parser::parseGroup() {
     for (bool isOn = true; problem.empty() && !rest.consume_front(":");) {
       // These flags hold until the enclosing group ends.
       if (rest.consume_front(")"))
-        return {};
+        return std::nullopt;
       if (rest.consume_front("-"))
         isOn = false;
       else if (rest.consume_front("i"))
@@ -223,7 +240,7 @@ RegexProgram Parser::parseGroup() {
   return program;
 }
 
-RegexProgram Parser::parseAtom() {
+std::optional<RegexProgram> Parser::parseAtom() {
   auto anchor = [](char kind) {
     return RegexProgram{{OnnxccRegexAnchor, kind, 0}};
   };
@@ -238,8 +255,6 @@ RegexProgram Parser::parseAtom() {
     for (StringRef escape : {"\\A", "\\z", "\\b", "\\B"})
       if (rest.consume_front(escape))
         return anchor(escape[1]);
-    if (StringRef("*+?").contains(rest[0]))
-      fail("a repetition has nothing to repeat");
     if (rest.consume_front("."))
       ranges =
           complement(flags.dotTakesNewline ? Ranges() : Ranges{{'\n', '\n'}});
@@ -257,27 +272,34 @@ RegexProgram Parser::parseAtom() {
   return program;
 }
 
-RegexProgram Parser::parseRepeats(RegexProgram atom) {
-  constexpr unsigned unlimited = ~0U;
-  unsigned least = 0, most = unlimited;
-  if (StringRef counts = rest;
-      counts.consume_front("{") && !counts.consumeInteger(10, least)) {
-    if (!counts.consume_front(","))
-      most = least;
-    else if (!counts.starts_with("}") && counts.consumeInteger(10, most))
-      return atom;
-    if (!counts.consume_front("}"))
-      return atom;
-    rest = counts;
-  } else if (rest.consume_front("+")) {
-    least = 1;
-  } else if (rest.consume_front("?")) {
-    most = 1;
-  } else if (!rest.consume_front("*")) {
-    return atom;
+std::optional<Repetition> Parser::parseRepetition() {
+  Repetition counts;
+  StringRef text = rest;
+  if (text.consume_front("{")) {
+    if (!consumeCount(text, counts.least))
+      return std::nullopt;
+    if (!text.consume_front(","))
+      counts.most = counts.least;
+    else if (!text.starts_with("}") && !consumeCount(text, counts.most))
+      return std::nullopt;
+    if (!text.consume_front("}"))
+      return std::nullopt;
+  } else if (text.consume_front("+")) {
+    counts.least = 1;
+  } else if (text.consume_front("?")) {
+    counts.most = 1;
+  } else if (!text.consume_front("*")) {
+    return std::nullopt;
   }
   // Whether a repetition is greedy does not change what matches.
-  rest.consume_front("?");
+  text.consume_front("?");
+  rest = text;
+  return counts;
+}
+
+RegexProgram Parser::repeat(const RegexProgram &atom, Repetition counts) {
+  constexpr unsigned unlimited = Repetition::unlimited;
+  auto [least, most] = counts;
   if (most < least || (most == unlimited ? least : most) > maxRepeats) {
     fail("a repetition's count is not from 0 to 1000");
     return {};
@@ -299,20 +321,32 @@ RegexProgram Parser::parseRepeats(RegexProgram atom) {
 RegexProgram Parser::parseChoice() {
   RegexProgram program, branch;
   SmallVector<int32_t> exits;
+  // What a repetition would repeat. Flags and quotation marks do not end it.
+  std::optional<RegexProgram> last;
+  auto replaceLast = [&](std::optional<RegexProgram> next) {
+    if (last)
+      append(branch, *last);
+    last = std::move(next);
+  };
   while (!rest.empty() && (isQuoted || rest[0] != ')')) {
     if (rest.consume_front(isQuoted ? "\\E" : "\\Q")) {
       isQuoted = !isQuoted;
     } else if (!isQuoted && rest.consume_front("|")) {
+      replaceLast(std::nullopt);
       append(program, {{OnnxccRegexFork, 1, getSize(branch) + 2}});
       append(program, std::exchange(branch, {}));
       exits.push_back(getSize(program));
       program.emplace_back();
-    } else {
-      RegexProgram atom = parseAtom();
-      isQuoted = isQuoted && !rest.consume_front("\\E");
-      append(branch, isQuoted ? atom : parseRepeats(atom));
+    } else if (auto counts = isQuoted ? std::nullopt : parseRepetition()) {
+      if (!last || parseRepetition())
+        fail("a repetition has nothing to repeat");
+      else
+        last = repeat(*last, *counts);
+    } else if (std::optional<RegexProgram> atom = parseAtom()) {
+      replaceLast(std::move(atom));
     }
   }
+  replaceLast(std::nullopt);
   append(program, branch);
   for (int32_t exit : exits)
     program[exit] = {OnnxccRegexFork, getSize(program) - exit,

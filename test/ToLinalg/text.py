@@ -18,11 +18,21 @@ texts = [
     " x ",
     "aaab",
     "a.b",
+    "aa",
+    "a{01}",
+    "a{1,02}",
+    "a{,2}",
+    "\N{KELVIN SIGN}",
 ]
 patterns = [
     *("", "a*", "(ab)+", "a|ab|", "a{2,3}b", "a{0}", ".", "..", "(?s)a.b", "(?i)a\\d_"),
     *("[^a-c]+", "[[:alpha:]]*", "\\w+", "\\s\\S\\s", "\\d+(\\.\\d*)?", "^a\\b.*$"),
     *("\\Qa.b\\E", "[é-日]本?", "(?:a*)*b", "\\x61(?P<rest>b??)"),
+    # Braces around anything but a plain count stand for themselves.
+    *("a{01}", "a{1,02}", "a{,2}", "a{1234567890}"),
+    # A repetition reaches back over flags and quotation marks.
+    *("a(?i)*", "a(?i){2}", "a*(?s)+b", "a\\Q\\E+", "\\Qab\\E*"),
+    *("(?i)\\w", "(?i)\\W", "(?i)[^\\w]"),
 ]
 graph = Graph()
 x, numbers = graph.input([len(texts)], object), graph.input([5], object)
