@@ -58,6 +58,20 @@ static Exprs expandCastLike(Node &node) {
   return {node.input(0).apply("Cast", {}, attrs)};
 }
 
+/// A bound that is left out is the type's finite limit, which holds infinities.
+static Exprs expandClip(Node &node) {
+  Expr x = node.input(0);
+  if (auto type = dyn_cast<FloatType>(x.getElementType())) {
+    double limit =
+        APFloat::getLargest(type.getFloatSemantics()).convertToDouble();
+    if (!node.input(1))
+      node.setInput(1, x.like(-limit));
+    if (!node.input(2))
+      node.setInput(2, x.like(limit));
+  }
+  return node.keep();
+}
+
 static Exprs expandDropout(Node &node) {
   Expr x = node.input(0), training = node.input(2);
   if (training && training.getConstant() != 0)
@@ -83,6 +97,7 @@ void populateElementwise(Operators &operators) {
 
   operators.expand({"Cast"}, expandCast);
   operators.expand({"CastLike"}, expandCastLike);
+  operators.expand({"Clip"}, expandClip);
   operators.expand({"Dropout"}, expandDropout);
   operators.expand({"Identity"}, [](Node &node) { return node.inputs; });
 }
