@@ -234,6 +234,15 @@ static LogicalResult inferPad(PadOp op, Inference &s) {
   Shape shape;
   for (auto [axis, size, before, after] :
        llvm::enumerate(x.shape, plan.before, plan.after)) {
+    Dim extent = size + before + after;
+    // A crop may reach into the constants that the other side adds.
+    if (op.getMode() == "constant" &&
+        (before.dependsOnData() || after.dependsOnData() ||
+         ((before < 0 && after > 0) || (before > 0 && after < 0)).isTrue())) {
+      Condition isAllPadding = extent >= 0 && min(before, after) < -size;
+      before = select(isAllPadding, -size, before);
+      after = select(isAllPadding, extent, after);
+    }
     Dim kept = size + min(before, 0) + min(after, 0);
     s.require(kept >= 0,
               "pads crop {0} elements from axis " + Twine(axis) +
@@ -242,7 +251,7 @@ static LogicalResult inferPad(PadOp op, Inference &s) {
     if (op.getMode() != "constant")
       s.require(kept > 0 || (before <= 0 && after <= 0),
                 "axis " + Twine(axis) + " has no element to repeat");
-    shape.push_back(size + before + after);
+    shape.push_back(extent);
   }
   s.plan = plan;
   return s.setResult(shape, x.elementType);

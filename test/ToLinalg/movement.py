@@ -34,6 +34,8 @@ for integers in (known, late):
         graph.output(y, f"Pad {mode}")
     y = graph.node("Pad", x, integers([-1, 2, 0, -2]), graph.input([]), known([0, 2]))
     graph.output(y, "crop")
+    y = graph.node("Pad", x, integers([-5, 3]), graph.input([]), known([0]))
+    graph.output(y, "crop into the padding")
     graph.output(graph.node("Expand", x, integers([2, 1, 5, 1])), "Expand")
     graph.output(graph.node("Unsqueeze", x, integers([-1, 1])), "Unsqueeze")
     for y in graph.node_with_results(3, "Split", x, integers([1, 0, 5]), axis=2):
