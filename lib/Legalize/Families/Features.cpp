@@ -26,6 +26,24 @@ static void upgradeLabelEncoder(Node &node) {
            node.getTypes().getDenseI64ArrayAttr(positions));
 }
 
+/// Of equal keys the last counts from opset 4 on. Before, the standard is
+/// silent and ONNX Runtime takes the first.
+static void reverseTable(Node &node) {
+  Builder b = node.getTypes();
+  auto reversed = [](auto list) {
+    return llvm::to_vector(llvm::reverse(list));
+  };
+  for (StringRef name : {"keys_floats", "values_floats"})
+    if (node.has(name))
+      node.set({name, b.getDenseF32ArrayAttr(reversed(node.getFloats(name)))});
+  for (StringRef name : {"keys_int64s", "values_int64s"})
+    if (node.has(name))
+      node.set({name, b.getDenseI64ArrayAttr(reversed(node.getInts(name)))});
+  for (StringRef name : {"keys_strings", "values_strings"})
+    if (node.has(name))
+      node.set({name, b.getStrArrayAttr(reversed(node.getStrings(name)))});
+}
+
 static Exprs expandCategoryMapper(Node &node) {
   setTable(node, node.attrs.get("cats_strings"), node.attrs.get("cats_int64s"));
   return {node.emit(
@@ -105,8 +123,11 @@ static Exprs expandNormalizer(Node &node) {
       !node.checkChoice("norm", {"MAX", "L1", "L2"}))
     return {};
   StringRef kind = node.getString("norm");
+  // A missing value is never the greatest, as in ONNX Runtime.
   Expr norm =
-      x.reduce(kind == "MAX" ? "ReduceMax" : "Reduce" + kind.str(), {-1});
+      kind == "MAX"
+          ? where(x.apply("IsNaN"), -HUGE_VAL, x).reduce("ReduceMax", {-1})
+          : x.reduce("Reduce" + kind.str(), {-1});
   return {where(equal(norm, 0), x, x / norm)};
 }
 
@@ -133,10 +154,12 @@ struct Grams {
   int64_t radix;
   /// The output's column for each state, or `width`. 0 is a dead end.
   Ints columns;
+  /// What each state's n-gram counts for.
+  SmallVector<float> weights;
 };
 } // namespace
 
-Grams::Grams(Node &node, int64_t width) : columns(2, width) {
+Grams::Grams(Node &node, int64_t width) : columns(2, width), weights(2) {
   int64_t size = 0;
   std::tie(pool, size) = getKeys(node, "pool_strings", "pool_int64s");
   radix = size + 1;
@@ -154,6 +177,9 @@ Grams::Grams(Node &node, int64_t width) : columns(2, width) {
   Ints starts(node.getInts("ngram_counts"));
   starts.push_back(size);
   IntsRef indexes = node.getInts("ngram_indexes");
+  ArrayRef<float> given = node.getFloats("weights");
+  if (node.getString("mode") == "TF")
+    given = {};
   for (int64_t n = 1; n < static_cast<int64_t>(starts.size()); ++n) {
     if (!node.checkRange("an entry of ngram_counts", starts[n - 1], 0,
                          std::min(starts[n], size)) ||
@@ -165,6 +191,8 @@ Grams::Grams(Node &node, int64_t width) : columns(2, width) {
         state = steps.try_emplace(state * radix + token, steps.size() + 2)
                     .first->second;
       columns.resize(steps.size() + 2, width);
+      weights.resize(columns.size());
+      weights[state] = given.empty() ? 1 : given.consume_front();
       if (indexes.empty())
         node.error() << "ngram_indexes is shorter than the pool has n-grams";
       else
@@ -194,6 +222,8 @@ static Exprs expandTfIdfVectorizer(Node &node) {
       llvm::to_vector(llvm::make_first_range(grams.steps)));
   Ints nextStates = llvm::to_vector(llvm::make_second_range(grams.steps));
 
+  // For IDF an n-gram counts once, however often it is found.
+  StringRef reduction = node.getString("mode") == "IDF" ? "none" : "add";
   // The axes are the row, the distance between tokens, and the first's place.
   Expr state = node.integer(1);
   int64_t most =
@@ -206,26 +236,19 @@ static Exprs expandTfIdfVectorizer(Node &node) {
                    nextStates, 0);
     if (n < least)
       continue;
-    Expr columns = node.ints(grams.columns).gather(0, state).merge(1, 3);
-    counts =
-        node.emit("ScatterElements",
-                  {counts, columns, counts.like(1).expand({columns.sizes()})},
-                  {{"axis", 1}, {"reduction", StringRef("add")}});
+    Expr found = state.merge(1, 3);
+    counts = node.emit("ScatterElements",
+                       {counts, node.ints(grams.columns).gather(0, found),
+                        node.floats(grams.weights).gather(0, found)},
+                       {{"axis", 1}, {"reduction", reduction}});
   }
   counts = counts.slice(1, 0, width);
-  StringRef mode = node.getString("mode");
-  if (mode == "IDF")
-    counts = minimum(counts, 1);
-  if (SmallVector<float> weights(node.getFloats("weights"));
-      mode != "TF" && !weights.empty()) {
-    weights.resize(width, 1);
-    counts = counts * node.floats(weights);
-  }
   return {x.rank() == 1 ? counts.squeeze({0}) : counts};
 }
 
 void populateFeatures(Operators &operators) {
   operators.upgrade({"ai.onnx.ml.LabelEncoder"}, {1, 1}, upgradeLabelEncoder);
+  operators.upgrade({"ai.onnx.ml.LabelEncoder"}, {2, 3}, reverseTable);
 
   operators.expand({"ai.onnx.ml.ArrayFeatureExtractor"},
                    expandArrayFeatureExtractor);
