@@ -8,6 +8,8 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <set>
+
 using namespace mlir;
 
 namespace onnxcc::legalize {
@@ -25,6 +27,9 @@ static Expr probit(Expr p) {
 }
 
 static Expr transform(Expr scores, StringRef name) {
+  // A lone score has no others to be normalized against.
+  if (name.starts_with("SOFTMAX") && scores.dim(1).is(1))
+    return scores;
   if (name == "SOFTMAX")
     return scores.apply("Softmax");
   if (name == "LOGISTIC")
@@ -77,9 +82,25 @@ static Expr pickBest(Expr labels, Expr scores) {
       0, scores.apply("ArgMax", {}, {{"axis", 1}, {"keepdims", 0}}));
 }
 
-/// One score for two classes speaks for the second.
-static Expr pairUp(Expr scores) {
-  return scores.dim(1).is(1) ? concat({-scores, scores}, 1) : scores;
+/// The final scores of two classes, from one that speaks for the second. It is
+/// a chance, or else a margin. The standard leaves this to ONNX Runtime.
+static Expr pairUp(Node &node, Expr score, bool isChance) {
+  StringRef name = node.getString("post_transform");
+  if (name == "LOGISTIC")
+    return concat({-score, score}, 1).apply("Sigmoid");
+  score = transform(node, score);
+  return concat({isChance && name != "PROBIT" ? 1 - score : -score, score}, 1);
+}
+
+/// The second label where a lone score is above `threshold`, or else the first.
+static Expr pickByThreshold(Expr labels, Expr score, double threshold) {
+  return labels.gather(0, (score.squeeze({1}) > threshold).toInt64());
+}
+
+/// An SVM with no contests between classes has one intercept.
+static Expr addFirstRho(Node &node, Expr x) {
+  ArrayRef<float> rho = node.getFloats("rho");
+  return rho.empty() ? x : x + node.floats(rho.front());
 }
 
 static Exprs expandLinearRegressor(Node &node) {
@@ -97,8 +118,9 @@ static Exprs expandLinearClassifier(Node &node) {
     weights = getMatrix(node, "coefficients", count);
   Expr scores =
       addList(node, matmul(x, weights.transpose({1, 0})), "intercepts");
-  if (!node.hasFailed() && labels.dim(0).is(2))
-    scores = pairUp(scores);
+  if (!node.hasFailed() && labels.dim(0).is(2) && scores.dim(1).is(1))
+    return {pickByThreshold(labels, scores, 0),
+            pairUp(node, scores, /*isChance=*/true)};
   return {pickBest(labels, scores), transform(node, scores)};
 }
 
@@ -126,9 +148,8 @@ static Exprs expandSVMRegressor(Node &node) {
   int64_t count = node.getInt("n_supports");
   Expr x = count ? applyKernel(node, getMatrix(node, "support_vectors", count))
                  : getRows(node);
-  Expr y = addList(
-      node, matmul(x, getMatrix(node, "coefficients", 1).transpose({1, 0})),
-      "rho");
+  Expr y = addFirstRho(
+      node, matmul(x, getMatrix(node, "coefficients", 1).transpose({1, 0})));
   return {transform(node, node.getInt("one_class") ? where(y > 0, y.like(1), -1)
                                                    : y)};
 }
@@ -174,7 +195,7 @@ static Exprs expandSVMClassifier(Node &node) {
     Expr scores =
         matmul(getRows(node),
                getMatrix(node, "coefficients", classes).transpose({1, 0}));
-    scores = addList(node, scores, "rho");
+    scores = addFirstRho(node, scores);
     return {pickBest(labels, scores), transform(node, scores)};
   }
 
@@ -220,7 +241,10 @@ static Exprs expandSVMClassifier(Node &node) {
       pickBest(labels, tabulate((scores > 0).toFloat())
                            .reduce("ReduceSum", {2}, /*keepDims=*/false));
   if (node.getFloats("prob_a").empty())
-    return {label, transform(node, pairUp(scores))};
+    return {label, pairs == 1
+                       ? pairUp(node, scores,
+                                node.getString("post_transform") != "NONE")
+                       : transform(node, scores)};
   Expr odds =
       addList(node, scores * node.floats(node.getFloats("prob_a")), "prob_b");
   return {label, transform(node, couple(node,
@@ -258,40 +282,100 @@ static Exprs expandTreeRegressor(Node &node) {
   return {transform(hasBase ? sums + base : sums, name)};
 }
 
+/// What the leaves of a classifier add up to, in `count` columns. Weights are
+/// the node's own unless `weights` has others.
+static Expr sumVotes(Node &node, int64_t count, IntsRef columns,
+                     Attribute weights = {}) {
+  SmallVector<Attr> attrs =
+      node.pick({"nodes_falsenodeids", "nodes_featureids",
+                 "nodes_missing_value_tracks_true", "nodes_modes",
+                 "nodes_nodeids", "nodes_treeids", "nodes_truenodeids",
+                 "nodes_values", "nodes_values_as_tensor"});
+  attrs.append(
+      {{"n_targets", count},
+       {"target_ids", columns},
+       {"target_nodeids", node.attrs.get("class_nodeids")},
+       {"target_treeids", node.attrs.get("class_treeids")},
+       {"target_weights", weights ? weights : node.attrs.get("class_weights")},
+       {"target_weights_as_tensor",
+        weights ? Attribute() : node.attrs.get("class_weights_as_tensor")}});
+  return node.emit("TreeEnsembleRegressor", node.inputs, attrs);
+}
+
+static double getLeastWeight(Node &node) {
+  double least = HUGE_VAL;
+  for (double weight : node.getFloats("class_weights"))
+    least = std::min(least, weight);
+  if (auto weights = dyn_cast_or_null<ElementsAttr>(
+          node.attrs.get("class_weights_as_tensor")))
+    for (Dim weight : readConstant(weights).value_or(Dims()))
+      least = std::min(least, decodeFloat(weight));
+  return least;
+}
+
+/// Whether each class has a tree of which every leaf has a weight for it.
+static bool alwaysVotesForAll(Node &node, int64_t classes) {
+  std::map<int64_t, int64_t> leaves;
+  for (auto [tree, mode] :
+       llvm::zip(node.getInts("nodes_treeids"), node.getStrings("nodes_modes")))
+    leaves[tree] += mode == "LEAF";
+  std::map<std::pair<int64_t, int64_t>, int64_t> votes;
+  std::set<int64_t> covered;
+  for (auto [tree, id] :
+       llvm::zip(node.getInts("class_treeids"), node.getInts("class_ids")))
+    if (++votes[{tree, id}] == leaves[tree])
+      covered.insert(id);
+  return static_cast<int64_t>(covered.size()) == classes;
+}
+
+/// Trees that vote for one class only, of one or two. The label then comes from
+/// a threshold, as in ONNX Runtime.
+static Exprs classifyByOneScore(Node &node, Expr labels, Expr base) {
+  IntsRef ids = node.getInts("class_ids");
+  bool isChance = getLeastWeight(node) >= 0;
+  Expr sum = sumVotes(node, 1, Ints(ids.size()));
+  if (labels.dim(0).is(1)) {
+    Expr score = sum + base.slice(0, 0, 1);
+    if (isa<onnx::StringType>(labels.getElementType()))
+      return {pickBest(labels, score), transform(node, score)};
+    // A margin says whether the row is in the class, by 1 or 0.
+    Expr answers = node.list({0, isChance ? labels : node.integer(1)});
+    return {pickByThreshold(answers, score, 0), transform(node, score)};
+  }
+  int64_t id = ids.front();
+  if (!node.checkRange("an entry of class_ids", id, 0, 1))
+    return {};
+  double threshold = isChance ? 0.5 : 0;
+  if (id == 0 && base.dim(0).is(1))
+    return {pickByThreshold(labels, sum + base, threshold),
+            pairUp(node, sum + base, isChance)};
+  Expr scores = sum.pad(1, id, 1 - id, {});
+  if (!base.dim(0).is(1))
+    scores = scores + base;
+  return {pickByThreshold(labels, scores.slice(1, id, id + 1), threshold),
+          transform(node, scores)};
+}
+
 static Exprs expandTreeClassifier(Node &node) {
   Expr labels = getLabels(node, "classlabels_int64s"), base = takeBase(node);
   if (node.hasFailed())
     return {};
   int64_t classes = labels.dim(0).getConstant();
   IntsRef ids = node.getInts("class_ids");
-  bool hasOneScore = classes == 2 && llvm::all_equal(ids);
-  SmallVector<Attr> attrs =
-      node.pick({"nodes_falsenodeids", "nodes_featureids",
-                 "nodes_missing_value_tracks_true", "nodes_modes",
-                 "nodes_nodeids", "nodes_treeids", "nodes_truenodeids",
-                 "nodes_values", "nodes_values_as_tensor"});
-  attrs.append({{"n_targets", hasOneScore ? 1 : classes},
-                {"target_ids", hasOneScore ? Ints(ids.size()) : Ints(ids)},
-                {"target_nodeids", node.attrs.get("class_nodeids")},
-                {"target_treeids", node.attrs.get("class_treeids")},
-                {"target_weights", node.attrs.get("class_weights")},
-                {"target_weights_as_tensor",
-                 node.attrs.get("class_weights_as_tensor")}});
-  Expr scores = node.emit("TreeEnsembleRegressor", node.inputs, attrs) +
-                (hasOneScore ? base.slice(0, 0, 1) : base);
-  if (hasOneScore) {
-    // Weights that are never negative and that nothing transforms are chances.
-    bool isChance = node.getString("post_transform") == "NONE" &&
-                    llvm::all_of(node.getFloats("class_weights"),
-                                 [](float weight) { return weight >= 0; });
-    if (auto weights = dyn_cast_or_null<ElementsAttr>(
-            node.attrs.get("class_weights_as_tensor")))
-      isChance &=
-          llvm::all_of(readConstant(weights).value_or(Dims()),
-                       [](Dim weight) { return decodeFloat(weight) >= 0; });
-    scores = isChance ? concat({1 - scores, scores}, 1) : pairUp(scores);
+  if (classes <= 2 && !ids.empty() && llvm::all_equal(ids))
+    return classifyByOneScore(node, labels, base);
+  // One base value for two classes is the first's.
+  if (classes == 2 && base.dim(0).is(1))
+    base = base.pad(0, 0, 1, {});
+  Expr scores = sumVotes(node, classes, ids) + base, standing = scores;
+  // Without a base value or a vote, a class has no score and cannot win.
+  if (base.dim(0).is(1) && getLeastWeight(node) <= 0 &&
+      !alwaysVotesForAll(node, classes)) {
+    Attribute ones =
+        node.getTypes().getDenseF32ArrayAttr(SmallVector<float>(ids.size(), 1));
+    standing = where(sumVotes(node, classes, ids, ones) > 0, scores, -HUGE_VAL);
   }
-  return {pickBest(labels, scores), transform(node, scores)};
+  return {pickBest(labels, standing), transform(node, scores)};
 }
 
 void populatePredictors(Operators &operators) {
