@@ -92,6 +92,11 @@ Operation *onnxcc::getCombiner(GenericOp op) {
              : nullptr;
 }
 
+bool onnxcc::isFloatSum(GenericOp op) {
+  auto add = dyn_cast_or_null<arith::AddFOp>(getCombiner(op));
+  return add && add.getType().isF32();
+}
+
 bool onnxcc::isSumOfProducts(GenericOp op) {
   if (op.getNumDpsInputs() != 2 || op.getNumReductionLoops() == 0)
     return false;
@@ -133,9 +138,12 @@ GroupKind onnxcc::getGroupKind(GenericOp op) {
   auto types = op.getBody()->getArgumentTypes();
   if (types[0].isInteger())
     return types[0] == types[1] ? GroupKind::Bytes : GroupKind::Words;
-  return types[0].isBF16() && types[1].isBF16() && hasPackableWeights(op)
-             ? GroupKind::BF16
-             : GroupKind::Float;
+  if (!types[0].isBF16() || !types[1].isBF16() || !hasPackableWeights(op))
+    return GroupKind::Float;
+  // A loop whose last group is not full is not cut into blocks.
+  int64_t depth = getLoopExtents(op).back();
+  return depth % 2 == 0 || depth <= sumBlockTerms ? GroupKind::BF16
+                                                  : GroupKind::Float;
 }
 
 unsigned onnxcc::getVectorInput(GenericOp op) {

@@ -7,5 +7,6 @@ onnxcc_add_library(OnnxccFold
   Scalars.cpp
 
   LINK
+  OnnxccAnalysis
   OnnxccCoreDialect
   OnnxccSupport)

@@ -11,6 +11,8 @@
 
 #include "Evaluate.h"
 #include "Program.h"
+
+#include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Support/StridedCopy.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -22,7 +24,7 @@ using linalg::GenericOp;
 
 /// Few enough that a program's registers stay in the cache.
 static constexpr int64_t maxLanes = 512;
-/// A longer sum is more accurate in a kernel, which keeps partial sums.
+/// A longer reduction is quicker in a kernel.
 static constexpr int64_t maxReductionLength = 1 << 16;
 /// A reduction that reads its inputs more than once may take this many steps.
 static constexpr int64_t maxReductionSteps = 1 << 22;
@@ -304,9 +306,21 @@ LogicalResult Evaluator::run(int64_t elements, char *bytes) {
   if (!yielded)
     return failure();
 
+  // As in the kernels, a long sum is cut into blocks that are added as doubles.
+  bool addsBlocks = reductionLength > sumBlockTerms && isFloatSum(op);
+  std::vector<double> totals;
+  auto addBlock = [&](int64_t count, bool isLast) {
+    for (int64_t i = 0; i < count; ++i) {
+      totals[i] += llvm::bit_cast<float>(static_cast<uint32_t>(accumulator[i]));
+      accumulator[i] =
+          isLast ? llvm::bit_cast<uint32_t>(static_cast<float>(totals[i])) : 0;
+    }
+  };
+
   Type element = type.getElementType();
   for (int64_t done = 0; done < elements; done += lanes) {
     int64_t count = std::min(lanes, elements - done);
+    totals.assign(addsBlocks ? count : 0, 0);
     for (Reader &reader : readers)
       reader.parallel.take(reader.offsets, count);
     for (int64_t step = 0; step < reductionLength; ++step) {
@@ -328,6 +342,9 @@ LogicalResult Evaluator::run(int64_t elements, char *bytes) {
         return failure();
       if (accumulator)
         std::memmove(accumulator, yielded, count * sizeof(Bits));
+      bool isLast = step + 1 == reductionLength;
+      if (addsBlocks && (isLast || (step + 1) % sumBlockTerms == 0))
+        addBlock(count, isLast);
     }
     store(accumulator ? accumulator : yielded, count, element,
           bytes + done * getElementBytes(element));

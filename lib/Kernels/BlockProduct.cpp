@@ -17,7 +17,7 @@
 #include "Body.h"
 #include "Generators.h"
 #include "GroupProducts.h"
-#include "Tasks.h"
+#include "Sums.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -226,8 +226,12 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
 void BlockProductEmitter::emitTile(const Poly &panel, const Poly &slot,
                                    int64_t numRows) {
   Values totals(numRows * numVectors, b.splat(nest.init, whole));
-  b.loop(blocks, totals,
-         [&](const Poly &block) { addBlock(panel, slot, block, totals); });
+  sumInBlocks(b, Poly(blocks), 1, totals,
+              [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
+                b.loop(sizes[0], totals, [&](const Poly &block) {
+                  addBlock(panel, slot, starts[0] + block, totals);
+                });
+              });
 
   for (int64_t i = 0; i < numRows * numVectors; ++i)
     b.store(totals[i], results, slot * product.width + i * b.vectorWidth, 1,

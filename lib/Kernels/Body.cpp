@@ -10,6 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Body.h"
+#include "Sums.h"
+
+#include "onnxcc/Analysis/Structure.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -178,6 +181,16 @@ Value BodyEmitter::emit(const Body &body, Value carried) {
 Value onnxcc::emitReductionStep(KernelBuilder &b, const Nest &nest,
                                 const Site &site, Value accumulator) {
   return BodyEmitter(b, nest.tensors, site).emit(nest.reduction, accumulator);
+}
+
+void onnxcc::forEachReductionBox(
+    KernelBuilder &b, const Nest &nest, int64_t lanes, Values &sums,
+    function_ref<void(ArrayRef<Poly>, ArrayRef<Poly>)> body) {
+  ArrayRef<Poly> extents = nest.getReductionExtents();
+  if (isFloatSum(cast<linalg::GenericOp>(nest.reduction.block->getParentOp())))
+    sumInBlocks(b, extents, lanes, sums, body);
+  else
+    body(Polys(extents.size()), extents);
 }
 
 void onnxcc::emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,

@@ -24,6 +24,14 @@ struct Site {
 mlir::Value emitReductionStep(KernelBuilder &b, const Nest &nest,
                               const Site &site, mlir::Value accumulator);
 
+/// Runs `body` on boxes that cover the reduction's loops: on one, unless it is
+/// a long sum of floats. A step of the last loop covers `lanes` iterations.
+void forEachReductionBox(KernelBuilder &b, const Nest &nest, int64_t lanes,
+                         Values &sums,
+                         llvm::function_ref<void(llvm::ArrayRef<Poly> starts,
+                                                 llvm::ArrayRef<Poly> sizes)>
+                             body);
+
 /// Emits the epilogue, if any, and stores the result. A map has no `reduced`.
 void emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
                   mlir::Value reduced = {});

@@ -12,6 +12,7 @@ onnxcc_add_library(OnnxccKernels
   PlainLoops.cpp
   Product.cpp
   Rows.cpp
+  Sums.cpp
   Tasks.cpp
   Window.cpp
   Winograd.cpp

@@ -12,22 +12,27 @@
 //     for each block of the reduction, which keeps its part of the panel cached
 //       for each tile of rows, whose sums stay in registers
 //
+// Each block's sums start from zero, and are then added to the earlier ones.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Body.h"
 #include "Generators.h"
 #include "GroupProducts.h"
-#include "Tasks.h"
+#include "Sums.h"
 
 #include "onnxcc/Analysis/RegisterTile.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace onnxcc;
 
 static constexpr int64_t elementBytes = sizeof(float);
 static constexpr int64_t lineElements = 64 / elementBytes;
+/// The sums of so many blocks are then moved to totals in doubles.
+static constexpr int64_t blocksPerTotal = sumBlockTerms / 4;
 
 namespace {
 /// The part of the product that one task computes.
@@ -38,6 +43,8 @@ struct Task {
   SmallVector<Lanes> vectors;
   /// Sums that wait for the next block or for the epilogue.
   Buffer sums;
+  /// Their totals, if there may be many blocks.
+  Buffer totals;
 };
 
 /// One block of the reduction.
@@ -60,6 +67,7 @@ private:
   void cutRows();
   void emitTask(Task task, const Poly &panel, const Poly &numColumns,
                 Value scratch);
+  void moveToTotals(const Task &task, const Poly &number);
   void emitTiles(const Task &task, const DepthBlock &block);
   void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
                 const Poly &firstRow, int64_t numRows, bool mayOverrun);
@@ -96,6 +104,8 @@ private:
   Blocks rowBlocks{1};
   int64_t mostTiles = 0;
   bool spillsForEpilogue = false;
+  /// The rows of the sums and of the totals in scratch memory.
+  int64_t sumRows = 0, totalRows = 0;
 };
 } // namespace
 
@@ -159,24 +169,28 @@ void ContractionEmitter::cutDepth() {
   // With one tile, no part of the panel is read twice.
   if (panelStride && tiles == 1)
     limit = std::numeric_limits<int32_t>::max();
+  bool rounds = nest.init.getType().isF32();
+  if (rounds)
+    limit = std::min(limit, sumBlockTerms / groups.size);
   // A last group that is not full is then the last of each block.
   if (groups.rest != 0)
     limit = std::max(limit, nest.extents.back().getConstantTerm());
-  int64_t inner = 1;
-  for (cutLoop = nest.extents.size() - 1; cutLoop > nest.numParallel;
-       --cutLoop) {
-    std::optional<int64_t> extent = nest.extents[cutLoop].getConstant();
-    if (!extent || *extent == 0 || inner * *extent > limit)
-      break;
-    inner *= *extent;
-  }
-  cut = Blocks(b, nest.extents[cutLoop], limit / inner);
-  blockDepth = cut.size * inner;
+  LoopCut loops(b, nest.getReductionExtents(), limit);
+  cutLoop = nest.numParallel + loops.loop;
+  cut = loops.blocks;
+  blockDepth = cut.size * loops.innerSteps;
   depthBlocks = cut.count * product(ArrayRef(nest.extents)
                                         .take_front(cutLoop)
                                         .drop_front(nest.numParallel));
   // An empty sum still has a result.
   depthBlocks = b.max(depthBlocks, 1);
+
+  if (depthBlocks != 1)
+    sumRows = rowBlocks.size.getConstant().value_or(mostTiles) * tileRows;
+  else if (spillsForEpilogue)
+    sumRows = tileRows;
+  if (rounds && depthBlocks.getConstant().value_or(INT64_MAX) > blocksPerTotal)
+    totalRows = sumRows;
 }
 
 Polys ContractionEmitter::getRowPoint(const Task &task, const Poly &row) {
@@ -317,11 +331,23 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
           task.sums, slot + (row * numVectors + i) * b.vectorWidth, 1, whole));
     return loaded;
   };
-  Values sums = b.ifLess(
-      block.number, 1,
-      [&] { return Values(numRows * numVectors, b.splat(nest.init, whole)); },
-      [&] { return loadSums(0, numRows); });
+  Value zero = b.splat(b.constantLike(nest.init, 0), whole);
+  Values sums(numRows * numVectors, zero);
+  if (!matchPattern(nest.init, m_AnyZeroFloat()) &&
+      !matchPattern(nest.init, m_Zero()))
+    llvm::fill(sums, b.ifLess(
+                         block.number, 1,
+                         [&] { return Values{b.splat(nest.init, whole)}; },
+                         [&] { return Values{zero}; })[0]);
   accumulate(task, block, tile, rowStarts, sums);
+  sums = b.ifLess(
+      block.number, 1, [&] { return sums; },
+      [&] {
+        Values all = loadSums(0, numRows);
+        for (auto [earlier, sum] : llvm::zip_equal(all, sums))
+          earlier = b.add(earlier, sum);
+        return all;
+      });
 
   auto storeSums = [&] {
     for (int64_t i = 0; i < numRows * numVectors; ++i)
@@ -344,6 +370,40 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
                       ArrayRef(sums).slice(row * numVectors, numVectors));
         return Values();
       });
+}
+
+/// Before block `number`, empties the sums into the totals if that is due. The
+/// last block gets them all back.
+void ContractionEmitter::moveToTotals(const Task &task, const Poly &number) {
+  Lanes whole{b.vectorWidth, {}};
+  auto move = [&] {
+    b.loop(totalRows * width / b.vectorWidth, [&](const Poly &i) {
+      Poly position = i * b.vectorWidth;
+      Value sum = b.load(task.sums, position, 1, whole);
+      Value total = b.toDouble(sum);
+      total = b.ifLess(
+          blocksPerTotal, number,
+          [&] {
+            return Values{
+                b.add(total, b.load(task.totals, position, 1, whole))};
+          },
+          [&] { return Values{total}; })[0];
+      b.store(total, task.totals, position, 1, whole);
+      sum = b.ifLess(
+          number + 1, depthBlocks,
+          [&] { return Values{b.constantLike(sum, 0)}; },
+          [&] {
+            return Values{arith::TruncFOp::create(b, sum.getType(), total)};
+          })[0];
+      b.store(sum, task.sums, position, 1, whole);
+    });
+    return Values();
+  };
+  Poly untilDue =
+      b.min(number - b.floorDiv(number, blocksPerTotal) * blocksPerTotal,
+            depthBlocks - 1 - number);
+  b.ifLess(b.max(untilDue, blocksPerTotal - number), 1, move,
+           [] { return Values(); });
 }
 
 void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
@@ -373,6 +433,9 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
       panelStride ? 0 : (blockDepth + b.vectorWidth) * width * elementBytes;
   if (scratch)
     task.sums = b.viewAs(scratch, packedBytes, nest.init.getType());
+  if (totalRows != 0)
+    task.totals = b.viewAs(
+        scratch, packedBytes + sumRows * width * elementBytes, b.getF64Type());
 
   Polys blockSpace;
   for (unsigned loop = nest.numParallel; loop < cutLoop; ++loop)
@@ -406,6 +469,8 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
                        packed, width);
       block.panel = {packed, 0, getRowMajorStrides(block.extents, width)};
     }
+    if (totalRows != 0)
+      moveToTotals(task, number);
     emitTiles(task, block);
   });
 }
@@ -427,11 +492,7 @@ void ContractionEmitter::emit() {
   if (panelsOutermost)
     std::swap(space.back(), space[space.size() - 2]);
 
-  Poly scratchRows =
-      depthBlocks != 1
-          ? rowBlocks.size.getConstant().value_or(mostTiles) * tileRows
-      : spillsForEpilogue ? tileRows
-                          : 0;
+  Poly scratchRows = sumRows + 2 * totalRows;
   if (!panelStride)
     scratchRows += blockDepth + b.vectorWidth;
   Poly cost =
@@ -441,7 +502,7 @@ void ContractionEmitter::emit() {
     Poly panel = point.pop_back_val(), rowBlock = point.pop_back_val();
     if (panelsOutermost)
       std::swap(panel, rowBlock);
-    Task task{Polys(nest.numParallel), 0, tiles, {}, {}};
+    Task task{Polys(nest.numParallel), 0, tiles, {}, {}, {}};
     for (auto [loop, coordinate] : llvm::zip_equal(batchLoops, point))
       task.origin[loop] = coordinate;
     // Spreading the remainder keeps the threads' shares equal.

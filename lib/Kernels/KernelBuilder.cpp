@@ -231,6 +231,17 @@ Value KernelBuilder::widen(Value x) {
                                x);
 }
 
+Value KernelBuilder::toDouble(Value x) {
+  return arith::ExtFOp::create(*this, withElement(x.getType(), getF64Type()),
+                               x);
+}
+
+Value KernelBuilder::add(Value x, Value y) {
+  if (isa<FloatType>(getElementTypeOrSelf(x)))
+    return arith::AddFOp::create(*this, x, y);
+  return arith::AddIOp::create(*this, x, y);
+}
+
 Value KernelBuilder::multiplyAdd(Value x, Value y, Value z) {
   return vector::FMAOp::create(*this, x, y, z);
 }

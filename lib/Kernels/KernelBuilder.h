@@ -94,6 +94,9 @@ public:
   /// `x` as `f32`, if it is a narrower float.
   mlir::Value widen(mlir::Value x);
 
+  mlir::Value toDouble(mlir::Value x);
+  /// Of floats or of integers.
+  mlir::Value add(mlir::Value x, mlir::Value y);
   /// `x * y + z`, for vectors. It is fused if the target has that.
   mlir::Value multiplyAdd(mlir::Value x, mlir::Value y, mlir::Value z);
 

@@ -6,6 +6,8 @@
 
 #include "Generators.h"
 
+#include "onnxcc/Analysis/Structure.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -47,22 +49,39 @@ static Value loadElement(KernelBuilder &b, Value tensor, AffineMap map,
   return getUniformElement(b, tensor);
 }
 
-static void resolveInBody(KernelBuilder &b, Operation *op, ValueRange indices) {
-  Value replacement;
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPoint(op);
-  if (auto index = dyn_cast<linalg::IndexOp>(op)) {
-    replacement = indices[index.getDim()];
-  } else if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    Value buffer = findMemRef(extract.getTensor());
-    replacement = buffer
-                      ? memref::LoadOp::create(b, buffer, extract.getIndices())
-                      : getUniformElement(b, extract.getTensor());
-  } else {
-    return;
-  }
-  op->getResult(0).replaceAllUsesWith(replacement);
-  op->erase();
+/// What an op of the body gives, if it reads a position or a tensor.
+static Value resolve(KernelBuilder &b, Operation &op, const IRMapping &mapping,
+                     ValueRange indices) {
+  if (auto index = dyn_cast<linalg::IndexOp>(op))
+    return indices[index.getDim()];
+  auto extract = dyn_cast<tensor::ExtractOp>(op);
+  if (!extract)
+    return {};
+  Value buffer = findMemRef(extract.getTensor());
+  if (!buffer)
+    return getUniformElement(b, extract.getTensor());
+  Values position;
+  for (Value index : extract.getIndices())
+    position.push_back(mapping.lookupOrDefault(index));
+  return memref::LoadOp::create(b, buffer, position);
+}
+
+/// Adds a `term` to `total` at each point of the loops that `indices` lacks.
+static Value addUp(KernelBuilder &b, ArrayRef<Poly> extents, Values &indices,
+                   Value total, function_ref<Value()> term) {
+  Value *missing = llvm::find(indices, Value());
+  if (missing == indices.end())
+    return b.add(total, term());
+  auto loop = affine::AffineForOp::create(
+      b, ValueRange(), b.getConstantAffineMap(0),
+      b.index(extents[missing - indices.begin()]), b.getSymbolIdentityMap(), 1,
+      total, [](OpBuilder &, Location, Value, ValueRange) {});
+  b.buildIn(loop.getBody(), [&] {
+    *missing = loop.getInductionVar();
+    affine::AffineYieldOp::create(
+        b, addUp(b, extents, indices, loop.getRegionIterArgs()[0], term));
+  });
+  return loop.getResult(0);
 }
 
 LogicalResult onnxcc::emitPlainLoops(KernelBuilder &b, GenericOp op) {
@@ -81,23 +100,59 @@ LogicalResult onnxcc::emitPlainLoops(KernelBuilder &b, GenericOp op) {
     });
 
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  buildLoops(b, extents, [&](ValueRange indices) {
+  // Gives what the body yields, if `current` is the result's element.
+  auto runBody = [&](ValueRange indices, Value current) {
     IRMapping mapping;
-    for (auto [operand, argument, map] : llvm::zip_equal(
-             op->getOpOperands(), op.getBody()->getArguments(), maps))
+    mapping.map(op.getBody()->getArguments().back(), current);
+    for (auto [input, argument, map] :
+         llvm::zip(op.getInputs(), op.getBody()->getArguments(), maps))
       if (!argument.use_empty())
-        mapping.map(argument,
-                    loadElement(b,
-                                op.isDpsInit(&operand) ? result : operand.get(),
-                                map, indices));
-    SmallVector<Operation *> copies;
-    for (Operation &inner : op.getBody()->without_terminator())
-      copies.push_back(b.clone(inner, mapping));
+        mapping.map(argument, loadElement(b, input, map, indices));
+    for (Operation &inner : op.getBody()->without_terminator()) {
+      if (Value known = resolve(b, inner, mapping, indices)) {
+        mapping.map(inner.getResult(0), known);
+        continue;
+      }
+      b.clone(inner, mapping)->walk([&](Operation *nested) {
+        OpBuilder::InsertionGuard guard(b);
+        b.setInsertionPoint(nested);
+        if (Value known = resolve(b, *nested, IRMapping(), indices)) {
+          nested->getResult(0).replaceAllUsesWith(known);
+          nested->erase();
+        }
+      });
+    }
+    return mapping.lookupOrDefault(op.getBody()->back().getOperand(0));
+  };
+
+  unsigned numParallel = maps.back().getNumResults();
+  if (!isFloatSum(op) || numParallel == extents.size() ||
+      !maps.back().isProjectedPermutation()) {
+    buildLoops(b, extents, [&](ValueRange indices) {
+      Value current = op.getBody()->getArguments().back().use_empty()
+                          ? Value()
+                          : loadElement(b, result, maps.back(), indices);
+      affine::AffineStoreOp::create(b, runBody(indices, current), output,
+                                    maps.back(), indices);
+    });
+    return success();
+  }
+
+  // The bounds of affine loops are computed outside them.
+  for (const Poly &extent : extents)
+    b.index(extent);
+  // A sum is kept in a double, to which each run of the body adds one term.
+  buildLoops(b, readExtents(result), [&](ValueRange position) {
+    Values indices(extents.size());
+    for (auto [axis, index] : llvm::enumerate(position))
+      indices[maps.back().getDimPosition(axis)] = index;
+    Value start = affine::AffineLoadOp::create(b, output, position);
+    Value total = addUp(b, extents, indices, b.toDouble(start), [&] {
+      return b.toDouble(runBody(indices, b.constantLike(start, -0.0)));
+    });
     affine::AffineStoreOp::create(
-        b, mapping.lookupOrDefault(op.getBody()->back().getOperand(0)), output,
-        maps.back(), indices);
-    for (Operation *copy : copies)
-      copy->walk([&](Operation *inner) { resolveInBody(b, inner, indices); });
+        b, arith::TruncFOp::create(b, start.getType(), total), output,
+        position);
   });
   return success();
 }

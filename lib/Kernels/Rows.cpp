@@ -42,18 +42,19 @@ static Value combineLanes(KernelBuilder &b, Operation *combiner, Value value) {
   return vector::ExtractOp::create(b, value, 0);
 }
 
-/// Visits the loops of `nest` after those of `row`, the last one in vectors.
-static void forEachChunk(KernelBuilder &b, const Nest &nest, ArrayRef<Poly> row,
+/// Visits a box of the loops after those of `row`, the last one in vectors.
+static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
+                         ArrayRef<Poly> starts, ArrayRef<Poly> sizes,
                          int64_t unroll, Values &carried,
                          function_ref<void(const Site &, size_t)> body) {
-  ArrayRef<Poly> inner = ArrayRef(nest.extents).drop_front(row.size());
-  unsigned last = nest.extents.size() - 1;
-  b.loops(inner.drop_back(), carried, [&](const Polys &middle) {
-    b.vectorLoop(inner.back(), unroll, carried, [&](ArrayRef<Chunk> chunks) {
+  unsigned last = row.size() + sizes.size() - 1;
+  b.loops(sizes.drop_back(), carried, [&](const Polys &middle) {
+    b.vectorLoop(sizes.back(), unroll, carried, [&](ArrayRef<Chunk> chunks) {
       for (auto [number, chunk] : llvm::enumerate(chunks)) {
         Site site{Polys(row), last, chunk.lanes};
-        site.point.append(middle);
-        site.point.push_back(chunk.start);
+        for (auto [start, offset] : llvm::zip(starts, middle))
+          site.point.push_back(start + offset);
+        site.point.push_back(starts.back() + chunk.start);
         body(site, number);
       }
     });
@@ -69,19 +70,25 @@ static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
     count = std::clamp<int64_t>(*length / b.vectorWidth / 2, 1, count);
   std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
   assert(neutral && "each combiner has a neutral element");
-  Values sums(count, b.splat(arith::ConstantOp::create(b, *neutral),
-                             {b.vectorWidth, {}}));
-  forEachChunk(b, nest, row, count, sums, [&](const Site &site, size_t number) {
-    Value &sum = sums[number];
-    Value next = emitReductionStep(b, nest, site, sum);
-    sum = site.lanes.mask
-              ? arith::SelectOp::create(b, site.lanes.mask, next, sum)
-              : next;
-  });
-  for (size_t i = 0; i + 1 < sums.size(); i += 2)
-    sums.push_back(combine(b, combiner, sums[i], sums[i + 1]));
-  return combine(b, combiner, nest.init,
-                 combineLanes(b, combiner, sums.back()));
+  Value nothing =
+      b.splat(arith::ConstantOp::create(b, *neutral), {b.vectorWidth, {}});
+  Values total = {nothing};
+  auto reduceBox = [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
+    Values sums(count, nothing);
+    forEachChunk(b, row, starts, sizes, count, sums,
+                 [&](const Site &site, size_t number) {
+                   Value &sum = sums[number];
+                   Value next = emitReductionStep(b, nest, site, sum);
+                   sum = site.lanes.mask ? arith::SelectOp::create(
+                                               b, site.lanes.mask, next, sum)
+                                         : next;
+                 });
+    for (size_t i = 0; i + 1 < sums.size(); i += 2)
+      sums.push_back(combine(b, combiner, sums[i], sums[i + 1]));
+    total = {sums.back()};
+  };
+  forEachReductionBox(b, nest, b.vectorWidth, total, reduceBox);
+  return combine(b, combiner, nest.init, combineLanes(b, combiner, total[0]));
 }
 
 static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
@@ -89,7 +96,8 @@ static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
   Nest nest(tensors, op);
   nest.coalesce(row.size());
   Site whole{Polys(row), 0, {}};
-  bool scalar = nest.extents.size() == row.size();
+  ArrayRef<Poly> inner = ArrayRef(nest.extents).drop_front(row.size());
+  bool scalar = inner.empty();
   Values none;
   if (nest.reduction.block)
     emitEpilogue(b, nest, whole,
@@ -98,9 +106,9 @@ static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
   else if (scalar)
     emitEpilogue(b, nest, whole);
   else
-    forEachChunk(b, nest, row, 1, none, [&](const Site &site, size_t) {
-      emitEpilogue(b, nest, site);
-    });
+    forEachChunk(
+        b, row, Polys(inner.size()), inner, 1, none,
+        [&](const Site &site, size_t) { emitEpilogue(b, nest, site); });
 }
 
 void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,

@@ -24,28 +24,29 @@ static void emitTile(KernelBuilder &b, const Nest &nest, ArrayRef<Site> sites) {
     return;
   }
   Values sums(sites.size(), b.splat(nest.init, sites.front().lanes));
-  auto step = [&](ArrayRef<Poly> taps) {
-    for (auto [site, sum] : llvm::zip_equal(sites, sums)) {
-      Site tap = site;
-      tap.point.append(taps.begin(), taps.end());
-      sum = emitReductionStep(b, nest, tap, sum);
-    }
-  };
-  constexpr int64_t maxUnrolledTaps = 7;
-  ArrayRef<Poly> extents = nest.getReductionExtents();
-  std::optional<int64_t> inner =
-      extents.empty() ? std::nullopt : extents.back().getConstant();
-  if (!inner || *inner > maxUnrolledTaps) {
-    b.loops(extents, sums, step);
-  } else {
-    b.loops(extents.drop_back(), sums, [&](Polys taps) {
+  auto reduceBox = [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
+    auto step = [&](ArrayRef<Poly> taps) {
+      for (auto [site, sum] : llvm::zip_equal(sites, sums)) {
+        Site tap = site;
+        for (auto [start, offset] : llvm::zip_equal(starts, taps))
+          tap.point.push_back(start + offset);
+        sum = emitReductionStep(b, nest, tap, sum);
+      }
+    };
+    constexpr int64_t maxUnrolledTaps = 7;
+    std::optional<int64_t> inner =
+        sizes.empty() ? std::nullopt : sizes.back().getConstant();
+    if (!inner || *inner > maxUnrolledTaps)
+      return b.loops(sizes, sums, step);
+    b.loops(sizes.drop_back(), sums, [&](Polys taps) {
       taps.emplace_back();
       for (int64_t tap = 0; tap < *inner; ++tap) {
         taps.back() = tap;
         step(taps);
       }
     });
-  }
+  };
+  forEachReductionBox(b, nest, 1, sums, reduceBox);
   for (auto [site, sum] : llvm::zip_equal(sites, sums))
     emitEpilogue(b, nest, site, sum);
 }

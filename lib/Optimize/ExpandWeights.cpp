@@ -41,6 +41,7 @@ static bool readsPacked(OpOperand &use) {
 static bool isPackable(core::DequantizeOp op) {
   constexpr int64_t widestVector = 16;
   return getBlockSize(op) % widestVector == 0 &&
+         getBlockSize(op) <= sumBlockTerms &&
          llvm::all_of(op->getUses(), readsPacked) &&
          llvm::all_of(op->getOperands(), [](Value operand) {
            return operand.getDefiningOp<arith::ConstantOp>();

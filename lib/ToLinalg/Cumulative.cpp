@@ -43,9 +43,10 @@ template <typename Op> static void lowerCumulative(Op op, Lowering &l) {
       });
     });
   };
+  // In doubles, a long row's sums do not drift.
+  Type type = isa<FloatType>(x.type) && !multiplies ? l.b.getF64Type() : x.type;
   l.setResult(l.sequential(
-      x, {l.empty(x.shape, x.type), l.empty({inner}, getComputeType(x.type))},
-      accumulate)[0]);
+      x, {l.empty(x.shape, x.type), l.empty({inner}, type)}, accumulate)[0]);
 }
 
 void onnxcc::to_linalg::populateCumulativeLowerings(Lowerings &table) {

@@ -6,6 +6,8 @@
 
 #include "Families.h"
 #include "Gather.h"
+
+#include "onnxcc/Analysis/Structure.h"
 #include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
 using namespace mlir;
@@ -26,11 +28,22 @@ static void update(const Buffer &data, Scalars at, Scalar value,
     data.store(reduction == "add" ? old + value : old * value, at);
 }
 
+/// The data that `count` updates at most go into, for each element. Long sums
+/// are taken in doubles, so that they do not drift.
+static Tensor getStart(Lowering &l, const Tensor &data, StringRef reduction,
+                       Dim count) {
+  return reduction == "add" && data.type.isF32() &&
+                 !(count <= sumBlockTerms).isTrue()
+             ? l.convert(data, l.b.getF64Type())
+             : data;
+}
+
 static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
   Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
   auto axis = l.getPlan<int64_t>();
   if (!isChecked(l, op.getIndices()))
     checkIndices(l, indices, data.shape[axis]);
+  data = getStart(l, data, op.getReduction(), indices.shape[axis]);
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
     l.forEach(indices.shape, [&](Scalars from) {
       SmallVector<Scalar> to(from);
@@ -47,6 +60,8 @@ static void lowerScatterND(ScatterNDOp op, Lowering &l) {
   ArrayRef<Dim> sizes = ArrayRef(data.shape).take_front(l.getPlan<int64_t>());
   if (!isChecked(l, op.getIndices()))
     checkTuples(l, indices, sizes);
+  data = getStart(l, data, op.getReduction(),
+                  product(ArrayRef(indices.shape).drop_back()));
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
     l.forEach(ArrayRef(indices.shape).drop_back(), [&](Scalars outer) {
       SmallVector<Scalar> from(outer), to;

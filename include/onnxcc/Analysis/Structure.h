@@ -63,6 +63,13 @@ inline int64_t getGroupSize(GroupKind kind) {
 /// The associative op that adds one element to a reduction's result, if any.
 mlir::Operation *getCombiner(mlir::linalg::GenericOp op);
 
+/// Whether `op` adds up `f32`s, whose rounding errors grow with their number.
+bool isFloatSum(mlir::linalg::GenericOp op);
+
+/// Such sums start anew after about this many terms. Half as many again still
+/// round by less than 1e-4 of their magnitudes.
+inline constexpr int64_t sumBlockTerms = 1024;
+
 /// An affine expression as `constant + sum(coefficients[i] * d_i)`.
 struct LinearForm {
   llvm::SmallVector<int64_t> coefficients;
