@@ -37,20 +37,26 @@ Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
   if (!unpack)
     return;
 
-  const Access &stored = tensors.lookup(unpack.getSource());
-  ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
-  SmallVector<int64_t> strides = computeSuffixProduct(shape);
   AffineMap map = op.getIndexingMapsArray()[input];
-  Access access{stored.buffer, stored.offset, Polys(op.getNumLoops())};
-  const int64_t *stride = strides.begin();
-  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
-    if (loop + 1 == nest.numParallel)
-      panelStride = *stride++;
-    else if (map.isFunctionOfDim(loop) && !unpack.getWinograd())
-      access.strides[loop] = *stride++;
-  }
+  auto findPanels = [&](TypedValue<RankedTensorType> panels, bool byLoop) {
+    const Access &stored = tensors.lookup(panels);
+    SmallVector<int64_t> strides =
+        computeSuffixProduct(panels.getType().getShape());
+    Access access{stored.buffer, stored.offset, Polys(op.getNumLoops())};
+    const int64_t *stride = strides.begin();
+    for (unsigned loop = 0; loop < op.getNumLoops(); ++loop)
+      if (loop + 1 == nest.numParallel || (map.isFunctionOfDim(loop) && byLoop))
+        access.strides[loop] = *stride++;
+    return access;
+  };
+  if (unpack.getDirect())
+    direct = findPanels(unpack.getDirect(), /*byLoop=*/true);
+  Access access = findPanels(unpack.getSource(), !unpack.getWinograd());
+  panelStride =
+      std::exchange(access.strides[nest.numParallel - 1], 0).getConstant();
   access.offset = access.at(tensors.getBox(op.getResult(0)).starts);
+  ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
   width = shape.back();
-  weightBytes = computeProduct(shape) * getElementBytes(stored.buffer.element);
+  weightBytes = computeProduct(shape) * getElementBytes(access.buffer.element);
   nest.reduction.reads.emplace_back(Value(), access);
 }

@@ -37,6 +37,9 @@ struct Product {
   std::optional<int64_t> panelStride;
   int64_t width = 0;
   int64_t weightBytes = 0;
+  /// If those are Winograd's transform: the filters themselves. The last
+  /// parallel loop counts their panels.
+  Access direct;
 };
 
 } // namespace onnxcc

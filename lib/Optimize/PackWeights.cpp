@@ -114,6 +114,29 @@ static void transformFilters(const Winograd &plan, ArrayRef<int64_t> shape,
   }
 }
 
+/// Whether the filters along `axis` lose nothing by Winograd's transform. Those
+/// of whole numbers would lose their exact sums, and huge ones might overflow.
+static bool canTransform(const ConstantData &data, ArrayRef<int64_t> shape,
+                         unsigned axis) {
+  constexpr float largest = 1e12;
+  ArrayRef<char> bytes = data.getBytes();
+  int64_t run = computeProduct(shape.drop_front(axis + 1));
+  llvm::BitVector isUsed(shape[axis]), hasFraction(shape[axis]);
+  for (size_t i = 0; i < bytes.size() / sizeof(float); ++i) {
+    float weight = 0;
+    std::memcpy(&weight, &bytes[i * sizeof(float)], sizeof(float));
+    if (!(std::abs(weight) <= largest))
+      return false;
+    if (weight == 0)
+      continue;
+    size_t filter = i / run % shape[axis];
+    isUsed.set(filter);
+    if (!hasFraction[filter] && weight != std::trunc(weight))
+      hasFraction.set(filter);
+  }
+  return isUsed == hasFraction;
+}
+
 /// The number of results that share each column of the weights.
 static int64_t countRows(GenericOp op, AffineMap weights) {
   SmallVector<int64_t> extents = getLoopExtents(op);
@@ -140,7 +163,7 @@ void PackWeightsPass::packQuantized(OpOperand &operand,
       arith::ConstantOp::create(b, weights.getLoc(), cast<TypedAttr>(panels));
   b.setInsertionPoint(operand.getOwner());
   operand.set(core::UnpackOp::create(b, weights.getLoc(), weights.getType(),
-                                     source, nullptr,
+                                     source, nullptr, nullptr,
                                      b.getDenseI64ArrayAttr(layout.toList())));
   for (Value part : weights->getOperands())
     originals.insert(part.getDefiningOp());
@@ -165,6 +188,10 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
   int64_t columns = extents[column];
   std::optional<Winograd> plan =
       winograd ? Winograd::choose(op, target) : std::nullopt;
+  if (plan && !canTransform(*data, attr.getShapedType().getShape(),
+                            *map.getResultPosition(
+                                getAffineDimExpr(column, &getContext()))))
+    plan.reset();
   int64_t rows = plan ? plan->estimateTiles(op) : countRows(op, map);
   GroupKind kind = getGroupKind(op);
   int64_t group = getGroupSize(kind);
@@ -214,30 +241,41 @@ void PackWeightsPass::pack(GenericOp op, const TargetInfo &target) {
       shape, group > 1
                  ? b.getIntegerType(group * element.getIntOrFloatBitWidth())
                  : element);
+  auto createPanels = [&](RankedTensorType packedType,
+                          function_ref<void(MutableArrayRef<char>)> fill) {
+    ElementsAttr &panels =
+        packed[{attr, packedType, b.getDenseI64ArrayAttr(strides)}];
+    if (!panels)
+      panels = createConstant(packedType, fill);
+    return arith::ConstantOp::create(b, constant.getLoc(),
+                                     cast<TypedAttr>(panels));
+  };
+  arith::ConstantOp direct,
+      source = createPanels(
+          type, [&](MutableArrayRef<char> bytes) { copy(bytes.data()); });
+
   DenseI64ArrayAttr tile;
   if (plan) {
-    type = type.clone(
-        {shape.front(), plan->getPoints(), extents[plan->channelLoop], width});
     tile = b.getDenseI64ArrayAttr(llvm::map_to_vector(
         plan->axes, [](const WinogradAxis &axis) { return axis.results; }));
     for (const WinogradAxis &axis : plan->axes)
       strides.append({axis.results, axis.tapLoop});
+    direct = source;
+    source = createPanels(type.clone({shape.front(), plan->getPoints(),
+                                      extents[plan->channelLoop], width}),
+                          [&](MutableArrayRef<char> bytes) {
+                            std::vector<float> filters(computeProduct(shape));
+                            copy(reinterpret_cast<char *>(filters.data()));
+                            transformFilters(
+                                *plan, shape, filters.data(),
+                                reinterpret_cast<float *>(bytes.data()));
+                          });
   }
-  ElementsAttr &panels = packed[{attr, type, b.getDenseI64ArrayAttr(strides)}];
-  if (!panels)
-    panels = createConstant(type, [&](MutableArrayRef<char> bytes) {
-      if (!plan)
-        return copy(bytes.data());
-      std::vector<float> filters(computeProduct(shape));
-      copy(reinterpret_cast<char *>(filters.data()));
-      transformFilters(*plan, shape, filters.data(),
-                       reinterpret_cast<float *>(bytes.data()));
-    });
-  Value source =
-      arith::ConstantOp::create(b, constant.getLoc(), cast<TypedAttr>(panels));
+
   b.setInsertionPoint(op);
   operand.set(core::UnpackOp::create(b, constant.getLoc(), constant.getType(),
-                                     source, tile, nullptr));
+                                     source, direct ? direct : Value(), tile,
+                                     nullptr));
   originals.insert(constant);
 }
 

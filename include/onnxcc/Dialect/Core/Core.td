@@ -131,14 +131,19 @@ def Core_UnpackOp : Core_Op<"unpack", [Pure]> {
     contraction that uses it reads them. The op itself runs no code.
 
     With `winograd`, the source holds the transform of a convolution's filters
-    for tiles of that many results, given for each parallel loop. With `blocks`,
-    it holds quantized weights, as `Analysis/BlockLayout.h` describes.
+    for tiles of that many results, given for each parallel loop, and `direct`
+    the filters themselves, for tiles that are not safe to transform. With
+    `blocks`, the source holds quantized weights, as `Analysis/BlockLayout.h` describes.
   }];
   let arguments = (ins AnyStaticShapeTensor:$source,
+                       Optional<AnyStaticShapeTensor>:$direct,
                        OptionalAttr<DenseI64ArrayAttr>:$winograd,
                        OptionalAttr<DenseI64ArrayAttr>:$blocks);
   let results = (outs AnyStaticShapeTensor:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let assemblyFormat = [{
+    $source (`direct` `(` $direct^ `:` type($direct) `)`)? attr-dict `:`
+    type($source) `to` type($result)
+  }];
 }
 
 //===----------------------------------------------------------------------===//
