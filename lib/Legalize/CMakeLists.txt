@@ -10,6 +10,7 @@ onnxcc_add_library(OnnxccLegalize
   Node.cpp
   Operators.cpp
   Passes.cpp
+  Rounding.cpp
   ScalarBody.cpp
   Schema.cpp
   Unsupported.cpp

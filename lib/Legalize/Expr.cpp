@@ -58,6 +58,13 @@ Expr Expr::like(Operand number) const {
 }
 
 Expr Expr::cast(Type elementType) const {
+  if (!onnx::isHalf(elementType) || elementType == getElementType())
+    return round(elementType);
+  return toFloat().apply("Narrow", {},
+                         {{"to", onnx::getElementTypeCode(elementType)}});
+}
+
+Expr Expr::round(Type elementType) const {
   return apply("Cast", {}, {{"to", onnx::getElementTypeCode(elementType)}});
 }
 

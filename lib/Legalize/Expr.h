@@ -72,7 +72,9 @@ public:
              Attrs attrs = {}) const;
   /// A scalar of this element type.
   Expr like(Operand number) const;
+  /// A 16-bit float keeps the precision of `float`, unless `round` gives it.
   Expr cast(mlir::Type elementType) const;
+  Expr round(mlir::Type elementType) const;
   Expr castLike(Expr other) const { return cast(other.getElementType()); }
   Expr toInt64() const;
   Expr toFloat() const;

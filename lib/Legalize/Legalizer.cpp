@@ -164,7 +164,8 @@ void Legalizer::read(Operation *op, Frame &frame, Node &node) {
     node.type = schema->getType();
     node.version = schema->getVersion();
     graphNames = schema->getGraphNames();
-  } else if (isa<onnx::AppendOp, onnx::DequantizeBlocksOp>(op)) {
+  } else if (isa<onnx::AppendOp, onnx::DequantizeBlocksOp, onnx::NarrowOp>(
+                 op)) {
     node.type = op->getName().stripDialect();
     node.version = Node::newest;
   } else {
@@ -221,6 +222,7 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
     return std::nullopt;
 
   Node node(*this, frame.locate(op));
+  node.isHidden = frame.isHidden;
   read(op, frame, node);
   if (node.hasFailed())
     return std::nullopt;
@@ -229,6 +231,9 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
       return inlineCall(node, function, /*isHidden=*/false);
   if (llvm::any_of(node.inputs, [](Expr x) { return isUnknown(x.getValue()); }))
     return std::nullopt;
+
+  if (auto generic = dyn_cast<onnx::NodeOp>(op))
+    skipRounding(generic, node);
 
   // In old opsets, the mere presence of an output can change the meaning.
   if (std::optional<Schema> schema = Schema::find(node.domain, node.type);

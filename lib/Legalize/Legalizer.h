@@ -29,6 +29,10 @@ bool isAssertion(mlir::Operation *op);
 /// True for a result of a node that could not be legalized.
 bool isUnknown(mlir::Value value);
 
+/// Makes `node`, which was read from `op`, take its inputs from before a Cast
+/// to `float16`, where ONNX Runtime does.
+void skipRounding(onnx::NodeOp op, Node &node);
+
 /// The functions that a model defines.
 class LocalFunctions {
 public:

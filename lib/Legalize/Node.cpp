@@ -264,6 +264,8 @@ Expr Node::constant(ElementsAttr value) {
 Expr Node::scalar(Operand number, Type elementType) {
   if (const auto *expr = std::get_if<Expr>(&number.value))
     return expr->cast(elementType);
+  if (onnx::isHalf(elementType))
+    return scalar(number, getTypes().getF32Type()).cast(elementType);
   const auto *whole = std::get_if<int64_t>(&number.value);
   double real =
       whole ? static_cast<double>(*whole) : std::get<double>(number.value);

@@ -52,6 +52,8 @@ public:
   llvm::StringRef domain;
   llvm::StringRef type;
   int64_t version = 0;
+  /// Whether it is from one of the standard's own function bodies.
+  bool isHidden = false;
   Exprs inputs;
   /// What the model declares: a type, `!onnx.unknown`, or `none` if skipped.
   llvm::SmallVector<mlir::Type> outputs;

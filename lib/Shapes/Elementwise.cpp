@@ -11,6 +11,7 @@
 
 #include "Rules.h"
 
+#include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/Ops/Logical.h"
 #include "onnxcc/Dialect/ONNX/Ops/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/NN.h"
@@ -223,6 +224,26 @@ static LogicalResult inferCast(CastOp op, Inference &s) {
   return success();
 }
 
+static LogicalResult inferNarrow(NarrowOp op, Inference &s) {
+  Facts x = s.get(op.getInput());
+  FailureOr<Type> to = s.getElementType(op.getTo(), "to");
+  if (failed(to))
+    return failure();
+  if (!x.elementType.isF32() || !isHalf(*to))
+    return s.error() << "converts " << describeType(x.elementType) << " to "
+                     << describeType(*to) << ", expected float to 16 bits";
+  if (failed(s.setResult(x.shape, *to)))
+    return failure();
+  if (x.contents)
+    s.setContents([&](ArrayRef<int64_t> index) {
+      double value = decodeFloat(x.at(index));
+      return FloatAttr::get(*to, value).getValueAsDouble() == value
+                 ? x.at(index)
+                 : Dim::invalid();
+    });
+  return success();
+}
+
 static unsigned getStoredBits(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return 2 * getStoredBits(complex.getElementType());
@@ -271,6 +292,7 @@ void onnxcc::populateElementwiseRules(ShapeRules &rules) {
   rules.add<ClipOp, inferClip>();
   rules.add<DropoutOp, inferDropout>();
   rules.add<GeluOp, inferGelu>();
+  rules.add<NarrowOp, inferNarrow>();
   rules.add<PReluOp, inferPRelu>();
   rules.add<WhereOp, inferWhere>();
 }

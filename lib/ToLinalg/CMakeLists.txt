@@ -11,6 +11,7 @@ onnxcc_add_library(OnnxccToLinalg
   Gather.cpp
   Generator.cpp
   Generics.cpp
+  Halves.cpp
   Lookup.cpp
   Loops.cpp
   LowerToLinalg.cpp

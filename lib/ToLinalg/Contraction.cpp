@@ -7,6 +7,7 @@
 #include "Contraction.h"
 #include "Families.h"
 
+#include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/Ops/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
@@ -24,10 +25,11 @@ Scalar onnxcc::to_linalg::multiply(Scalars x) {
   return first * widen(x[1]);
 }
 
-/// Whether `tensor` is a constant, or some of one's elements in another order.
+/// Whether `tensor` is a constant, or some of one's elements in another order
+/// or type.
 static bool isWeight(Value tensor) {
   Operation *op = tensor.getDefiningOp();
-  if (op && llvm::is_contained({"Reshape", "Slice", "Transpose"},
+  if (op && llvm::is_contained({"Cast", "Reshape", "Slice", "Transpose"},
                                op->getName().stripDialect()))
     return isWeight(op->getOperand(0));
   return isa_and_nonnull<ConstantOp>(op);
@@ -35,20 +37,17 @@ static bool isWeight(Value tensor) {
 
 std::pair<Tensor, Tensor> onnxcc::to_linalg::getFactors(Lowering &l, Value x,
                                                         Value weights) {
-  auto isHalf = [](Value tensor) {
-    return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(tensor));
-  };
-  bool isSingle = getElementTypeOrSelf(x).isF32();
+  Type type = getElementTypeOrSelf(x);
   if (auto cast = weights.getDefiningOp<CastOp>();
-      cast && isSingle && isHalf(cast.getInput()) && isWeight(cast.getInput()))
+      cast && type.isF32() && isHalf(getElementTypeOrSelf(cast.getInput())))
     weights = cast.getInput();
-  if (!isWeight(weights) || !(isSingle || isHalf(x)))
+  if (!isWeight(weights) || !(type.isF32() || isHalf(type)))
     return {l.getWidened(x), l.getWidened(weights)};
-  if (l.roundsProducts && isSingle)
+  if (l.roundsProducts && type.isF32())
     return {l.convert(l.get(x), l.b.getBF16Type()),
-            l.convert(l.get(weights), l.b.getBF16Type())};
-  return {getElementTypeOrSelf(x).isBF16() ? l.get(x) : l.getWidened(x),
-          l.get(weights)};
+            l.convert(l.getStored(weights), l.b.getBF16Type())};
+  return {type.isBF16() ? l.getStored(x) : l.getWidened(x),
+          l.getStored(weights)};
 }
 
 /// `x` as an operand of a product over `batch`, with its last axes at `last`.

@@ -24,7 +24,11 @@ static Type getCarriedType(Lowering &l, Value value) {
 
 /// `value`, lowered, as the carried type `type`.
 static Value carry(Lowering &l, Value value, Type type) {
-  return l.castTo(l.get(value).value, cast<ShapedType>(type).getShape());
+  auto carried = cast<ShapedType>(type);
+  Tensor tensor = l.getStored(value);
+  if (carried.getElementType().isF32())
+    tensor = l.convert(tensor, carried.getElementType());
+  return l.castTo(tensor.value, carried.getShape());
 }
 
 /// Lowers the ops of `block`, and gives what it yields.
@@ -205,7 +209,8 @@ static void lowerLoop(LoopOp op, Lowering &l) {
       next.push_back(carry(l, value, state[next.size()].getType()));
     state = state.drop_front(next.size());
     for (const Stack &stack : stacks)
-      next.append(stack.append(state, l.get((*yielded)[stack.getResult() + 1]),
+      next.append(stack.append(state,
+                               l.getStored((*yielded)[stack.getResult() + 1]),
                                iteration == 0));
     scf::YieldOp::create(l.b, l.b.getLoc(), next);
   }

@@ -117,7 +117,7 @@ static void lowerClip(ClipOp op, Lowering &l) {
 }
 
 static void lowerCast(CastOp op, Lowering &l) {
-  Tensor x = l.get(op.getInput());
+  Tensor x = l.getStored(op.getInput());
   Type target = l.getResultType();
   Rounding rounding = {op.getSaturate() != 0, op.getRoundMode()};
   if (x.type != target && (isa<StringType>(x.type) || isa<StringType>(target)))
@@ -248,4 +248,7 @@ void onnxcc::to_linalg::populateElementwiseLowerings(Lowerings &table) {
   table.add(lowerBitCast);
   table.add(lowerCast);
   table.add(lowerClip);
+  table.add<NarrowOp>([](Operation *op, Lowering &l) {
+    l.setResult(l.get(op->getOperand(0)));
+  });
 }

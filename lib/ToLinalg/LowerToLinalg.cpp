@@ -52,7 +52,7 @@ static LogicalResult lowerFunction(func::FuncOp function, bool bf16) {
   Block &source = function.front();
   auto block = std::make_unique<Block>();
   ShapeAnalysis analysis(function);
-  Lowering l(analysis, function.getLoc());
+  Lowering l(analysis, function);
   l.roundsProducts = bf16;
   Lowering::Scope scope(l);
   for (BlockArgument input : source.getArguments()) {

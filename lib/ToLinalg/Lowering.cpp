@@ -7,6 +7,7 @@
 #include "Families.h"
 
 #include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Locations.h"
@@ -19,8 +20,9 @@ using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::to_linalg;
 
-Lowering::Lowering(ShapeAnalysis &analysis, Location loc)
-    : b(loc, loc.getContext()), analysis(analysis) {
+Lowering::Lowering(ShapeAnalysis &analysis, Operation *function)
+    : b(function->getLoc(), function->getContext()), analysis(analysis),
+      halves(function) {
   // The rule of an op with regions looks at them before they are lowered.
   analysis.inferBlock = [&analysis](Block &block) {
     return success(
@@ -67,9 +69,22 @@ Tensor Lowering::getConstant(ElementsAttr attr) {
 }
 
 Facts Lowering::getFacts(Value value) {
-  if (isa<TensorType>(value.getType()))
-    return analysis.get(value);
-  return {{}, b.getI64Type(), std::nullopt};
+  if (!isa<TensorType>(value.getType()))
+    return {{}, b.getI64Type(), std::nullopt};
+  Facts facts = analysis.get(value);
+  if (halves.isWide(value))
+    facts.elementType = b.getF32Type();
+  return facts;
+}
+
+/// The element type in which the op at hand takes `operand`.
+Type Lowering::getOperandType(Value operand) {
+  auto tensor = dyn_cast<TensorType>(operand.getType());
+  if (!tensor)
+    return b.getI64Type();
+  Type type = tensor.getElementType();
+  return onnx::isHalf(type) && op && halves.readsWide(op) ? b.getF32Type()
+                                                          : type;
 }
 
 Value Lowering::createFromContents(const Facts &facts) {
@@ -84,6 +99,16 @@ Value Lowering::createFromContents(const Facts &facts) {
 }
 
 Tensor Lowering::get(Value operand) {
+  Hoisted hoisted(*this);
+  Tensor tensor = getStored(operand);
+  if (!tensor || tensor.type == getOperandType(operand))
+    return tensor;
+  // Within a body, the conversion is built in front of the body's op.
+  llvm::SaveAndRestore notInBody(outside, {});
+  return convert(tensor, getOperandType(operand));
+}
+
+Tensor Lowering::getStored(Value operand) {
   if (!isPresent(operand))
     return {};
   Hoisted hoisted(*this);
@@ -95,12 +120,12 @@ Tensor Lowering::get(Value operand) {
 }
 
 Tensor Lowering::getWidened(Value operand) {
-  Tensor tensor = get(operand);
+  Tensor tensor = getStored(operand);
   return tensor ? convert(tensor, getComputeType(tensor.type)) : tensor;
 }
 
 Scalar Lowering::getElement(Value operand, int64_t position) {
-  Tensor tensor = get(operand);
+  Tensor tensor = getStored(operand);
   SmallVector<Scalar> indices(tensor.rank());
   Scalar rest = index(position);
   for (int64_t axis = tensor.rank() - 1; axis >= 0; --axis) {
@@ -115,11 +140,11 @@ Scalar Lowering::getScalar(Value operand, int64_t position) {
   Facts facts = getFacts(operand);
   if (!facts.contents) {
     Hoisted hoisted(*this);
-    return getElement(operand, position);
+    return getElement(operand, position).to(getOperandType(operand));
   }
   Dim element = (*facts.contents)[position];
   if (isa<FloatType>(facts.elementType))
-    return constant(decodeFloat(element), facts.elementType);
+    return constant(decodeFloat(element), getOperandType(operand));
   if (element.isConstant())
     return constant(element.getConstant(), facts.elementType);
   return index(element).to(facts.elementType);

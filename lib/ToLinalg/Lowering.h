@@ -12,6 +12,7 @@
 #ifndef ONNXCC_LIB_TOLINALG_LOWERING_H
 #define ONNXCC_LIB_TOLINALG_LOWERING_H
 
+#include "Halves.h"
 #include "Scalar.h"
 
 #include "onnxcc/Shapes/Inference.h"
@@ -61,19 +62,23 @@ struct Buffer {
 
 class Lowering {
 public:
-  Lowering(ShapeAnalysis &analysis, mlir::Location loc);
+  Lowering(ShapeAnalysis &analysis, mlir::Operation *function);
 
   //===--------------------------------------------------------------------===//
   // The op at hand (Lowering.cpp)
   //===--------------------------------------------------------------------===//
 
-  /// An operand, or a null tensor if the node skips it.
+  /// An operand, or a null tensor if the node skips it. 16-bit floats come as
+  /// `float` if the op reads them so.
   Tensor get(mlir::Value operand);
+  /// Likewise, in the type in which it lies in memory.
+  Tensor getStored(mlir::Value operand);
   /// Likewise, converted to the type in which arithmetic is done.
   Tensor getWidened(mlir::Value operand);
   /// The element of an operand at a row-major position.
   Scalar getScalar(mlir::Value operand, int64_t position = 0);
-  /// A sequence, an optional or a map is lowered as one `int64`, its box.
+  /// A sequence, an optional or a map is lowered as one `int64`, its box, and
+  /// wide 16-bit floats as `float`.
   Facts getFacts(mlir::Value value);
   /// A constant, such as an attribute's.
   Tensor getConstant(mlir::ElementsAttr attr);
@@ -236,6 +241,7 @@ private:
   void checkRequirements();
   mlir::Value createStored(mlir::ElementsAttr attr);
   mlir::Value createFromContents(const Facts &facts);
+  mlir::Type getOperandType(mlir::Value operand);
   Scalar getElement(mlir::Value operand, int64_t position);
 
   bool isDefined(Dim dim, llvm::DenseSet<const Atom *> &visited);
@@ -248,6 +254,7 @@ private:
                        llvm::ArrayRef<Access> inputs,
                        std::optional<Combiner> combiner, Body body);
 
+  Halves halves;
   mlir::Operation *op = nullptr;
   Inference *inference = nullptr;
   mlir::OpBuilder::InsertPoint outside;

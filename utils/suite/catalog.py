@@ -234,7 +234,7 @@ MODELS = {
         ),
         *(
             Model(f"{name}_trained", timed=False, exporter=QUANTIZED, trained=True)
-            for name in ("minilm_int8", "resnet50_qdq", "bert_fp16")
+            for name in ("minilm_int8", "resnet50_qdq", "bert_fp16", "distilgpt2_fp16")
         ),
     ]
 }

@@ -45,13 +45,18 @@ static void upgradeCast(Node &node) {
 }
 
 static Exprs expandCast(Node &node) {
-  if (node.getElementType("to") == node.input(0).getElementType())
+  Type to = node.getElementType("to");
+  if (to == node.input(0).getElementType())
     return {node.input(0)};
+  if (node.isHidden && to && onnx::isHalf(to))
+    return {node.input(0).cast(to)};
   node.checkChoice("round_mode", {"up", "down", "nearest"});
   return node.keep();
 }
 
 static Exprs expandCastLike(Node &node) {
+  if (node.isHidden && onnx::isHalf(node.input(1).getElementType()))
+    return {node.input(0).castLike(node.input(1))};
   SmallVector<Attr> attrs = node.pick({"saturate", "round_mode"});
   attrs.emplace_back("to",
                      onnx::getElementTypeCode(node.input(1).getElementType()));

@@ -93,14 +93,14 @@ static Exprs expandQuantizeLinear(Node &node) {
       type.isInteger(1) || (zero && zero.getElementType() != type))
     return node.refuse("output_dtype is " + describeType(type) +
                        ", expected a quantized type, as y_zero_point has");
-  Type given = scale.getElementType();
-  Type precision = node.getElementType(
-      "precision",
-      given.isF16() || given.isBF16() ? given : types.getF32Type());
-  scale = spread(node, scale.cast(precision), "y_scale", x);
+  // Only a precision that the node names is below that of `float`.
+  Type precision = node.getElementType("precision", types.getF32Type());
+  scale = spread(node, scale.round(precision), "y_scale", x);
   Expr offset = zero ? spread(node, zero.toFloat(), "y_zero_point", x) : zero;
-  if (!precision.isF32() || !isRequantized(node, x.getValue()))
-    return {narrow(node, x.cast(precision) / scale, offset, type)};
+  if (!precision.isF32() || !isRequantized(node, x.getValue())) {
+    Expr quotient = (x.round(precision) / scale).widen().round(precision);
+    return {narrow(node, quotient, offset, type)};
+  }
 
   std::optional<Quantized> origin = node.getOrigin(x.getValue());
   if (!origin || origin->blockSize != 0)

@@ -18,6 +18,7 @@ import torch
 import transformers
 from onnxruntime import quantization
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.optimizer import optimize_model
 from sklearn.datasets import load_sample_images
 from torch import Tensor, nn
@@ -67,7 +68,11 @@ def optimized_fp16(source: Path, file: Path, sets: Sequence[Feeds]) -> None:
     model.save_model_to_file(str(file))
 
 
-def write(network: Network, file: Path) -> list[Feeds]:
+def plain_fp16(source: Path, file: Path, sets: Sequence[Feeds]) -> None:
+    onnx.save(convert_float_to_float16(onnx.load(source), keep_io_types=True), file)
+
+
+def write(network: Network, file: Path, opset: int = 17) -> list[Feeds]:
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.module.eval(),
@@ -75,7 +80,7 @@ def write(network: Network, file: Path) -> list[Feeds]:
             str(file),
             input_names=list(network.inputs[0]),
             dynamic_axes=network.axes,
-            opset_version=17,
+            opset_version=opset,
             dynamo=False,
         )
     return network.feeds()
@@ -118,13 +123,25 @@ def trained_encoder(repository: str, file: Path) -> list[Feeds]:
     model = transformers.AutoModel.from_pretrained(
         repository, attn_implementation="eager"
     )
+    return write_on_text(model, "last_hidden_state", file, 17)
+
+
+def trained_gpt2(file: Path) -> list[Feeds]:
+    """At opset 14 each LayerNorm is spelled out, and its squares pass fp16's range."""
+    model = transformers.AutoModelForCausalLM.from_pretrained(
+        "distilbert/distilgpt2", attn_implementation="eager", use_cache=False
+    )
+    return write_on_text(model, "logits", file, 14)[:4]
+
+
+def write_on_text(model: Any, output: str, file: Path, opset: int) -> list[Feeds]:
     sets = [
         {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        for ids in read_text(repository)
+        for ids in read_text(model.name_or_path)
     ]
     axes = {name: {0: "batch", 1: "length"} for name in sets[0]}
-    module = Call(model, lambda m, *inputs: m(*inputs).last_hidden_state)
-    return write(Network(module, sets, axes), file)
+    module = Call(model, lambda m, ids, mask: m(ids, attention_mask=mask)[output])
+    return write(Network(module, sets, axes), file, opset)
 
 
 # Of the decoders' inputs: how many tokens are new, and how many in the cache.
@@ -209,6 +226,7 @@ CHANGES: dict[str, tuple[Change, Recipe]] = {
     "minilm_int8_trained": (dynamic_int8, partial(trained_encoder, MINILM)),
     "resnet50_qdq_trained": (per_channel_qdq, trained_resnet),
     "bert_fp16_trained": (optimized_fp16, partial(trained_encoder, BERT)),
+    "distilgpt2_fp16_trained": (plain_fp16, trained_gpt2),
     "smollm_int4": (four_bits, smollm),
 }
 

@@ -24,6 +24,9 @@ int32_t getElementTypeCode(mlir::Type type);
 /// The standard's name for a `TensorProto.DataType` code, such as "float".
 llvm::StringRef getElementTypeName(int64_t code);
 
+/// Whether `type` is `float16` or `bfloat16`.
+inline bool isHalf(mlir::Type type) { return type.isF16() || type.isBF16(); }
+
 } // namespace onnxcc::onnx
 
 #endif // ONNXCC_DIALECT_ONNX_ELEMENTTYPES_H

@@ -105,6 +105,17 @@ def ONNX_AppendOp : ONNX_Op<"Append", [Pure]> {
   let results = (outs AnyType);
 }
 
+def ONNX_NarrowOp : ONNX_Op<"Narrow", [Pure]> {
+  let summary = "Gives floats a 16-bit type without rounding them";
+  let description = [{
+    Activations of `float16` and `bfloat16` are computed as `float`, and round
+    only where they are stored or a Cast says so. This is how an expansion gives
+    its `float` result the type that the node has. `to` is as in Cast.
+  }];
+  let arguments = (ins AnyRankedTensor:$input, I64Attr:$to);
+  let results = (outs AnyType);
+}
+
 def ONNX_YieldOp : ONNX_Op<"yield", [Pure, Terminator]> {
   let summary = "The outputs of a subgraph";
   let arguments = (ins Variadic<AnyType>:$values);
