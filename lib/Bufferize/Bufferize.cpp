@@ -359,7 +359,8 @@ LogicalResult Bufferizer::convertOp(Operation *op) {
       .Case([&](tensor::PadOp pad) { return convertPad(pad); })
       .Case([&](arith::ConstantOp constant) {
         FailureOr<View> view = storage.getWeights(
-            op->getLoc(), cast<ElementsAttr>(constant.getValue()));
+            op->getLoc(), cast<ElementsAttr>(constant.getValue()),
+            llvm::any_of(op->getUsers(), llvm::IsaPred<core::UnpackOp>));
         if (succeeded(view))
           storage.define(constant, *view);
         return LogicalResult(view);

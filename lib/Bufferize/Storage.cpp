@@ -229,19 +229,22 @@ View Storage::getDestination(Value tensor) {
   return *view;
 }
 
-FailureOr<View> Storage::getWeights(Location loc, ElementsAttr attr) {
+FailureOr<View> Storage::getWeights(Location loc, ElementsAttr attr,
+                                    bool isPacked) {
   FailureOr<ConstantData> data = ConstantData::get(attr);
   if (failed(data))
     return emitError(loc, "the data of this constant is missing");
   ArrayRef<char> bytes = data->getBytes();
+  int64_t copies = isPacked && data->isSplat() ? attr.getNumElements() : 1;
 
-  ShapedType byteType =
-      RankedTensorType::get(std::max<int64_t>(bytes.size(), 1), b.getI8Type());
+  ShapedType byteType = RankedTensorType::get(
+      std::max<int64_t>(bytes.size() * copies, 1), b.getI8Type());
   ElementsAttr contents =
       isa<DenseResourceElementsAttr>(attr) && !bytes.empty()
           ? reinterpretConstant(attr, byteType)
           : createConstant(byteType, [&](MutableArrayRef<char> copy) {
-              llvm::copy(bytes, copy.begin());
+              for (int64_t i = 0; i < copies; ++i)
+                llvm::copy(bytes, copy.begin() + i * bytes.size());
             });
   memref::GlobalOp &global = globals[contents];
   if (!global) {
@@ -258,7 +261,7 @@ FailureOr<View> Storage::getWeights(Location loc, ElementsAttr attr) {
   ArrayRef<int64_t> shape = attr.getShapedType().getShape();
   View view = View::getRowMajor(storage, attr.getElementType(),
                                 Polys(shape.begin(), shape.end()));
-  if (data->isSplat())
+  if (data->isSplat() && !isPacked)
     llvm::fill(view.strides, Poly(0));
   return view;
 }

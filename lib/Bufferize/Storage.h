@@ -53,7 +53,10 @@ public:
 
   View allocate(mlir::Location loc, mlir::Type element,
                 llvm::ArrayRef<Poly> extents);
-  llvm::FailureOr<View> getWeights(mlir::Location loc, mlir::ElementsAttr attr);
+  /// Equal elements are stored once, unless they are panels, which kernels read
+  /// by strides of their own.
+  llvm::FailureOr<View> getWeights(mlir::Location loc, mlir::ElementsAttr attr,
+                                   bool isPacked);
 
   /// The extents of `tensor`, if everything that they depend on is rebuilt.
   std::optional<Polys> findExtents(mlir::Value tensor);
