@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The weights are expanded in registers. Scales and zero points apply to the
-// sum of a whole block, and the rows are rounded to bytes if the model allows
-// it.
+// The weights are expanded in registers. Scales apply to the sum of a whole
+// block. If the model allows it the rows are rounded to bytes, and then zero
+// points apply to the sum too. With floats, that would cancel an infinity.
 //
 //   task:  block of rows x panel
 //     copy or round the rows, unless this thread's last task did
@@ -27,6 +27,12 @@ using namespace mlir;
 using namespace onnxcc;
 
 static constexpr int64_t alignment = 64, wordBytes = 4;
+/// Rows of floats are divided by this, so that no block's sum overflows before
+/// it is scaled.
+static constexpr double headroom = 1 << 16;
+/// A small integer in the low bits of this float is added to it. A whole zero
+/// point takes it away again, which saves a conversion.
+static constexpr float wholeBias = 1 << 23;
 
 namespace {
 
@@ -40,7 +46,7 @@ private:
   Polys getRowPoint(const Poly &row);
   void prepareBlock(const Poly &source, const Poly &slot, const Poly &block);
   void addWord(const Poly &position, const Poly &element, int64_t numRows,
-               Values &sums);
+               ArrayRef<Value> offsets, Values &sums);
   void addBlock(const Poly &panel, const Poly &slot, const Poly &block,
                 Values &totals);
   void emitTile(const Poly &panel, const Poly &slot, int64_t numRows);
@@ -52,7 +58,7 @@ private:
   Lanes whole;
   int64_t depth, blocks, numVectors;
   /// Scratch memory for the rows: their padded elements, also as words, and for
-  /// each block its scale and its sum.
+  /// each block of bytes its scale and its sum.
   Buffer elements, words, facts;
   /// What waits for the epilogue.
   Buffer results;
@@ -114,7 +120,7 @@ void BlockProductEmitter::prepareBlock(const Poly &source, const Poly &slot,
   Value sum = reduce(
       vector::CombiningKind::ADD,
       [&](Value x, const Poly &k, Value total) -> Value {
-        Value stored = x;
+        Value stored;
         if (inverse) {
           // Adding this rounds to an integer, which the low bits of the sum
           // spell.
@@ -125,25 +131,28 @@ void BlockProductEmitter::prepareBlock(const Poly &source, const Poly &slot,
               b, VectorType::get(b.vectorWidth, b.getI32Type()), shifted);
           stored = arith::TruncIOp::create(
               b, VectorType::get(b.vectorWidth, b.getI8Type()), stored);
+        } else {
+          stored = arith::MulFOp::create(b, x, b.constantLike(x, 1 / headroom));
         }
         b.store(stored, elements, slot * (blocks * layout.size) + k, 1, whole);
         return arith::AddFOp::create(b, total, x);
       });
 
+  if (!layout.integerProducts)
+    return;
   Poly place = (slot * blocks + block) * 2;
-  if (scale) {
-    b.store(scale, facts, place);
-    sum = arith::MulFOp::create(b, sum, scale);
-  }
+  b.store(scale, facts, place);
+  sum = arith::MulFOp::create(b, sum, scale);
   if (layout.zero)
     sum = arith::MulFOp::create(b, sum, b.constantLike(sum, -*layout.zero));
   b.store(sum, facts, place + 1);
 }
 
 /// Multiplies one row of words of the panel. `element` is the first row's
-/// first.
+/// first. `offsets` are added to weights that become floats.
 void BlockProductEmitter::addWord(const Poly &position, const Poly &element,
-                                  int64_t numRows, Values &sums) {
+                                  int64_t numRows, ArrayRef<Value> offsets,
+                                  Values &sums) {
   Values packed;
   for (int64_t i = 0; i < numVectors; ++i)
     packed.push_back(b.load(nest.reduction.reads[1].second.buffer,
@@ -151,16 +160,25 @@ void BlockProductEmitter::addWord(const Poly &position, const Poly &element,
   int64_t group = layout.integerProducts ? 4 : 1;
   int64_t mask = ((1 << layout.bits) - 1) * (group == 4 ? 0x01010101LL : 1);
 
+  auto toFloat = [&](Value word, Type floats) -> Value {
+    if (!layout.zero)
+      return arith::SIToFPOp::create(b, floats, word);
+    Value exponent = b.constantLike(word, llvm::bit_cast<int32_t>(wholeBias));
+    return arith::BitcastOp::create(b, floats,
+                                    arith::OrIOp::create(b, word, exponent));
+  };
+
   for (int64_t field = 0; field < layout.getFieldsPerWord(); field += group) {
     Values weights;
-    for (Value word : packed) {
+    for (auto [i, stored] : llvm::enumerate(packed)) {
+      Value word = stored;
       word = arith::ShRUIOp::create(
           b, word, b.constantLike(word, layout.getShift(field)));
       word = arith::AndIOp::create(
           b, word, b.constantLike(word, static_cast<int32_t>(mask)));
-      weights.push_back(
-          group == 4 ? word
-                     : arith::SIToFPOp::create(b, sums[0].getType(), word));
+      if (!layout.integerProducts)
+        word = b.add(toFloat(word, sums[0].getType()), offsets[i]);
+      weights.push_back(word);
     }
     Value *sum = sums.begin();
     for (int64_t row = 0; row < numRows; ++row) {
@@ -184,6 +202,17 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
   Poly start =
       panel * *product.panelStride + block * (layout.getRows() * product.width);
   Type floats = totals[0].getType();
+  auto loadHeader = [&](int64_t row, int64_t vector) -> Value {
+    return arith::BitcastOp::create(
+        b, floats,
+        b.load(nest.reduction.reads[1].second.buffer,
+               start + row * product.width + vector * b.vectorWidth, 1, whole));
+  };
+  Values offsets;
+  for (int64_t i = 0; i < numVectors && !layout.integerProducts; ++i)
+    offsets.push_back(layout.zero
+                          ? b.constantLike(totals[0], -wholeBias - *layout.zero)
+                          : loadHeader(1, i));
   Values sums(totals.size(),
               arith::ConstantOp::create(b, b.getZeroAttr(VectorType::get(
                                                b.vectorWidth, words.element))));
@@ -194,31 +223,25 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
                                          product.width,
                              (slot * blocks + block) * (layout.size / group) +
                                  (first + i) * (perWord / group),
-                             numRows, sums);
+                             numRows, offsets, sums);
                  });
 
-  auto loadHeader = [&](int64_t row, int64_t vector) -> Value {
-    return arith::BitcastOp::create(
-        b, floats,
-        b.load(nest.reduction.reads[1].second.buffer,
-               start + row * product.width + vector * b.vectorWidth, 1, whole));
-  };
   for (int64_t row = 0; row < numRows; ++row) {
     Poly place = ((slot + row) * blocks + block) * 2;
-    Value rowSum = b.splat(b.load(facts, place + 1), whole);
     for (int64_t i = 0; i < numVectors; ++i) {
-      Value sum = sums[row * numVectors + i],
+      Value sum = sums[row * numVectors + i], scale = loadHeader(0, i),
             &total = totals[row * numVectors + i];
-      Value offset = layout.zero
-                         ? rowSum
-                         : arith::MulFOp::create(b, rowSum, loadHeader(1, i));
       if (layout.integerProducts) {
+        Value offset = b.splat(b.load(facts, place + 1), whole);
+        if (!layout.zero)
+          offset = arith::MulFOp::create(b, offset, loadHeader(1, i));
         sum = arith::SIToFPOp::create(b, floats, sum);
         sum = b.multiplyAdd(sum, b.splat(b.load(facts, place), whole), offset);
       } else {
-        sum = arith::AddFOp::create(b, sum, offset);
+        scale =
+            arith::MulFOp::create(b, scale, b.constantLike(scale, headroom));
       }
-      total = b.multiplyAdd(sum, loadHeader(0, i), total);
+      total = b.multiplyAdd(sum, scale, total);
     }
   }
 }

@@ -20,6 +20,13 @@ namespace {
 struct Taps {
   int64_t axis;
   Tensor sources, weights;
+  /// Whether the axis turns out to have nothing to blend.
+  Scalar isTrivial;
+
+  /// On such an axis, a neighbour's NaN or infinity must not get in.
+  Scalar weigh(Scalar weight, Scalar x) const {
+    return select(isTrivial & (weight == 0), 0, weight * x);
+  }
 };
 
 /// How positions in the result map to coordinates in the input, on one axis.
@@ -166,6 +173,7 @@ Taps Sampler::getTaps() const {
         axis,
         l.map({count, 1}, {},
               [&](Scalars) { return toSource(getNearest(getCoordinate())); }),
+        {},
         {}};
 
   // Antialiasing stretches the filter when the axis shrinks.
@@ -192,7 +200,7 @@ Taps Sampler::getTaps() const {
       return select(x[1] == 0, x[0], x[0] / x[1]);
     });
   }
-  return {axis, sources, weights};
+  return {axis, sources, weights, isCopied() | (size == 1)};
 }
 
 /// The weighted sum over the taps of `axes`, whose entries are in `tables`.
@@ -208,7 +216,7 @@ static Scalar blend(Lowering &l, const Tensor &x, SmallVector<Scalar> at,
     at[taps.axis] = tables[tap];
     Scalar term = blend(l, x, at, axes.drop_front(), rest);
     if (taps.weights)
-      term = tables[count + tap] * term;
+      term = taps.weigh(tables[count + tap], term);
     sum = tap == 0 ? term : sum + term;
   }
   return sum;
@@ -243,7 +251,7 @@ static Tensor resizeAlone(Lowering &l, const Tensor &x, const Taps &taps) {
                   [&](Scalars tap) {
                     SmallVector<Scalar> at = l.positions(0, x.rank());
                     at[taps.axis] = tap[0];
-                    return tap[1] * l.extract(x, at);
+                    return taps.weigh(tap[1], l.extract(x, at));
                   });
 }
 

@@ -18,47 +18,98 @@ static Expr splitAxis(Expr x, int64_t axis, int64_t count) {
       .reshape({x.sizes(0, axis), groups, count, x.sizes(axis + 1)});
 }
 
-/// Puts `dilation - 1` zeros between the elements along `axis`.
-static Expr dilate(Expr x, int64_t axis, int64_t dilation) {
-  if (dilation == 1)
+/// Puts `count` zeros after each element along `axis`.
+static Expr spread(Expr x, int64_t axis, int64_t count) {
+  if (count == 0)
     return x;
   return x.unsqueeze({axis + 1})
-      .pad(axis + 1, 0, dilation - 1, {})
-      .merge(axis, axis + 2)
-      .slice(axis, 0, 1 - dilation);
+      .pad(axis + 1, 0, count, {})
+      .merge(axis, axis + 2);
 }
 
-/// The transposed convolution before any cropping, and perhaps with zeros after
-/// its end. The outputs whose positions leave one remainder by the strides are
-/// an ordinary convolution, and all these run as one with more filters.
-static Expr convolveByPhases(Node &node, Expr x, Expr w, int64_t groups,
-                             const WindowAttrs &window) {
-  int64_t rank = x.rank() - 2;
-  Expr filters = w.size(1) * groups;
-  for (int64_t i = rank - 1; i >= 0; --i)
-    w = splitAxis(dilate(w, i + 2, window.dilations[i]), i + 2,
-                  window.strides[i])
-            .reverse(i + 2);
+namespace {
+/// A transposed convolution before any cropping, and perhaps with zeros after
+/// its end. No filter is filled up with zeros, since their products with a NaN
+/// or an infinity would reach results that the element has no part in.
+class TransposedConv {
+public:
+  TransposedConv(Node &node, int64_t groups, const WindowAttrs &window)
+      : node(node), x(node.input(0)), w(node.input(1)), groups(groups),
+        rank(x.rank() - 2), strides(window.strides),
+        dilations(window.dilations) {}
+
+  Expr build();
+
+private:
+  Expr convolveLike(Expr taps, int64_t axis);
+  Expr convolve(Expr taps);
+
+  Node &node;
+  Expr x, w;
+  int64_t groups, rank;
+  Ints strides, dilations;
+  /// The zeros after each axis of `x`, which make all phases equally long.
+  Expr margins;
+};
+} // namespace
+
+/// The outputs whose positions leave one remainder by the strides are a phase,
+/// and an ordinary convolution.
+Expr TransposedConv::build() {
+  // To (channel, filter, tap, phase, tap, phase, ...).
+  Expr taps = w;
+  for (int64_t i = rank - 1; i >= 0; --i) {
+    if (dilations[i] > 1 || !w.dim(i + 2).isConstant())
+      x = spread(x, i + 2, std::exchange(strides[i], 1) - 1);
+    taps = splitAxis(taps, i + 2, strides[i]);
+  }
+  margins = (w.sizes(2) - 1) / node.ints(strides) * node.ints(dilations);
+  Expr y = convolveLike(taps, 0);
+  Ints interleaved = {0, 1};
+  for (int64_t i = 0; i < rank; ++i)
+    interleaved.append({2 + rank + i, 2 + i});
+  return y.transpose(interleaved)
+      .reshape({y.sizes(0, 2), y.sizes(2 + rank) * node.ints(strides)});
+}
+
+/// Parts the phases by their numbers of taps, along the axes from `axis` on.
+Expr TransposedConv::convolveLike(Expr taps, int64_t axis) {
+  if (axis == rank)
+    return convolve(taps);
+  int64_t stride = strides[axis], tapAxis = 2 + 2 * axis;
+  int64_t size = stride == 1 ? 0 : w.dim(axis + 2).getConstant();
+  int64_t numLonger = size % stride;
+  if (numLonger == 0)
+    return convolveLike(taps, axis + 1);
+  Expr longer = convolveLike(taps.slice(tapAxis + 1, 0, numLonger), axis + 1);
+  if (size < stride)
+    return longer.pad(axis + 2, 0, stride - size, {});
+  taps = taps.slice(tapAxis + 1, numLonger, stride).slice(tapAxis, 0, -1);
+  return concat({longer, convolveLike(taps, axis + 1)}, axis + 2);
+}
+
+/// Phases with equally many taps run as one convolution with more filters. The
+/// result is (batch, filter, phases, positions).
+Expr TransposedConv::convolve(Expr taps) {
   // From (group, channel, filter, tap, phase, ...) to Conv's order, in which
   // (group, filter, phases) is one axis.
-  w = w.reshape({groups, w.size(0) / groups, w.sizes(1)});
-  Ints order = {0, 2}, interleaved = {0, 1};
-  for (int64_t i = 0; i < rank; ++i)
-    order.push_back(4 + 2 * i);
-  order.push_back(1);
+  Ints order = {0, 2};
   for (int64_t i = 0; i < rank; ++i) {
-    order.push_back(3 + 2 * i);
-    interleaved.append({2 + rank + i, 2 + i});
+    taps = taps.reverse(2 + 2 * i);
+    order.push_back(4 + 2 * i);
   }
-  w = w.transpose(order).merge(0, 2 + rank);
-
-  Expr margins = w.sizes(2) - 1;
-  x = x.apply("Pad", {node.list({0, 0, margins, 0, 0, margins})});
-  Expr y = x.apply("Conv", {w}, {{"group", groups}});
-  Expr strides = node.ints(window.strides);
-  return y.reshape({y.size(0), filters, strides, y.sizes(2)})
-      .transpose(interleaved)
-      .reshape({y.size(0), filters, y.sizes(2) * strides});
+  order.push_back(1);
+  for (int64_t i = 0; i < rank; ++i)
+    order.push_back(3 + 2 * i);
+  taps = taps.reshape({groups, w.size(0) / groups, taps.sizes(1)})
+             .transpose(order);
+  Expr filters = taps.merge(0, 2 + rank);
+  Expr before = (filters.sizes(2) - 1) * node.ints(dilations);
+  Expr y = x.apply("Pad", {node.list({0, 0, before, 0, 0, margins})})
+               .apply("Conv", {filters},
+                      {{"group", groups}, {"dilations", dilations}});
+  return y.reshape(
+      {y.size(0), w.size(1) * groups, taps.sizes(2, 2 + rank), y.sizes(2)});
 }
 
 static Exprs expandConvTranspose(Node &node) {
@@ -90,7 +141,7 @@ static Exprs expandConvTranspose(Node &node) {
   if (node.hasFailed())
     return {};
 
-  Expr y = convolveByPhases(node, x, w, groups, window);
+  Expr y = TransposedConv(node, groups, window).build();
   StringRef autoPad = node.getString("auto_pad");
   SmallVector<Operand> before = {0, 0}, after = {0, 0};
   for (int64_t i = 0; i < rank; ++i) {
