@@ -127,6 +127,15 @@ ONNX |= {
     "HardSwish": Case(op("HardSwish"), lambda x: x * np.clip(x / 6 + 0.5, 0, 1), 2, 1),
     "Gelu": Case(op("Gelu"), gelu, 6, 2),
     "Gelu tanh": Case(op("Gelu", approximate="tanh"), tanh_gelu, 4, 2),
+    "HardSigmoid": Case(
+        op("HardSigmoid", alpha=0.25), lambda x: np.clip(x / 4 + 0.5, 0, 1)
+    ),
+    "LogSoftmax": Case(
+        beside_zero("LogSoftmax"),
+        lambda x: np.where(x == np.inf, np.nan, -softplus(-x)),
+        4,
+        is_signed=False,
+    ),
     "Softmax": Case(beside_zero("Softmax"), softmax, 4),
     "Pow": Case(op("Pow"), np.power, operands=2),
     "Div": Case(op("Div"), np.divide, 1, operands=2),
@@ -149,6 +158,7 @@ XLA = {
     "expm1": Case(lax.expm1, np.expm1, 4),
     "log1p": Case(lax.log1p, np.log1p, 4),
     "cbrt": Case(lax.cbrt, np.cbrt),
+    "exp2": Case(lax.exp2, np.exp2, 2, 1),
     "rsqrt": Case(lax.rsqrt, lambda x: 1 / np.sqrt(x)),
     "erf": Case(lax.erf, special.erf, 5),
     "round": Case(lax.round, lambda x: np.trunc(x) + np.trunc(2 * np.modf(x)[0]), 0),
