@@ -277,6 +277,8 @@ static LogicalResult inferAppend(AppendOp op, Inference &s) {
   Dim length = s.getInteger(op.getLength(), "the length");
   s.require(length >= past.shape[2], "the cache would shrink to {0} rows",
             {length});
+  s.plan =
+      op.getUsed() ? s.getInteger(op.getUsed(), "the rows in use") : Dim(-1);
   update.shape[2] = length;
   return s.setResult(update.shape, update.elementType);
 }

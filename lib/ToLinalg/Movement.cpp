@@ -122,7 +122,8 @@ static void lowerAppend(AppendOp op, Lowering &l) {
   Scalar fits =
       l.call("onnxccAppend", {past, update, starts}, cache,
              {l.index(shape[0]), l.index(shape[1]), l.index(past.shape[2]),
-              l.index(update.shape[2]), l.index(shape[2]), l.index(rowBytes)});
+              l.index(update.shape[2]), l.index(shape[2]),
+              l.index(l.getPlan<Dim>()), l.index(rowBytes)});
   cache.value.getDefiningOp<core::LoopsOp>().setUpdatesInput(true);
   l.check(fits != 0,
           "a sequence's length puts its new rows outside the cache of {0}",

@@ -170,12 +170,13 @@ int64_t onnxccJoin(onnxcc_context *context, int64_t list, int64_t axis,
 /// A sequence with a map from `keys` to each row of a matrix.
 int64_t onnxccZip(onnxcc_context *context, int64_t keys, int64_t matrix);
 
-/// As `onnx.Append`. `cache` may start where `past` does. Gives whether the new
-/// rows fit.
+/// As `onnx.Append`. `cache` may start where `past` does. `usedRows` is
+/// negative if the op has none. Gives whether the new rows fit.
 int64_t onnxccAppend(onnxcc_context *context, const char *past,
                      const char *update, const int64_t *starts, char *cache,
                      int64_t batch, int64_t heads, int64_t pastRows,
-                     int64_t newRows, int64_t rows, int64_t rowBytes);
+                     int64_t newRows, int64_t rows, int64_t usedRows,
+                     int64_t rowBytes);
 
 /// These work on `count` elements. Numbers are `double`, `int64` or `uint64`.
 /// Parsing gives the position of the first string that is no number, or

@@ -99,9 +99,13 @@ def ONNX_AppendOp : ONNX_Op<"Append", [Pure]> {
     rows. The result has `length` rows: for batch `b`, those of `past`, then
     zeros, with `update` in their place from `starts[b]` on. If `past` is an input
     and the result an output, the caller may give both the same memory.
+
+    With `used`, a sequence ends with its update. The rows after that are zeros,
+    except that those from `used` on stay as they are if the memory is shared.
   }];
   let arguments = (ins AnyRankedTensor:$past, AnyRankedTensor:$update,
-                       AnyRankedTensor:$starts, AnyRankedTensor:$length);
+                       AnyRankedTensor:$starts, AnyRankedTensor:$length,
+                       Optional<AnyRankedTensor>:$used);
   let results = (outs AnyType);
 }
 
