@@ -29,7 +29,13 @@ Ints getRange(int64_t begin, int64_t end) {
   return llvm::to_vector(llvm::seq(begin, std::max(begin, end)));
 }
 
-Facts Expr::getFacts() const { return node->getFacts(value); }
+Value Expr::getValue() const {
+  if (node)
+    node->valuesRead.insert(value);
+  return value;
+}
+
+Facts Expr::getFacts() const { return node->getFacts(getValue()); }
 
 std::optional<int64_t> Expr::getConstant() const {
   std::optional<Dims> contents = getFacts().contents;

@@ -54,10 +54,11 @@ public:
   Expr(Node &node, mlir::Value value) : node(&node), value(value) {}
 
   explicit operator bool() const { return value && isPresent(value); }
-  mlir::Value getValue() const { return value; }
+  /// All that looks at the value goes through this, which counts as reading it.
+  mlir::Value getValue() const;
   Node &getNode() const { return *node; }
 
-  mlir::Type getType() const { return value.getType(); }
+  mlir::Type getType() const { return getValue().getType(); }
   Facts getFacts() const;
   /// The value of a tensor of one integer, if that is a constant.
   std::optional<int64_t> getConstant() const;

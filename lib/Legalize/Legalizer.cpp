@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Legalizer.h"
+#include "Vendor.h"
 
 #include "onnxcc/Import/Payload.h"
 #include "onnxcc/Support/Text.h"
@@ -189,9 +190,9 @@ void Legalizer::read(Operation *op, Frame &frame, Node &node) {
     if (attr.getName().strref().starts_with("onnx."))
       continue;
     if (!name)
-      node.attrs.push_back(attr);
+      node.attrs.all.push_back(attr);
     else if (Attribute value = frame.attrs.get(name))
-      node.attrs.append(attr.getName(), value);
+      node.attrs.all.append(attr.getName(), value);
     else if (auto graph = frame.graphs.find(name); graph != frame.graphs.end())
       node.graphs[attr.getName()] = graph->second;
   }
@@ -236,18 +237,35 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
     skipRounding(generic, node);
 
   // In old opsets, the mere presence of an output can change the meaning.
-  if (std::optional<Schema> schema = Schema::find(node.domain, node.type);
-      schema && node.type != "BatchNormalization")
-    for (OpResult result : op->getResults())
-      if (result.use_empty() &&
-          schema->isOptionalOutput(result.getResultNumber()))
-        node.outputs[result.getResultNumber()] = builder.getNoneType();
+  std::optional<Schema> schema = Schema::find(node.domain, node.type);
+  for (auto [index, result] : llvm::enumerate(op->getResults()))
+    if (result.use_empty() && node.type != "BatchNormalization" &&
+        (schema ? schema->isOptionalOutput(index)
+                : node.domain == vendorDomain && index > 0))
+      node.outputs[index] = builder.getNoneType();
   return legalize(node);
 }
 
 //===----------------------------------------------------------------------===//
 // Rewriting
 //===----------------------------------------------------------------------===//
+
+/// Refuses a node that says more than was understood: its results would be
+/// those of some other node. `inputs` are as the upgrades left them.
+static void refuseUnread(Node &node, ArrayRef<Value> inputs) {
+  for (NamedAttribute attr : node.attrs.all) {
+    // Converters write an empty list for one that does not apply.
+    auto numbers = dyn_cast<DenseArrayAttr>(attr.getValue());
+    auto others = dyn_cast<ArrayAttr>(attr.getValue());
+    if (!node.attrs.isRead(attr.getName()) && !(numbers && numbers.empty()) &&
+        !(others && others.empty()))
+      node.error() << "attribute " << quote(attr.getName().strref())
+                   << " is not supported";
+  }
+  for (auto [index, input] : llvm::enumerate(inputs))
+    if (input && isPresent(input) && !node.valuesRead.contains(input))
+      node.error() << node.describeInput(index) << " is not supported";
+}
 
 std::optional<Values> Legalizer::legalize(Node &node) {
   Route route = getRoute(node.domain, node.type, node.version);
@@ -257,7 +275,7 @@ std::optional<Values> Legalizer::legalize(Node &node) {
                    << ", which is not supported";
     return std::nullopt;
   }
-  size_t numOutputs = node.outputs.size();
+  SmallVector<Type> wanted = node.outputs;
   std::string name = getFullName(node.domain, node.type);
   std::optional<Schema> newest = Schema::find(node.domain, node.type);
   if (auto own = Schema::find(node.domain, node.type, node.version)) {
@@ -272,12 +290,16 @@ std::optional<Values> Legalizer::legalize(Node &node) {
   if (newest && !node.hasFailed()) {
     newest->checkArity(node);
     newest->addDefaults(node);
+    node.inputNames = newest->getInputNames();
     if (!node.hasFailed())
       newest->checkInputTypes(node);
   }
   if (node.hasFailed())
     return std::nullopt;
 
+  Values inputs =
+      llvm::map_to_vector(node.inputs, std::mem_fn(&Expr::getValue));
+  node.valuesRead.clear();
   std::optional<Values> results;
   if (route == Route::Expansion)
     results = llvm::map_to_vector(
@@ -289,10 +311,16 @@ std::optional<Values> Legalizer::legalize(Node &node) {
     results = inlineFunctionBody(node, *newest);
   if (!results || node.hasFailed())
     return std::nullopt;
-  results->resize(numOutputs);
-  for (Value &result : *results)
+
+  node.ignore(Operators::get().getIgnored(name));
+  refuseUnread(node, inputs);
+  results->resize(wanted.size());
+  for (auto [index, result] : llvm::enumerate(*results)) {
     result = result ? result : none;
-  return results;
+    if (!isPresent(result) && !isa<NoneType>(wanted[index]))
+      node.error() << "output " << index << " is not supported";
+  }
+  return node.hasFailed() ? std::nullopt : results;
 }
 
 std::optional<Values> Legalizer::inlineCall(Node &node, func::FuncOp function,
@@ -312,7 +340,7 @@ std::optional<Values> Legalizer::inlineCall(Node &node, func::FuncOp function,
   frame.graphs = node.graphs;
   if (auto defaults = function->getAttrOfType<DictionaryAttr>("onnx.defaults"))
     frame.attrs = NamedAttrList(defaults);
-  for (NamedAttribute attr : node.attrs)
+  for (NamedAttribute attr : node.attrs.all)
     frame.attrs.set(attr.getName(), attr.getValue());
   for (auto [value, hint] : llvm::zip(terminator->getOperands(), node.outputs))
     if (!isa<NoneType>(hint))
@@ -332,10 +360,16 @@ std::optional<Values> Legalizer::inlineFunctionBody(Node &node,
     hasErrors = true;
     return std::nullopt;
   }
+  // Handing an input to the body is not yet reading it.
+  llvm::SmallDenseSet<Value> valuesRead;
+  for (auto [argument, input] : llvm::zip(body->getArguments(), node.inputs))
+    if (!argument.use_empty())
+      valuesRead.insert(input.getValue());
   eraseUnused(*body);
   SmallVector<Type> outputs = node.outputs;
   llvm::erase_if(node.outputs, llvm::IsaPred<NoneType>);
   std::optional<Values> results = inlineCall(node, *body, /*isHidden=*/true);
+  node.valuesRead = std::move(valuesRead);
   if (results)
     for (auto [index, type] : llvm::enumerate(outputs))
       if (isa<NoneType>(type))
@@ -361,7 +395,6 @@ LogicalResult Legalizer::infer(Operation *op) {
 
 std::optional<Values> Legalizer::createTypedOp(Node &node) {
   OperationState state(node.loc, ("onnx." + node.type).str());
-  state.attributes = node.attrs;
   for (Expr input : node.inputs)
     state.addOperands(getOperand(input));
   state.addTypes(node.outputs);
@@ -374,6 +407,9 @@ std::optional<Values> Legalizer::createTypedOp(Node &node) {
         block.addArgument(builder.getType<onnx::UnknownType>(), node.loc);
       pendingBlocks[&block] = &graph;
     }
+  } else {
+    for (NamedAttribute attr : node.attrs.all)
+      state.addAttribute(attr.getName(), node.attrs.get(attr.getName()));
   }
   Operation *op = builder.create(state);
   if (failed(infer(op)))

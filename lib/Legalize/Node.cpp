@@ -17,6 +17,23 @@ namespace onnxcc::legalize {
 // Reading and editing
 //===----------------------------------------------------------------------===//
 
+Expr Node::input(StringRef name) const {
+  const StringRef *found = llvm::find(inputNames, name);
+  return found == inputNames.end() ? Expr() : input(found - inputNames.begin());
+}
+
+void Node::ignore(ArrayRef<StringRef> names) {
+  for (StringRef name : names) {
+    attrs.get(name);
+    input(name).getValue();
+  }
+}
+
+void Node::ignoreAllAttributes() {
+  for (NamedAttribute attr : attrs.all)
+    attrs.get(attr.getName());
+}
+
 void Node::setInput(size_t index, Expr value) {
   inputs.resize(std::max(inputs.size(), index + 1));
   inputs[index] = value;
@@ -99,6 +116,12 @@ InFlightDiagnostic Node::error() {
   return diagnostic;
 }
 
+std::string Node::describeInput(size_t index) const {
+  std::string text = "input " + std::to_string(index);
+  return index < inputNames.size() ? text + " (" + inputNames[index].str() + ")"
+                                   : text;
+}
+
 Exprs Node::refuse(const Twine &message) {
   error() << message.str();
   return {};
@@ -175,7 +198,8 @@ Exprs Node::emit(size_t numOutputs, StringRef type, ArrayRef<Expr> operands,
     part.inputs.emplace_back(part, operand.getValue());
   part.outputs.assign(numOutputs, onnx::UnknownType::get(loc.getContext()));
   for (const Attr &attr : given)
-    part.set(attr);
+    if (Attribute value = attr.get(loc.getContext()))
+      part.attrs.all.set(attr.name, value);
   part.graphs = std::move(subgraphs);
   return wrap(legalizer.legalize(part), numOutputs);
 }

@@ -11,6 +11,8 @@
 
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace onnxcc::legalize {
 
 class Legalizer;
@@ -34,10 +36,34 @@ struct Quantized {
   int64_t blockSize = 0, axis = 0;
 };
 
+/// A node's attributes, and which of them code has read or written.
+class NodeAttrs {
+public:
+  mlir::Attribute get(llvm::StringRef name) const {
+    known.insert(name);
+    return all.get(name);
+  }
+  void set(llvm::StringRef name, mlir::Attribute value) {
+    known.insert(name);
+    all.set(name, value);
+  }
+  mlir::Attribute erase(llvm::StringRef name) { return all.erase(name); }
+  bool isRead(llvm::StringRef name) const { return known.contains(name); }
+
+  /// For code that checks or lists attributes, and does not act on them.
+  mlir::NamedAttrList all;
+
+private:
+  mutable llvm::StringSet<> known;
+};
+
 /// What an upgrade edits and an expansion reads, with the toolbox of both.
 ///
 /// The node has been checked against its schema. Its attributes have the right
 /// types and include the defaults, and its inputs include the absent ones.
+///
+/// An attribute or an input that is given and that nothing reads refuses the
+/// node, as does an output that is asked for and not given.
 class Node {
 public:
   Node(Legalizer &legalizer, mlir::Location loc)
@@ -55,9 +81,13 @@ public:
   /// Whether it is from one of the standard's own function bodies.
   bool isHidden = false;
   Exprs inputs;
+  /// As the newest schema or a vendor's declaration has them.
+  llvm::SmallVector<llvm::StringRef> inputNames;
+  /// The values that code has looked at through this node.
+  llvm::SmallDenseSet<mlir::Value> valuesRead;
   /// What the model declares: a type, `!onnx.unknown`, or `none` if skipped.
   llvm::SmallVector<mlir::Type> outputs;
-  mlir::NamedAttrList attrs;
+  NodeAttrs attrs;
   std::map<llvm::StringRef, Graph> graphs;
 
   //===--------------------------------------------------------------------===//
@@ -67,10 +97,17 @@ public:
   Expr input(size_t index) const {
     return index < inputs.size() ? inputs[index] : Expr();
   }
+  /// Absent too if the operator has no such input.
+  Expr input(llvm::StringRef name) const;
   void setInput(size_t index, Expr value);
   bool hasOutput(size_t index) const;
 
-  bool has(llvm::StringRef name) const { return bool(attrs.get(name)); }
+  /// Says that these attributes or inputs cannot affect this node's results.
+  void ignore(llvm::ArrayRef<llvm::StringRef> names);
+  void ignoreAllAttributes();
+
+  /// This alone does not count as reading the attribute.
+  bool has(llvm::StringRef name) const { return bool(attrs.all.get(name)); }
   int64_t getInt(llvm::StringRef name, int64_t absent = 0) const;
   double getFloat(llvm::StringRef name, double absent = 0) const;
   llvm::StringRef getString(llvm::StringRef name) const;
@@ -91,6 +128,8 @@ public:
 
   /// Starts the node's diagnostic, and fails it.
   mlir::InFlightDiagnostic error();
+  /// As in `input 2 (value)`.
+  std::string describeInput(size_t index) const;
   /// Reports `message`. For `return node.refuse(...)` in an expansion.
   Exprs refuse(const llvm::Twine &message);
   bool hasFailed() const { return failed; }

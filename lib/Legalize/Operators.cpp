@@ -41,6 +41,16 @@ void Operators::expand(Names names, Versions versions,
     expansions[name].emplace(expansions[name].begin(), versions, expansion);
 }
 
+void Operators::ignore(Names names, Names unread) {
+  for (StringRef name : names)
+    llvm::append_range(ignored[name], unread);
+}
+
+Operators::Names Operators::getIgnored(StringRef name) const {
+  auto found = ignored.find(name);
+  return found == ignored.end() ? Names() : found->second;
+}
+
 SmallVector<const Upgrade *> Operators::getUpgrades(StringRef name,
                                                     int64_t version) const {
   SmallVector<const Upgrade *> matches;

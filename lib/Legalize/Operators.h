@@ -43,7 +43,11 @@ public:
   void expand(Names names, const Expansion &expansion);
   /// For an old form that means something that the newest one cannot say.
   void expand(Names names, Versions versions, const Expansion &expansion);
+  /// For attributes or inputs that may go unread, since they are hints, or
+  /// belong to another mode of the operator.
+  void ignore(Names names, Names unread);
 
+  Names getIgnored(llvm::StringRef name) const;
   llvm::SmallVector<const Upgrade *> getUpgrades(llvm::StringRef name,
                                                  int64_t version) const;
   const Expansion *getExpansion(llvm::StringRef name, int64_t version) const;
@@ -53,6 +57,7 @@ private:
   using Table = llvm::StringMap<std::vector<std::pair<Versions, T>>>;
   Table<Upgrade> upgrades;
   Table<Expansion> expansions;
+  llvm::StringMap<llvm::SmallVector<llvm::StringRef>> ignored;
 };
 
 /// Moves a number, or a list of numbers, to input `index`.

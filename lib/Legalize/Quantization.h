@@ -22,6 +22,9 @@ Expr align(Expr parameter, int64_t axis);
 /// absent.
 Expr dequantize(Node &node, Expr x, Expr scale, Expr zero);
 
+/// The first `count` fields of `bits` that the last axis of `bytes` holds.
+Expr unpack(Expr bytes, int64_t bits, Expr count);
+
 /// Whether `x` is of `int8` or `uint8`.
 inline bool isBytes(Expr x) { return x.getElementType().isInteger(8); }
 

@@ -69,6 +69,13 @@ SmallVector<StringRef> Schema::getGraphNames() const {
   return names;
 }
 
+SmallVector<StringRef> Schema::getInputNames() const {
+  SmallVector<StringRef> names;
+  for (const OpSchema::FormalParameter &parameter : schema->inputs())
+    names.push_back(parameter.GetName());
+  return names;
+}
+
 bool Schema::isOptionalOutput(size_t index) const {
   return index < schema->outputs().size() &&
          schema->outputs()[index].GetOption() == OpSchema::Optional;
@@ -258,20 +265,15 @@ static void appendChecked(Node &node, NamedAttribute given,
                  << ", expected " << describeKind(kind);
 }
 
-void checkAttributes(Node &node, function_ref<char(StringRef)> getKind) {
-  NamedAttrList checked;
-  for (NamedAttribute given : node.attrs) {
-    char letter = getKind(given.getName());
-    appendChecked(node, given,
-                  letter == 's'   ? AttributeProto::STRING
-                  : letter == 'S' ? AttributeProto::STRINGS
-                  : letter == 'f' ? AttributeProto::FLOAT
-                  : letter == 'F' ? AttributeProto::FLOATS
-                  : letter == 'I' ? AttributeProto::INTS
-                                  : AttributeProto::INT,
-                  checked);
+void checkAttribute(Node &node, StringRef name, AttrKind kind) {
+  static constexpr AttributeProto::AttributeType types[] = {
+      AttributeProto::INT,  AttributeProto::FLOAT,  AttributeProto::STRING,
+      AttributeProto::INTS, AttributeProto::FLOATS, AttributeProto::STRINGS};
+  if (std::optional<NamedAttribute> given = node.attrs.all.getNamed(name)) {
+    node.attrs.erase(name);
+    appendChecked(node, *given, types[static_cast<size_t>(kind)],
+                  node.attrs.all);
   }
-  node.attrs = checked;
 }
 
 void Schema::checkAttributes(Node &node) const {
@@ -284,7 +286,7 @@ void Schema::checkAttributes(Node &node) const {
     return nullptr;
   };
   NamedAttrList checked;
-  for (NamedAttribute given : node.attrs) {
+  for (NamedAttribute given : node.attrs.all) {
     // Frameworks leave notes of their own, and opset 1 has a hint on buffers.
     StringRef name = given.getName();
     if (name.starts_with("_") || name == "consumed_inputs")
@@ -299,7 +301,7 @@ void Schema::checkAttributes(Node &node) const {
         attribute && attribute->type != AttributeProto::GRAPH)
       node.error() << "attribute " << quote(name) << " has type graph, "
                    << "expected " << describeKind(attribute->type);
-  node.attrs = checked;
+  node.attrs.all = checked;
   for (const auto &[name, attribute] : known)
     if (attribute.required && name != "consumed_inputs" && !node.has(name) &&
         !node.graphs.count(name))
@@ -310,8 +312,9 @@ void Schema::checkAttributes(Node &node) const {
 
 void Schema::addDefaults(Node &node) const {
   for (const auto &[name, attribute] : schema->attributes())
-    if (!node.has(name))
-      node.set({name, getDefault(attribute, node.loc)});
+    if (Attribute value = getDefault(attribute, node.loc);
+        !node.has(name) || node.attrs.all.get(name) == value)
+      node.set({name, value});
 }
 
 NamedAttrList Schema::withoutDefaults(const Node &node) const {
@@ -327,6 +330,32 @@ NamedAttrList Schema::withoutDefaults(const Node &node) const {
 // Function bodies
 //===----------------------------------------------------------------------===//
 
+namespace {
+/// Tells the node which attributes the builder of its body asks for.
+struct BodyContext : ::onnx::FunctionBodyBuildContextImpl {
+  BodyContext(const Node &node, const ::onnx::NodeProto &proto,
+              const std::vector<::onnx::TypeProto> &types)
+      : FunctionBodyBuildContextImpl(proto, types), node(node) {}
+
+  const AttributeProto *getAttribute(const std::string &name) const override {
+    node.attrs.get(name);
+    return FunctionBodyBuildContextImpl::getAttribute(name);
+  }
+
+  const Node &node;
+};
+} // namespace
+
+/// Reads the attributes of `node` that the nodes of `body` refer to.
+template <typename Body>
+static void readReferences(const Body &body, const Node &node) {
+  for (const ::onnx::NodeProto &part : body.node())
+    for (const AttributeProto &attribute : part.attribute()) {
+      node.attrs.get(attribute.ref_attr_name());
+      readReferences(attribute.g(), node);
+    }
+}
+
 /// Builds the body that suits the attributes and input types of `node`.
 static bool buildBody(const OpSchema &schema, const Node &node,
                       ::onnx::FunctionProto &body) {
@@ -340,14 +369,14 @@ static bool buildBody(const OpSchema &schema, const Node &node,
   }
   for (size_t index = 0; index < node.outputs.size(); ++index)
     proto.add_output(node.hasOutput(index) ? "output" : "");
-  for (NamedAttribute attr : node.attrs) {
+  for (NamedAttribute attr : node.attrs.all) {
     AttributeProto &exported = *proto.add_attribute();
     exported.set_name(attr.getName().str());
     if (failed(exportAttribute(attr.getValue(), exported)))
       return false;
   }
-  return schema.BuildContextDependentFunction(
-      ::onnx::FunctionBodyBuildContextImpl(proto, types), body);
+  return schema.BuildContextDependentFunction(BodyContext(node, proto, types),
+                                              body);
 }
 
 OwningOpRef<func::FuncOp> Schema::getFunctionBody(Node &node) const {
@@ -363,6 +392,7 @@ OwningOpRef<func::FuncOp> Schema::getFunctionBody(Node &node) const {
   }
   if (node.hasFailed())
     return nullptr;
+  readReferences(body, node);
   for (int index = body.output_size() - 1; index >= 0; --index)
     if (!node.hasOutput(index))
       body.mutable_output()->DeleteSubrange(index, 1);

@@ -34,6 +34,7 @@ public:
   int64_t getVersion() const;
   /// The attributes that are graphs, in the order of the typed op's regions.
   llvm::SmallVector<llvm::StringRef> getGraphNames() const;
+  llvm::SmallVector<llvm::StringRef> getInputNames() const;
   bool isOptionalOutput(size_t index) const;
   bool hasFunctionBody() const;
 
@@ -43,11 +44,13 @@ public:
   /// the defaults.
   void checkAttributes(Node &node) const;
   void checkInputTypes(Node &node) const;
+  /// An attribute that has its default value counts as read.
   void addDefaults(Node &node) const;
   /// The attributes of `node` that differ from their defaults.
   mlir::NamedAttrList withoutDefaults(const Node &node) const;
   /// The standard's definition of `node`, which returns the outputs that the
-  /// node does not skip. Null after an error.
+  /// node does not skip. It reads the attributes that it depends on. Null
+  /// after an error.
   mlir::OwningOpRef<mlir::func::FuncOp> getFunctionBody(Node &node) const;
 
 private:
@@ -56,11 +59,18 @@ private:
   const ::onnx::OpSchema *schema;
 };
 
-/// Checks the attributes of an operator that has no schema, and gives them the
-/// types that typed ops use. `getKind` gives the letter of a name's type: `i`,
-/// `f` or `s`, in upper case for a list.
-void checkAttributes(Node &node,
-                     llvm::function_ref<char(llvm::StringRef)> getKind);
+enum class AttrKind : uint8_t {
+  Int,
+  Float,
+  String,
+  IntList,
+  FloatList,
+  StringList
+};
+
+/// Checks an attribute of an operator that has no schema, if the node has it,
+/// and gives it the type that typed ops use.
+void checkAttribute(Node &node, llvm::StringRef name, AttrKind kind);
 
 } // namespace onnxcc::legalize
 

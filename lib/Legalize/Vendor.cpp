@@ -5,78 +5,80 @@
 //===----------------------------------------------------------------------===//
 
 #include "Vendor.h"
-#include "Schema.h"
 
 #include "onnxcc/Support/Text.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace onnxcc::legalize {
 
-static void checkInput(Node &node, size_t index, char letter) {
+static void checkInput(Node &node, size_t index,
+                       const vendor::Input &declared) {
   Expr input = node.input(index);
   if (!input) {
-    if (llvm::isUpper(letter))
-      node.error() << "input " << index << " is missing";
+    if (declared.presence != vendor::Optional)
+      node.error() << node.describeInput(index) << " is missing";
     return;
   }
   Type type = isa<RankedTensorType>(input.getType()) ? input.getElementType()
                                                      : input.getType();
-  auto [fits, expected] =
-      llvm::toLower(letter) == 'f'   ? std::pair(isa<FloatType>(type), "floats")
-      : llvm::toLower(letter) == 'i' ? std::pair(type.isInteger(), "integers")
-      : llvm::toLower(letter) == 'b'
-          ? std::pair(type.isInteger(8), "int8 or uint8")
-          : std::pair(type.isIntOrFloat(), "numbers");
-  if (!fits)
-    node.error() << "input " << index << " is of " << describeType(type)
+  const std::pair<bool, StringRef> kinds[] = {
+      {isa<FloatType>(type), "floats"},
+      {type.isInteger(), "integers"},
+      {type.isInteger(8), "int8 or uint8"},
+      {type.isIntOrFloat(), "numbers"}};
+  if (auto [fits, expected] = kinds[declared.elements]; !fits)
+    node.error() << node.describeInput(index) << " is of " << describeType(type)
                  << ", expected a tensor of " << expected;
 }
 
-/// With no schema to give each attribute's type, its name does.
-static char getAttributeKind(StringRef name) {
-  auto isAmong = [&](StringRef names) {
-    return llvm::is_contained(llvm::split(names, ' '), name);
-  };
-  if (isAmong("activation auto_pad direction k_quant_type v_quant_type"))
-    return 's';
-  if (isAmong("activations"))
-    return 'S';
-  if (isAmong("activation_params"))
-    return 'F';
-  if (isAmong("axes dilations kernel_shape pads qkv_hidden_sizes strides"))
-    return 'I';
-  return isAmong("activation_alpha activation_beta activation_gamma alpha beta "
-                 "clip epsilon mask_filter_value qk_norm_epsilon scale softcap")
-             ? 'f'
-             : 'i';
+static void checkInputs(Node &node, ArrayRef<vendor::Input> inputs) {
+  for (const vendor::Input &input : inputs)
+    node.inputNames.push_back(input.name);
+  for (auto [index, input] : llvm::enumerate(inputs))
+    checkInput(node, index, input);
+  if (inputs.back().presence == vendor::Variadic)
+    for (size_t index = inputs.size(); index < node.inputs.size(); ++index)
+      checkInput(node, index, inputs.back());
+  node.valuesRead.clear();
 }
 
-void addVendorOp(Operators &operators, StringRef type, StringRef inputs,
-                 size_t numOutputs, const Expansion &expansion,
-                 StringRef domain) {
-  bool isOpen = inputs.consume_back("*");
-  operators.expand({getFullName(domain, type)}, [=](Node &node) {
-    for (size_t index = 0; index < std::max(inputs.size(), node.inputs.size());
-         ++index) {
-      if (index < inputs.size() || isOpen)
-        checkInput(node, index, index < inputs.size() ? inputs[index] : 'N');
-      else if (node.input(index))
-        node.error() << "input " << index
-                     << " is not supported, expected at most " << inputs.size()
-                     << " inputs";
-    }
-    for (size_t index = numOutputs; index < node.outputs.size(); ++index)
-      if (node.hasOutput(index))
-        node.error() << "output " << index
-                     << " is not supported, expected at most " << numOutputs
-                     << " outputs";
-    checkAttributes(node, getAttributeKind);
+static void checkAttributes(Node &node, ArrayRef<vendor::Attribute> declared) {
+  for (const auto &[name, kind, number] : declared) {
+    checkAttribute(node, name, kind);
+    if (!number)
+      continue;
+    Attr usual = kind == AttrKind::Int
+                     ? Attr(name, static_cast<int64_t>(*number))
+                     : Attr(name, *number);
+    if (!node.has(name) ||
+        node.attrs.all.get(name) == usual.get(node.loc.getContext()))
+      node.set(usual);
+  }
+  // Frameworks leave notes of their own.
+  for (NamedAttribute attr : node.attrs.all)
+    if (attr.getName().strref().starts_with("_"))
+      node.ignore(attr.getName().strref());
+  for (const auto &[name, graph] : node.graphs)
+    node.error() << "attribute " << quote(name) << " is not supported";
+}
 
+void addVendorOp(Operators &operators, StringRef type,
+                 const vendor::Signature &signature, const Expansion &expansion,
+                 StringRef domain) {
+  operators.expand({getFullName(domain, type)}, [=](Node &node) {
+    checkInputs(node, signature.inputs);
+    checkAttributes(node, signature.attributes);
     return node.hasFailed() ? Exprs() : expansion(node);
   });
+}
+
+Expr gatherRows(Expr cache, Expr owners, Expr rows) {
+  Expr heads = cache.size(1);
+  Expr tables =
+      owners.unsqueeze({1}) * heads + cache.getNode().iota(heads).along(1, 3);
+  return cache.merge(0, 3).gather(0,
+                                  tables * cache.size(2) + rows.unsqueeze({1}));
 }
 
 Expr splitHeads(Expr x, int64_t heads) {

@@ -65,6 +65,28 @@ static Expr conform(Node &node, Expr x, size_t result) {
   return x;
 }
 
+/// Promises and hints, which leave the results as they are.
+static void ignoreHints(Node &node) {
+  node.ignore({payload::typesAttrName, "indices_are_sorted", "is_stable",
+               "known_expanding_dimensions", "known_nonexpanding_dimensions",
+               "unique_indices"});
+  // An op may be more accurate than it is asked to be.
+  node.ignore({"allow_imprecise_accumulation", "lhs_component_count",
+               "num_primitive_operations", "precision_config",
+               "rhs_component_count"});
+  if (node.domain == payload::customCallDomain)
+    node.ignore({"api_version", "backend_config", "call_target_name",
+                 "has_side_effect", "version"});
+  // Any dialect may leave notes on an op, under its own name, as may a
+  // framework. In a payload, the user's notes are text under any name.
+  for (NamedAttribute attr : node.attrs.all)
+    if (StringRef name = attr.getName();
+        name.contains('.') || name.starts_with("_") ||
+        (node.domain.starts_with(payload::opDomain) &&
+         isa<StringAttr>(attr.getValue())))
+      node.ignore(name);
+}
+
 static Exprs expandChecked(Node &node, int numInputs,
                            const Expansion &expansion) {
   if (numInputs != anyCount &&
@@ -78,6 +100,7 @@ static Exprs expandChecked(Node &node, int numInputs,
                          " is not a tensor of numbers");
   for (size_t result = 0; result < node.outputs.size(); ++result)
     getResultType(node, result);
+  ignoreHints(node);
   Exprs results = node.hasFailed() ? Exprs() : expansion(node);
   if (!node.hasFailed() && results.size() != node.outputs.size())
     return node.refuse("has " + Twine(node.outputs.size()) +

@@ -4,6 +4,7 @@ import numpy as np
 
 import onnxcc
 from harness.beside import Cases
+from harness.reference import onnxruntime_session
 
 M = "com.microsoft."
 
@@ -102,12 +103,14 @@ for dynamic in False, True:
             if packed
             else [tokens(length, width) for width in (64, 32, 32)]
         )
-        # What lies beyond a sequence's end is left open, so it is zero here.
+        # What lies beyond a sequence's end must not be read.
         kept = (
             np.arange(past)[:, None] < np.subtract(lengths, length)[:, None, None, None]
         )
         inputs += [
-            g.given(g.draw([2, 2, past, 16]) * kept, free=[0, 2]) if past else ""
+            g.given(np.where(kept, g.draw([2, 2, past, 16]), np.nan), free=[0, 2])
+            if past
+            else ""
             for _ in range(2)
         ]
         inputs += [
@@ -129,6 +132,13 @@ for dynamic in False, True:
     attend(1, 12, [4, 9], local_window_size=3, softcap=2.0, scale=0.5)
     attend(5, 12, [5, 5], smooth_softmax=1)
     attend(1, 7, [8, 8], "", "", "", g.random([2, 1, 1, 8]), g.stored([4]))
+    attend(5, 0, [5, 3], causal=0)
+    attend(1, 12, [4, 9], causal=0)
+    attend(5, 12, [5, 2], *tables(8), positions, do_rotary=1)
+    attend(1, 12, [4, 9], *tables(8), g.given([[7], [2]]), do_rotary=1)
+    for hidden in -np.inf, np.finfo("float32").min:
+        left = g.given(np.broadcast_to([hidden] * 2 + [0] * 3, [2, 1, 5, 5]), "float32")
+        attend(5, 0, [5, 5], "", "", "", left)
     g.check()
 
 # A cache that is bound as both input and output is updated where it is.
@@ -140,6 +150,10 @@ names += [g.given([3], "int32"), g.given(4, "int32")]
 g.case(M + "GroupQueryAttention", *names, num_heads=1, kv_num_heads=1, count=3)
 session = onnxcc.InferenceSession(g.model())
 expected, binding = session.run(None, g.feeds), session.io_binding()
+# The rows that no sequence has reached are then left as they are.
+for present, name in zip(expected[1:], names[3:5], strict=True):
+    assert not present[:, :, 4:].any()
+    present[:, :, 4:] = g.feeds[name][:, :, 4:]
 for name, value in g.feeds.items():
     binding.bind_cpu_input(name, value)
 outputs = [value.name for value in session.get_outputs()]
@@ -158,7 +172,43 @@ for length in -1, 4, 9:
     with np.testing.assert_raises_regex(onnxcc.RunError, "GroupQueryAttention"):
         session.run(None, g.feeds | {names[5]: [length]})
 
-# So is the cache of the standard's TensorScatter.
+
+# Token by token, sequences of two lengths get the same from a cache that is full of
+# NaN at first, and from one that slides, as ONNX Runtime gives with room for all.
+def make_step(room, **attributes):
+    g = Cases(dynamic=True)
+    names = [g.random([2, 1, 16]) for _ in range(3)]
+    names += [g.given(np.full([2, 1, room, 16], np.nan), "float32") for _ in range(2)]
+    names += [g.given([0, 0], "int32"), g.given(1, "int32")]
+    attributes |= {"num_heads": 1, "kv_num_heads": 1, "local_window_size": 3}
+    g.case(M + "GroupQueryAttention", *names, count=3, **attributes)
+    return g.model(), names, [g.feeds[name] for name in names[3:5]]
+
+
+for room, slides in (12, 0), (3, 1), (5, 1):
+    model, names, whole = make_step(12)
+    reference = onnxruntime_session(
+        model.SerializeToString(), threads=1, optimize=False
+    )
+    model, _, caches = make_step(room, sliding_window_cache=slides)
+    session = onnxcc.InferenceSession(model)
+    outputs = [value.name for value in session.get_outputs()]
+    for step in range(12):
+        new = [g.draw([2, 1, 16]) for _ in range(3)]
+        lengths = np.int32([step, max(step - 4, 0)]), np.array(step + 1, "int32")
+        feeds = dict(zip(names, [*new, *whole, *lengths], strict=True))
+        expected, *whole = reference.run(None, feeds)
+        binding = session.io_binding()
+        for name, value in zip(names, [*new, *caches, *lengths], strict=True):
+            binding.bind_cpu_input(name, value)
+        binding.bind_output(outputs[0])
+        for output, value in zip(outputs[1:], caches, strict=True):
+            binding.bind_ortvalue_output(output, onnxcc.OrtValue(value))
+        session.run_with_iobinding(binding)
+        actual = binding.get_outputs()[0].numpy()
+        np.testing.assert_allclose(actual, expected, atol=1e-5, equal_nan=False)
+
+# The same memory also serves the cache of the standard's TensorScatter.
 g = Cases(opset=24)
 names = g.random([2, 3, 9, 4]), g.random([2, 3, 2, 4]), g.given([7, 1])
 g.case("TensorScatter", *names)

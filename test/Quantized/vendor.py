@@ -96,7 +96,6 @@ for dynamic in False, True:
             *zeros,
             count=2,
         )
-        # ONNX Runtime also rounds the activations, to 8 bits.
         middle = g.constant([128 if dtype == "uint8" else 0] * 2, dtype)
         g.case(
             M + "DynamicQuantizeLSTM",
@@ -109,7 +108,6 @@ for dynamic in False, True:
             hidden_size=5,
             direction="bidirectional",
             count=3,
-            within=0.01,
         )
 
         def quantized(shape, scale=0.02, g=g, dtype=dtype):

@@ -5,6 +5,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.experimental.xla_metadata import set_xla_metadata
 
 from harness.jax_cases import Cases, floats, integers
 
@@ -78,4 +79,5 @@ cases.add(
     ),
     np.int32(5),
 )
+cases.add("notes", set_xla_metadata(owner="me")(lambda x: x * x + x), floats(3))
 cases.check()

@@ -151,6 +151,8 @@ static Exprs expandFlexAttention(Node &node) {
 }
 
 void populateAttention(Operators &operators) {
+  // A hint for kernels that work on chunks, and inputs of some update rules.
+  operators.ignore({"LinearAttention"}, {"beta", "chunk_size", "decay"});
   operators.expand({"Attention"}, expandAttention);
   operators.expand({"ai.onnx.preview.FlexAttention"}, expandFlexAttention);
 }

@@ -46,8 +46,10 @@ static void upgradeCast(Node &node) {
 
 static Exprs expandCast(Node &node) {
   Type to = node.getElementType("to");
-  if (to == node.input(0).getElementType())
+  if (to == node.input(0).getElementType()) {
+    node.ignore({"round_mode", "saturate"});
     return {node.input(0)};
+  }
   if (node.isHidden && to && onnx::isHalf(to))
     return {node.input(0).cast(to)};
   node.checkChoice("round_mode", {"up", "down", "nearest"});
@@ -81,6 +83,7 @@ static Exprs expandDropout(Node &node) {
   Expr x = node.input(0), training = node.input(2);
   if (training && training.getConstant() != 0)
     return node.keep();
+  node.ignore({"ratio", "seed"});
   // Before opset 10 the mask has the type of the data.
   Type type =
       node.version < 10 ? x.getElementType() : node.getTypes().getI1Type();

@@ -247,6 +247,13 @@ static Exprs expandTfIdfVectorizer(Node &node) {
 }
 
 void populateFeatures(Operators &operators) {
+  // Each has attributes for two types of input, and reads those of one.
+  operators.ignore({"ai.onnx.ml.Imputer"},
+                   {"imputed_value_floats", "imputed_value_int64s",
+                    "replaced_value_float", "replaced_value_int64"});
+  operators.ignore({"ai.onnx.ml.OneHotEncoder"}, {"cats_int64s"});
+  operators.ignore({"TfIdfVectorizer"}, {"pool_int64s"});
+
   operators.upgrade({"ai.onnx.ml.LabelEncoder"}, {1, 1}, upgradeLabelEncoder);
   operators.upgrade({"ai.onnx.ml.LabelEncoder"}, {2, 3}, reverseTable);
 

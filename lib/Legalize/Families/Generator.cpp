@@ -11,12 +11,11 @@ using namespace mlir;
 namespace onnxcc::legalize {
 
 static Exprs expandConstant(Node &node) {
-  if (size_t count = node.attrs.getAttrs().size(); count != 1)
+  if (size_t count = node.attrs.all.getAttrs().size(); count != 1)
     return node.refuse("has " + Twine(count) +
                        " attributes that give a value, expected 1");
-  NamedAttribute attr = *node.attrs.begin();
-  StringRef name = attr.getName();
-  if (auto elements = dyn_cast<ElementsAttr>(attr.getValue()))
+  StringRef name = node.attrs.all.begin()->getName();
+  if (auto elements = dyn_cast<ElementsAttr>(node.attrs.get(name)))
     return {node.constant(elements)};
   if (name == "value_int")
     return {node.integer(node.getInt(name))};

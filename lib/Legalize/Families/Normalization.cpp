@@ -146,6 +146,10 @@ static Exprs expandLRN(Node &node) {
 }
 
 void populateNormalization(Operators &operators) {
+  // The outputs tell whether a node trains, and statistics are never narrow.
+  operators.ignore({"BatchNormalization"}, {"is_test"});
+  operators.ignore({"GroupNormalization"}, {"stash_type"});
+
   operators.upgrade({"BatchNormalization"}, {1, 13}, upgradeBatchNormalization);
   operators.expand({"BatchNormalization"}, {1, 13},
                    expandOldBatchNormalization);

@@ -379,6 +379,15 @@ static Exprs expandTreeClassifier(Node &node) {
 }
 
 void populatePredictors(Operators &operators) {
+  // These tell how the model was trained.
+  operators.ignore({"ai.onnx.ml.LinearClassifier"}, {"multi_class"});
+  operators.ignore({"ai.onnx.ml.TreeEnsembleClassifier"},
+                   {"nodes_hitrates", "nodes_hitrates_as_tensor"});
+  // A machine without support vectors is linear, and gives no probabilities.
+  operators.ignore(
+      {"ai.onnx.ml.SVMClassifier", "ai.onnx.ml.SVMRegressor"},
+      {"kernel_params", "kernel_type", "prob_a", "prob_b", "support_vectors"});
+
   operators.expand({"ai.onnx.ml.LinearClassifier"}, expandLinearClassifier);
   operators.expand({"ai.onnx.ml.LinearRegressor"}, expandLinearRegressor);
   operators.expand({"ai.onnx.ml.SVMClassifier"}, expandSVMClassifier);

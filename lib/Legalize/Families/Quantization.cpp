@@ -17,8 +17,10 @@ namespace onnxcc::legalize {
 /// for each index along `axis`, or for each block of them.
 static Expr spread(Node &node, Expr parameter, StringRef name, Expr x) {
   int64_t block = node.getInt("block_size");
-  if (isSingle(parameter) || !node.checkRange("block_size", block, 0))
+  if (isSingle(parameter) || !node.checkRange("block_size", block, 0)) {
+    node.ignore({"axis"});
     return parameter.reshape({});
+  }
   // Where `axis` is none of `x`'s, a parameter can only be for the whole
   // tensor.
   if (int64_t given = node.getInt("axis");
@@ -93,6 +95,9 @@ static Exprs expandQuantizeLinear(Node &node) {
       type.isInteger(1) || (zero && zero.getElementType() != type))
     return node.refuse("output_dtype is " + describeType(type) +
                        ", expected a quantized type, as y_zero_point has");
+  // Integers always saturate.
+  if (type.isInteger())
+    node.ignore({"saturate"});
   // Only a precision that the node names is below that of `float`.
   Type precision = node.getElementType("precision", types.getF32Type());
   scale = spread(node, scale.round(precision), "y_scale", x);

@@ -171,9 +171,8 @@ static Exprs expandGemm(Node &node) {
     return node.keep();
   if (node.getFloat("alpha") != 1)
     y = y * node.getFloat("alpha");
-  return {c && node.getFloat("beta") != 0
-              ? (y + c * node.getFloat("beta")).reshape({y.sizes()})
-              : y};
+  double beta = node.getFloat("beta");
+  return {c && beta != 0 ? (y + c * beta).reshape({y.sizes()}) : y};
 }
 
 /// A positive scale keeps the order of the integers.

@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Recurrent.h"
 #include "../Operators.h"
 
 #include "onnxcc/Support/Text.h"
@@ -47,6 +48,8 @@ struct Cell {
   /// The part of a GRU's bias that the reset gate scales.
   Expr resetBias;
   Expr peepholes;
+  /// Multiplies the hidden state by `recurrence`.
+  std::function<Expr(Expr)> recall = {};
 
   Expr gates(Expr x, int64_t first, int64_t count = 1) const {
     return x.slice(-1, hiddenSize * first, hiddenSize * (first + count));
@@ -64,11 +67,12 @@ struct Kind {
   SmallVector<StringRef, 3> activations;
   /// The next state, from the weighted input and the present state.
   Exprs (*step)(const Cell &, Expr, ArrayRef<Expr>);
+  QuantizedProduct multiply = {};
 };
 } // namespace
 
 static Exprs stepRNN(const Cell &cell, Expr x, ArrayRef<Expr> state) {
-  return {cell.activate(0, x + matmul(state[0], cell.recurrence))};
+  return {cell.activate(0, x + cell.recall(state[0]))};
 }
 
 static Exprs stepGRU(const Cell &cell, Expr x, ArrayRef<Expr> state) {
@@ -84,7 +88,7 @@ static Exprs stepGRU(const Cell &cell, Expr x, ArrayRef<Expr> state) {
 }
 
 static Exprs stepLSTM(const Cell &cell, Expr x, ArrayRef<Expr> state) {
-  Expr all = x + matmul(state[0], cell.recurrence);
+  Expr all = x + cell.recall(state[0]);
   auto gate = [&](int64_t index, Expr memory) {
     Expr sum = cell.gates(all, index);
     if (cell.peepholes)
@@ -162,13 +166,18 @@ static bool prepareInputs(Node &node, const Kind &kind, int64_t numDirections) {
         node.setInput(index, node.input(index).moveAxis(0, 1));
 
   Expr x = node.input(0);
-  Dim hidden = node.input(2).dim(2), batch = x.dim(1);
+  int64_t axis = kind.multiply ? 1 : 2;
+  Dim hidden = node.input(2).dim(axis), batch = x.dim(1);
   if (node.has("hidden_size"))
-    node.checkExtent(node.input(2), "R", 2, node.getInt("hidden_size"));
+    node.checkExtent(node.input(2), "R", axis, node.getInt("hidden_size"));
   Dim rows = hidden * kind.numGates;
+  auto getWeights = [&](Dim depth) {
+    return kind.multiply ? Shape{numDirections, depth, rows}
+                         : Shape{numDirections, rows, depth};
+  };
   const Shape shapes[] = {{},
-                          {numDirections, rows, x.dim(2)},
-                          {numDirections, rows},
+                          getWeights(x.dim(2)),
+                          getWeights(hidden),
                           {numDirections, 2 * rows},
                           {batch},
                           {numDirections, batch, hidden},
@@ -187,11 +196,29 @@ static Exprs runDirection(Node &node, const Kind &kind, int64_t direction,
     return node.input(index) ? node.input(index).gather(0, direction).widen()
                              : Expr();
   };
-  Expr x = node.input(0).widen(), hidden = node.input(2).size(2);
-  Expr steps = x.size(0), batch = x.size(1);
+  Expr x = node.input(0).widen(),
+       hidden = node.input(2).size(kind.multiply ? 1 : 2);
+  Expr steps = x.size(0), batch = x.size(1), lengths = node.input(4);
+  if (lengths)
+    lengths = lengths.toInt64().withExtent(0, batch).unsqueeze({1});
+  // A quantized product rounds by the range of all sequences together. So they
+  // must start together, and steps past the longest must not count.
+  bool turnsEach = kind.multiply && lengths && isReversed;
+  auto turnEach = [&](Expr y) {
+    return turnsEach ? y.apply("ReverseSequence", {lengths.flatten()}) : y;
+  };
+  isReversed &= !turnsEach;
+  if (kind.multiply && lengths)
+    x = where(node.iota(steps).along(0, 3) < lengths.reduce("ReduceMax", {0}),
+              turnEach(x), 0);
   Cell cell = {node,      activations, hidden, pick(2).transpose({1, 0}),
                x.like(0), pick(7)};
-  Expr weighted = matmul(x, pick(1).transpose({1, 0}))
+  cell.recall = [&](Expr h) {
+    return kind.multiply ? kind.multiply(h, "R", direction)
+                         : matmul(h, cell.recurrence);
+  };
+  Expr weighted = (kind.multiply ? kind.multiply(x, "W", direction)
+                                 : matmul(x, pick(1).transpose({1, 0})))
                       .withExtent(2, hidden * kind.numGates);
   if (Expr bias = pick(3)) {
     Expr second = cell.gates(bias, kind.numGates, kind.numGates);
@@ -207,13 +234,14 @@ static Exprs runDirection(Node &node, const Kind &kind, int64_t direction,
         node.input(index)
             ? pick(index).withExtent(0, batch).withExtent(1, hidden)
             : x.like(0).expand({batch, hidden}));
-  Expr lengths = node.input(4);
-  if (lengths)
-    lengths = lengths.toInt64().withExtent(0, batch).unsqueeze({1});
 
   auto body = [&](Expr step, ArrayRef<Expr> state) {
     Expr time = isReversed ? steps - 1 - step : step;
-    Exprs next = kind.step(cell, weighted.gather(0, time), state);
+    Exprs present(state);
+    // A sequence that has ended leaves the range after one more step.
+    if (kind.multiply && lengths)
+      present[0] = where(time <= lengths, present[0], 0);
+    Exprs next = kind.step(cell, weighted.gather(0, time), present);
     Expr y = lengths ? where(time < lengths, next[0], 0) : next[0];
     if (lengths)
       for (auto [after, before] : llvm::zip(next, state))
@@ -223,7 +251,10 @@ static Exprs runDirection(Node &node, const Kind &kind, int64_t direction,
     return next;
   };
   Exprs results = node.loop(steps, initial, node.hasOutput(0), body);
-  Exprs outputs = {isReversed ? results.back().reverse(0) : results.back()};
+  Expr all = results.back();
+  if (node.hasOutput(0))
+    all = isReversed ? all.reverse(0) : turnEach(all);
+  Exprs outputs = {all};
   for (Expr state : ArrayRef(results).take_front(kind.numStates))
     outputs.push_back(lengths ? where(lengths > 0, state, 0) : state);
   return outputs;
@@ -255,6 +286,13 @@ static Exprs expandRecurrent(Node &node, const Kind &kind) {
       output = output.moveAxis(-2, 0);
   }
   return outputs;
+}
+
+Exprs expandQuantizedLSTM(Node &node, QuantizedProduct multiply) {
+  if (!node.has("direction"))
+    node.set({"direction", "forward"});
+  return expandRecurrent(
+      node, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, stepLSTM, multiply});
 }
 
 /// The schema of opset 1 misspells the default.

@@ -174,6 +174,10 @@ static Exprs expandDeformConv(Node &node) {
     return {};
   int64_t rank = x.rank() - 2;
   WindowAttrs window(node, rank);
+  if (!node.getInts("kernel_shape").empty())
+    for (auto [i, extent] :
+         llvm::enumerate(getWindowList(node, "kernel_shape", rank, 1)))
+      node.checkExtent(w, "W", static_cast<int64_t>(i) + 2, extent);
   Exprs kernel, counts;
   for (int64_t i = 0; i < rank; ++i) {
     kernel.push_back(w.size(i + 2));

@@ -116,6 +116,8 @@ static Exprs generate(Node &node, Expr count, ArrayRef<Type> elementTypes,
 
 static Exprs expandSplitToSequence(Node &node) {
   Expr x = node.input(0), split = node.input(1);
+  if (node.input("split"))
+    node.ignore({"keepdims"});
   int64_t axis = node.getAxis("axis", x.rank());
   if (!node.checkRank(split, "split", 0, 1))
     return {};

@@ -75,6 +75,8 @@ Exprs expandComplexOp(Node &node) {
   if (type == "exponential")
     return give(a.apply("Exp") * b.apply("Cos"),
                 a.apply("Exp") * b.apply("Sin"));
+  // Equality has one meaning.
+  node.ignore({"compare_type"});
   if (int64_t direction = node.getInt("comparison_direction");
       type == "compare" && (direction == 0 || direction == 1))
     return {direction ? ~(equal(a, c) & equal(b, d))

@@ -76,6 +76,8 @@ static Exprs choose(Node &node, Expr index, size_t begin, size_t end) {
 
 /// A `chlo` op that is also known as a custom call needs no decomposition.
 static Exprs expandComposite(Node &node) {
+  // The decomposition has them built in.
+  node.ignoreAllAttributes();
   if (StringRef name = node.getString("name"); name.consume_front("chlo.")) {
     std::string target = "mhlo." + (name == "top_k" ? "topk" : name.str());
     if (const Expansion *expansion = Operators::get().getExpansion(
@@ -97,7 +99,10 @@ static Exprs expandShapeAssertion(Node &node) {
 }
 
 void populateXlaControlFlow(Operators &operators) {
-  auto identity = [](Node &node) { return node.inputs; };
+  auto identity = [](Node &node) {
+    node.ignoreAllAttributes();
+    return node.inputs;
+  };
   addXlaOp(operators, {"argument", "optimization_barrier"}, anyCount, identity);
   addCustomCall(operators,
                 {"Sharding", "annotate_device_placement", "LayoutConstraint",

@@ -86,7 +86,7 @@ static Exprs expandCompare(Node &node) {
   if (!node.checkRange("comparison_direction", direction, 0,
                        std::size(operators) - 1))
     return {};
-  if (isFloat(a) && isFloat(b) && node.getInt("compare_type") == totalOrder) {
+  if (node.getInt("compare_type") == totalOrder && isFloat(a) && isFloat(b)) {
     a = getTotalOrderKey(a);
     b = getTotalOrderKey(b);
   }

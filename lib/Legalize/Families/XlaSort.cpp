@@ -86,6 +86,8 @@ static Exprs expandApproxTopK(Node &node) {
   if (count == 0)
     return node.refuse("has no operand");
   int64_t axis = node.getAxis("reduction_dim", node.input(0).rank());
+  node.ignore({"aggregate_to_topk", "is_fallback", "recall_target",
+               "reduction_input_size_override"});
   Expr k = node.integer(node.getInt("top_k"));
   if (node.inputs.size() % 2)
     k = toIndex(node.inputs.back());
@@ -101,8 +103,8 @@ static Exprs expandTopK(Node &node) {
       node.input(1) ? toIndex(node.input(1)) : node.integer(node.getInt("k"));
   Expr x = node.input(0);
   checkArithmetic(node, x);
-  Expr positions =
-      node.emit(2, "TopK", {getTotalOrderKey(x), node.list({k})})[1];
+  Expr positions = node.emit(2, "TopK", {getTotalOrderKey(x), node.list({k})},
+                             {{"largest", node.getInt("largest", 1)}})[1];
   return {pick(x, -1, positions), positions.cast(node.getTypes().getI32Type())};
 }
 

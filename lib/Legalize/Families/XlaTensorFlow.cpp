@@ -131,10 +131,16 @@ void populateXlaTensorFlow(Operators &operators) {
   auto add = [&](Operators::Names types, int numInputs,
                  const Expansion &expansion) {
     for (StringRef domain : {StringRef(), StringRef(payload::tensorFlowDomain)})
-      addCheckedOp(operators, domain, types, numInputs, expansion);
+      addCheckedOp(operators, domain, types, numInputs, [=](Node &node) {
+        // These repeat the types of the inputs.
+        node.ignore({"LhsT", "RhsT", "T", "Tindices"});
+        return expansion(node);
+      });
   };
-  add({"PreventGradient", "XlaSharding"}, 1,
-      [](Node &node) { return node.inputs; });
+  add({"PreventGradient", "XlaSharding"}, 1, [](Node &node) {
+    node.ignoreAllAttributes();
+    return node.inputs;
+  });
   add({"XlaConv", "XlaConvV2"}, 7, expandConv);
   add({"XlaDot", "XlaDotV2"}, 2, expandDot);
   add({"XlaDynamicSlice"}, 3,
