@@ -13,12 +13,16 @@ import numpy as np
 import onnx
 
 import onnxcc
-from fuzz import arithmetic, movement, quantized, windows
+from fuzz import arithmetic, movement, quantized, vendor, windows
 from fuzz.builder import Array, Builder, Tensor, UnfitError, get_scale, get_spread
 from harness.kernels import runnable_cpus
 
 PROPOSALS = (
-    arithmetic.PROPOSALS | movement.PROPOSALS | quantized.PROPOSALS | windows.PROPOSALS
+    arithmetic.PROPOSALS
+    | movement.PROPOSALS
+    | quantized.PROPOSALS
+    | vendor.PROPOSALS
+    | windows.PROPOSALS
 )
 LIBC = ctypes.CDLL(None)
 

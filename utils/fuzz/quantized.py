@@ -1,14 +1,12 @@
-"""Proposals of narrow products, and of ONNX Runtime's own operators."""
+"""Proposals of narrow products."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from onnx import TensorProto
 
-from fuzz.builder import Builder, Extent, Tensor, UnfitError, extent
+from fuzz.builder import Builder, Extent, Tensor, extent
 from fuzz.windows import choose_groups, make_window
-
-M = "com.microsoft."
 
 
 def filled(b: Builder, most: int) -> Extent:
@@ -77,128 +75,4 @@ def multiply(b: Builder) -> None:
         )
 
 
-def multiply_blocks(b: Builder) -> None:
-    bits, size, level = b.one_of(4, 4, 8), b.one_of(16, 32, 128), b.one_of(0, 4)
-    rows = [filled(b, 70) for _ in range(b.between(1, 2))]
-    depth, columns = b.size(200), b.size(129)
-    # These integers stay as they are when a block is rounded to 8 bits.
-    arrays = [
-        b.rng.integers(-127, 128, [*(row[run] for row in rows), depth])
-        for run in (0, 1)
-    ]
-    for array in arrays:
-        array[..., ::size] = 127
-    blocks = -(-depth // size)
-    zeros = b.rng.integers(0, 256, [columns, -(-blocks * bits // 8)])
-    b.add(
-        M + "MatMulNBits",
-        b.feed([array.astype(np.float32) for array in arrays]),
-        b.parameter(
-            b.rng.integers(0, 256, [columns, blocks, size * bits // 8]), "uint8"
-        ),
-        b.parameter(b.rng.normal(0, 1e-2 / 2**bits, [columns, blocks]), "float32"),
-        b.constant(zeros, "uint8") if b.chance(0.5) else None,
-        K=depth,
-        N=columns,
-        bits=bits,
-        block_size=size,
-        accuracy_level=level,
-    )
-
-
-def fused(b: Builder) -> None:
-    x = b.pick("f", [2, 3], lambda t: t.dtype == np.float32)
-    if not all(run[0].size for run in x.runs):
-        raise UnfitError
-    vector = b.operand([x.fixed(-1)], x.dtype)
-    name = b.one_of(
-        "Gelu",
-        "QuickGelu",
-        "BiasGelu",
-        "FastGelu",
-        "Skip",
-        "SkipSimplified",
-        "FusedMatMul",
-    )
-    if name.startswith("Skip"):
-        b.add(
-            f"{M}{name}LayerNormalization",
-            x,
-            b.operand(x.shape, x.dtype),
-            vector,
-            epsilon=1e-3,
-        )
-    elif name == "FusedMatMul":
-        b.add(
-            M + name,
-            x,
-            b.operand([b.size(), x.fixed(-1)], x.dtype),
-            transB=1,
-            alpha=0.2,
-        )
-    else:
-        b.add(M + name, x, vector if name in ("BiasGelu", "FastGelu") else None)
-
-
-def attend(b: Builder) -> None:
-    batch, length, past = filled(b, 2), filled(b, 33), b.one_of(0, 0, 7)
-    shared, width = b.between(1, 3), b.one_of(16, 32)
-    name = b.one_of("Attention", "MultiHeadAttention", "GroupQueryAttention")
-    heads = shared * (b.between(1, 3) if name[0] == "G" else 1)
-    length = (1, 1) if past and name[0] == "G" else length
-    q, k, v = (
-        b.input([batch, length, n * width], "float32") for n in (heads, shared, shared)
-    )
-    angles = b.rng.normal(0, 1, [50, width // 2])
-    tables = [b.constant(turn(angles), "float32") for turn in (np.cos, np.sin)]
-    if name == "Attention":
-        w = b.operand([q.fixed(2), 3 * q.fixed(2)], "float32", q.fixed(2) ** -0.5)
-        b.add(
-            M + name,
-            q,
-            w,
-            b.operand([w.fixed(1)], "float32"),
-            num_heads=heads,
-            unidirectional=b.between(0, 1),
-        )
-    elif name == "MultiHeadAttention":
-        q = b.add(
-            M + "RotaryEmbedding",
-            q,
-            b.parameter([past]),
-            *tables,
-            interleaved=b.between(0, 1),
-        )
-        b.add(M + name, q, k, v, num_heads=heads)
-    else:
-        caches = [
-            b.input([batch, shared, past, width], "float32") if past else None
-            for _ in "kv"
-        ]
-        last = b.feed(
-            [np.full(batch[run], past + length[run] - 1, "int32") for run in (0, 1)]
-        )
-        total = b.feed([np.array(past + size, "int32") for size in length])
-        b.add_many(
-            3,
-            M + name,
-            q,
-            k,
-            v,
-            *caches,
-            last,
-            total,
-            *tables,
-            num_heads=heads,
-            kv_num_heads=shared,
-            do_rotary=b.between(0, 1),
-        )
-
-
-PROPOSALS = {
-    convolve: 2.0,
-    multiply: 2.0,
-    multiply_blocks: 1.0,
-    fused: 1.0,
-    attend: 1.0,
-}
+PROPOSALS = {convolve: 2.0, multiply: 2.0}
