@@ -172,15 +172,20 @@ void Bufferizer::convert(core::KernelOp op) {
   kernel.call(kernels, getKernelKind(op));
 }
 
-/// Whether only one op reads the elements of `tensor`, or of what it views.
-static bool hasOneReader(Value tensor) {
+/// Whether only one op reads the elements of `tensor`, or of what it views,
+/// once the loops before `op` have run.
+static bool hasOneReader(Value tensor, Operation *op) {
+  auto reads = [&](Operation *user) {
+    return !isa<tensor::DimOp>(user) &&
+           !(isa<core::LoopsOp>(user) && user->getBlock() == op->getBlock() &&
+             user->isBeforeInBlock(op));
+  };
   Operation *source = tensor.getDefiningOp();
-  return llvm::count_if(tensor.getUsers(),
-                        std::not_fn(llvm::IsaPred<tensor::DimOp>)) == 1 &&
+  return llvm::count_if(tensor.getUsers(), reads) == 1 &&
          (!source ||
           (isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
                source) &&
-           hasOneReader(source->getOperand(0))));
+           hasOneReader(source->getOperand(0), op)));
 }
 
 /// Lets the caller give `from` and `to` one memory, if they are its own.
@@ -190,7 +195,7 @@ void Bufferizer::noteUpdate(core::LoopsOp op, const View &from,
   auto output = to.bytes.getDefiningOp<core::OutputOp>();
   if (!input || !output || to.offset != 0 ||
       !isa<func::FuncOp>(op->getParentOp()) ||
-      !hasOneReader(op.getInputs().front()) ||
+      !hasOneReader(op.getInputs().front(), op) ||
       llvm::any_of(op.getResult(0).getUsers(),
                    llvm::IsaPred<tensor::ConcatOp, tensor::PadOp>))
     return;
