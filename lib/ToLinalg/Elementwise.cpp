@@ -106,21 +106,12 @@ static Scalar shrink(ShrinkOp op, Scalar x) {
 
 static void lowerClip(ClipOp op, Lowering &l) {
   Tensor x = l.get(op.getInput());
-  // The bounds that are left out are finite.
-  auto real = dyn_cast<FloatType>(l.getFacts(op.getInput()).elementType);
-  double most =
-      real ? APFloat::getLargest(real.getFloatSemantics()).convertToDouble()
-           : 0;
   l.setResult(l.map(x.shape, {x}, [&](Scalars element) {
     Scalar result = element[0].widen();
     if (isPresent(op.getMin()))
       result = max(result, l.getScalar(op.getMin()));
-    else if (real)
-      result = max(result, -most);
     if (isPresent(op.getMax()))
       result = min(result, l.getScalar(op.getMax()));
-    else if (real)
-      result = min(result, most);
     return result.to(x.type);
   }));
 }

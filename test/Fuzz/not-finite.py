@@ -33,6 +33,12 @@ for kernel, strides, dilations in [
 zero = graph.constant(0, "float32")
 graph.output(graph.node("Clip", x, zero), "Clip below")
 graph.output(graph.node("Clip", x, "", zero), "Clip above")
+# They do not cut a half that is computed as a float.
+feeds[half := graph.input([1], "float16")] = np.float16([1000])
+y = graph.node("Clip", graph.node("Mul", half, half), graph.constant(0, "float16"))
+graph.output(graph.node("Sqrt", y), "Clip of halves")
+feeds[half := graph.input([2], "float16")] = np.float16([np.inf, -np.inf])
+graph.output(graph.node("Clip", half), "Clip of infinite halves")
 
 # Which axes keep their size is known only at run time.
 feeds[scales := graph.input([4])] = np.float32([1, 1, 2, 2])

@@ -71,10 +71,15 @@ static Exprs expandClip(Node &node) {
   if (auto type = dyn_cast<FloatType>(x.getElementType())) {
     double limit =
         APFloat::getLargest(type.getFloatSemantics()).convertToDouble();
-    if (!node.input(1))
-      node.setInput(1, x.like(-limit));
-    if (!node.input(2))
-      node.setInput(2, x.like(limit));
+    for (auto [index, sign] : {std::pair(1, -1.0), {2, 1.0}}) {
+      if (node.input(index))
+        continue;
+      // A half that is computed as a float may be finite past the limit.
+      if (onnx::isHalf(type))
+        node.setInput(0, x = where(equal(x, sign * HUGE_VAL), sign * limit, x));
+      else
+        node.setInput(index, x.like(sign * limit));
+    }
   }
   return node.keep();
 }
