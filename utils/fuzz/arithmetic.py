@@ -31,12 +31,20 @@ def some_axis(b: Builder, x: Tensor) -> int:
     return x.rank - 1 if b.chance(0.3) and x.rank else some_axes(b, x)[0]
 
 
+def avoid_pole(b: Builder, x: Tensor) -> None:
+    """The sign of a computed zero is open, and so is that of its reciprocal."""
+    if all(x is not t for t in b.inputs) and not all(run[0].all() for run in x.runs):
+        raise UnfitError
+
+
 def unary(b: Builder) -> None:
     name = b.one_of(*FUNCTIONS.split())
     x = b.pick("fi" if name in ("Abs", "Neg", "Sign", "Relu") else "f")
     attributes: dict[str, Any] = {}
     if name in ("Celu", "Elu", "HardSigmoid", "LeakyRelu", "Selu", "ThresholdedRelu"):
         attributes["alpha"] = b.one_of(None, 0.3, 1.5)
+    if name == "Reciprocal":
+        avoid_pole(b, x)
     if name == "Gelu":
         attributes["approximate"] = b.one_of(None, "tanh")
     b.add(name, b.add("Abs", x) if name in ("Log", "Sqrt") else x, **attributes)
@@ -62,6 +70,8 @@ def binary(b: Builder) -> None:
         )
         if x.dtype.kind != "f":
             raise UnfitError
+        if y.runs[0][0] < 0:
+            avoid_pole(b, x)
     if name in ("Div", "Mod") and not all(run[0].all() for run in y.runs):
         y = b.parameter(b.one_of(3, 7, -2 if x.dtype.kind != "u" else 2), x.dtype)
     operands = [x, y] if name in ("PRelu", "Pow") or b.chance(0.7) else [y, x]
@@ -107,7 +117,8 @@ def cast(b: Builder) -> None:
     if x.dtype.kind == "f" and dtype.kind in "iu":
         # What an integer cannot hold has no defined result.
         values = np.concatenate([run[0].ravel() for run in x.runs])
-        if ((values < np.iinfo(dtype).min) | (values > np.iinfo(dtype).max)).any():
+        low, high = float(np.iinfo(dtype).min), float(np.iinfo(dtype).max)
+        if not ((values >= low) & (values <= high)).all():
             raise UnfitError
     b.add("Cast", x, to=helper.np_dtype_to_tensor_dtype(dtype))
 

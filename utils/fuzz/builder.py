@@ -1,10 +1,8 @@
 """Grows a random graph, one node at a time, and knows its values.
 
 ONNX Runtime evaluates each node that is proposed, at two sizes of the inputs. One
-that it refuses is dropped, so a proposal need only be plausible. Each value also
-has two shadows, which carry noise of the size of rounding errors through the
-graph. They give each output its tolerance, and rule out a node whose result hangs
-on rounding, such as the comparison of two nearly equal sums.
+that it refuses is dropped, so a proposal need only be plausible. So is one whose
+result hangs on rounding, such as the comparison of two nearly equal sums.
 """
 
 import itertools
@@ -15,21 +13,16 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from numpy.typing import DTypeLike, NDArray
 from onnx import helper, numpy_helper
+
+from fuzz import data, rounding
+from fuzz.reference import NoReferenceError, Reference
+from fuzz.rounding import MOST_ELEMENTS
 
 Array = NDArray[Any]
 # An extent in each of the two runs.
 Extent = tuple[int, int]
-
-# These do not round, so their shadows get no noise.
-EXACT = """Abs ArgMax ArgMin Ceil Clip Compress Concat DepthToSpace Expand Flatten Floor
-Gather GatherElements GatherND GlobalMaxPool Identity Max MaxPool Min Neg Pad ReduceMax
-ReduceMin Relu Reshape ReverseSequence Round Sign Slice SpaceToDepth Split Squeeze Tile
-TopK Transpose Trilu Unsqueeze Where"""
-
-MOST_ELEMENTS = 1 << 21
 
 
 class UnfitError(Exception):
@@ -39,13 +32,18 @@ class UnfitError(Exception):
 @dataclass
 class Tensor:
     name: str
-    # For each run: the value, and then its shadows.
+    # For each run: the value, and then its shadows, if it is not exact.
     runs: list[list[Array]]
-    is_rounded: bool = False
+    # Whether its type is float16, though its values were computed as floats.
+    is_wide: bool = False
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self.runs[0][0].dtype
+        return np.dtype(np.float16) if self.is_wide else self.runs[0][0].dtype
+
+    @property
+    def is_rounded(self) -> bool:
+        return any(run[1:] for run in self.runs)
 
     @property
     def shape(self) -> list[Extent]:
@@ -65,36 +63,6 @@ class Tensor:
         return min(self.shape[axis])
 
 
-def get_scale(array: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(array, dtype=float)))) if array.size else 0.0
-
-
-def get_spread(arrays: Sequence[Array]) -> float:
-    """How far the shadows are from the value."""
-    value = arrays[0].astype(float)
-    return max(float(np.abs(shadow - value).max(initial=0)) for shadow in arrays[1:])
-
-
-def is_stable(arrays: Sequence[Array]) -> bool:
-    value = arrays[0]
-    if value.size > MOST_ELEMENTS or any(a.shape != value.shape for a in arrays):
-        return False
-    if value.dtype.kind != "f":
-        # ONNX Runtime adds some integers as doubles, and saturates.
-        limit = (
-            min(np.iinfo(value.dtype).max, 2**30)
-            if value.dtype.itemsize > 2
-            else np.inf
-        )
-        return (
-            get_spread(arrays) == 0
-            and np.abs(value.astype(float)).max(initial=0) < limit
-        )
-    most = 0.02 if value.dtype == np.float16 else 0.002
-    is_moderate = np.abs(value.astype(float)).max(initial=0) < 2e4
-    return bool(is_moderate) and get_spread(arrays) <= most * get_scale(value)
-
-
 def extent(size: int | Extent) -> Extent:
     return (size, size) if isinstance(size, int) else size
 
@@ -104,6 +72,8 @@ class Builder:
         self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
         self.opset = self.random.choice([*range(7, 24), 11, 13, 13, 17, 17, 18, 21])
         self.is_dynamic = self.chance(0.45)
+        self.float_type = "float16" if self.chance(0.15) else "float32"
+        self.traits = [trait for trait in data.TRAITS if self.chance(0.25)]
         self.graph = onnx.GraphProto(name="random")
         self.tensors: list[Tensor] = []
         self.inputs: list[Tensor] = []
@@ -153,16 +123,26 @@ class Builder:
         return extent(0 if self.chance(0.005) else self.size(most))
 
     def make_array(
-        self, shape: Sequence[int], dtype: DTypeLike, scale: float = 1
+        self,
+        shape: Sequence[int],
+        dtype: DTypeLike,
+        scale: float = 1,
+        is_input: bool = False,
     ) -> Array:
         kind = np.dtype(dtype).kind
         if kind == "f":
-            return np.asarray(self.rng.normal(0, scale, shape), dtype)
+            share = 0.7 if is_input and scale == 1 else 0.1
+            traits = [
+                t for t in self.traits if self.chance(0.8 if t == "whole" else share)
+            ]
+            if np.dtype(dtype) == np.float16 and self.chance(0.7 * share):
+                traits.append("large")
+            return data.draw_floats(self.rng, shape, np.dtype(dtype), scale, traits)
         low, high = {"b": (0, 2), "u": (0, 12), "i": (-9, 10)}[kind]
         return np.asarray(self.rng.integers(low, high, shape), dtype)
 
     def feed(self, arrays: Sequence[Array]) -> Tensor:
-        tensor = Tensor(f"x{next(self.numbers)}", [[array] * 3 for array in arrays])
+        tensor = Tensor(f"x{next(self.numbers)}", [[array] for array in arrays])
         shape: list[int | str | None] = []
         for first, second in tensor.shape:
             if first == second and not (self.is_dynamic and self.chance(0.1)):
@@ -180,11 +160,13 @@ class Builder:
         sizes = [[extent(size)[run] for size in shape] for run in (0, 1)]
         if max(np.prod(size, dtype=float) for size in sizes) > MOST_ELEMENTS:
             raise UnfitError
-        return self.feed([self.make_array(size, dtype, scale) for size in sizes])
+        return self.feed(
+            [self.make_array(size, dtype, scale, is_input=True) for size in sizes]
+        )
 
     def constant(self, value: Any, dtype: DTypeLike = np.int64) -> Tensor:
         array = np.asarray(value, dtype)
-        tensor = Tensor(f"c{next(self.numbers)}", [[array] * 3] * 2)
+        tensor = Tensor(f"c{next(self.numbers)}", [[array]] * 2)
         self.graph.initializer.append(numpy_helper.from_array(array, tensor.name))
         return tensor
 
@@ -231,7 +213,7 @@ class Builder:
             return fitting[-1] if self.chance(0.7) else self.random.choice(fitting)
         rank = self.random.choice([r for r in ranks if r <= 5])
         types = {
-            "f": ["float32"] * 12 + ["float64", "float16"],
+            "f": [self.float_type] * 12 + ["float64", "float16"],
             "i": ["int64", "int32", "int32", "int8"],
             "u": ["uint8"],
             "b": ["bool"],
@@ -249,47 +231,33 @@ class Builder:
         ]
         return helper.make_model(graph, ir_version=10, opset_imports=opsets)
 
-    def evaluate(
-        self, node: onnx.NodeProto, used: Sequence[Tensor]
-    ) -> list[list[list[Array]]]:
-        """By run, by shadow and by output."""
+    def evaluate(self, node: onnx.NodeProto, used: Sequence[Tensor]) -> list[Tensor]:
         sources = {tensor.name: tensor for tensor in used}
+        # Some of ONNX Runtime's own operators need their weights' extents.
         inputs = [
             helper.make_tensor_value_info(
-                name, helper.np_dtype_to_tensor_dtype(t.dtype), [None] * t.rank
+                name,
+                helper.np_dtype_to_tensor_dtype(t.dtype),
+                [m if node.domain and m == n else None for m, n in t.shape],
             )
             for name, t in sources.items()
         ]
         outputs = [onnx.ValueInfoProto(name=name) for name in node.output]
         model = self.model(helper.make_graph([node], "node", inputs, outputs))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        options.graph_optimization_level = (
-            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        )
         try:
-            session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-            return [
-                [
-                    session.run(
-                        None, {name: t.runs[run][shadow] for name, t in sources.items()}
-                    )
-                    for shadow in range(3)
-                ]
+            reference = Reference(model)
+            runs = [
+                rounding.evaluate(
+                    reference, {n: t.runs[run] for n, t in sources.items()}, self.rng
+                )
                 for run in range(2)
             ]
-        except Exception:  # Its exceptions share no other base.
+        except NoReferenceError:
             raise UnfitError from None
-
-    def add_noise(self, arrays: list[Array], floor: float) -> None:
-        value = arrays[0]
-        unit = 2e-3 if value.dtype == np.float16 else 3e-6
-        noise = self.rng.choice([-unit, unit], value.shape) * (
-            np.abs(value.astype(float)) + get_scale(value) + floor
-        )
-        for shadow, sign in (1, 1), (2, -1):
-            if arrays[shadow].shape == value.shape:
-                arrays[shadow] = np.asarray(arrays[shadow] + sign * noise, value.dtype)
+        return [
+            Tensor(name, [run[n] for run in runs], reference.gives_halves[n])
+            for n, name in enumerate(node.output)
+        ]
 
     def add_many(
         self,
@@ -313,23 +281,7 @@ class Builder:
             domain=domain,
             **given,
         )
-        results = self.evaluate(node, [*filter(None, inputs), *outer])
-        tensors = [
-            Tensor(name, [[shadow[n] for shadow in run] for run in results])
-            for n, name in enumerate(names)
-        ]
-        for tensor in tensors:
-            rounds = tensor.dtype.kind == "f" and op_type not in EXACT.split()
-            tensor.is_rounded = rounds or any(
-                t.is_rounded for t in filter(None, inputs)
-            )
-            for run, arrays in enumerate(tensor.runs):
-                if rounds:
-                    # A sum may cancel, and its error is then that of its terms.
-                    terms = get_scale(inputs[0].runs[run][0]) if inputs[0] else 0
-                    self.add_noise(arrays, min(terms, 1))
-                if tensor.rank > 6 or not is_stable(arrays):
-                    raise UnfitError
+        tensors = self.evaluate(node, [*filter(None, inputs), *outer])
         self.graph.node.append(node)
         self.tensors += tensors
         return tensors

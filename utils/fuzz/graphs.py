@@ -14,7 +14,8 @@ import onnx
 
 import onnxcc
 from fuzz import arithmetic, movement, quantized, vendor, windows
-from fuzz.builder import Array, Builder, Tensor, UnfitError, get_scale, get_spread
+from fuzz.builder import Array, Builder, Tensor, UnfitError
+from fuzz.rounding import get_limits
 from harness.kernels import runnable_cpus
 
 PROPOSALS = (
@@ -62,7 +63,7 @@ def run(
     for tensor in inputs:
         binding.bind_cpu_input(tensor.name, guard(tensor.runs[number][0], at_end))
     for tensor in outputs:
-        memory = guard(np.full_like(tensor.runs[number][0], 99), at_end)
+        memory = guard(np.full_like(tensor.runs[number][0], 99, tensor.dtype), at_end)
         binding.bind_ortvalue_output(tensor.name, onnxcc.OrtValue(memory))
     session.run_with_iobinding(binding)
     return binding.copy_outputs_to_cpu()
@@ -73,19 +74,16 @@ def describe_difference(actual: Array, tensor: Tensor, number: int) -> str | Non
     expected = arrays[0]
     if actual.shape != expected.shape:
         return f"has shape {actual.shape}, expected {expected.shape}"
-    tolerance = 20 * get_spread(arrays)
-    if tensor.is_rounded and expected.dtype.kind == "f":
-        # The noise of two steps may cancel.
-        tolerance += (2e-3 if expected.dtype == np.float16 else 1e-5) * get_scale(
-            expected
-        )
-    wrong = ~(np.abs(actual.astype(float) - expected) <= tolerance)
+    with np.errstate(all="ignore"):
+        low, high = get_limits(arrays, tensor.dtype)
+    right = (low <= actual) & (actual <= high)
+    wrong = ~(right | (np.isnan(actual) & np.isnan(expected)))
     if not wrong.any():
         return None
     first = tuple(map(int, np.argwhere(wrong)[0]))
     return (
         f"differs in {wrong.sum()} of {wrong.size}: at {first} it is {actual[first]}, "
-        f"expected {expected[first]} within {tolerance:.1e}"
+        f"expected {expected[first]} ({low[first]} to {high[first]})"
     )
 
 

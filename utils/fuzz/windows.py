@@ -8,7 +8,7 @@ from fuzz.builder import Builder, Tensor, UnfitError
 
 
 def pick_image(b: Builder, ranks: tuple[int, ...] = (3, 4, 4, 4, 5)) -> Tensor:
-    x = b.pick("f", ranks, lambda t: t.dtype == np.float32)
+    x = b.pick("f", ranks, lambda t: t.dtype != np.float64)
     if not all(run[0].size for run in x.runs):
         raise UnfitError
     return x
@@ -67,6 +67,25 @@ def convolve(b: Builder) -> None:
         group=groups,
         **window,
     )
+
+
+def convolve_widely(b: Builder) -> None:
+    """Has the unit strides, constant weights and size that Winograd's form needs."""
+    kernel = b.one_of([3, 3], [3, 3], [3, 3], [5, 5], [2, 3], [1, 5], [3], [5])
+    channels, filters = (b.one_of(24, 32, 33, 48, 64) for _ in range(2))
+    low, high = (12, 26) if kernel[1:] else (200, 500)
+    sizes = [(b.between(low, high), b.between(low, high)) for _ in kernel]
+    shape = [b.one_of(1, 1, 2), channels, *(s if b.is_dynamic else s[0] for s in sizes)]
+    x = b.input(shape, b.float_type)
+    for _ in range(b.one_of(1, 1, 2)):
+        shape = [filters, x.fixed(1), *kernel]
+        scale = float(np.prod(shape[1:]) ** -0.5)
+        weights = b.constant(b.make_array(shape, x.dtype, scale), x.dtype)
+        bias = b.operand([filters], x.dtype) if b.chance(0.5) else None
+        pads = [k // 2 for k in kernel * 2] if b.chance(0.7) else None
+        x = b.add("Conv", x, weights, bias, pads=pads)
+        if b.chance(0.3):
+            x = b.add("Relu", x)
 
 
 def convolve_transposed(b: Builder) -> None:
@@ -156,6 +175,7 @@ def resize(b: Builder) -> None:
 
 PROPOSALS = {
     convolve: 12,
+    convolve_widely: 1.5,
     convolve_transposed: 2,
     expand_and_project: 0.15,
     pool: 6,
