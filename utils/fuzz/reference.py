@@ -127,6 +127,12 @@ class Reference:
             # An infinity stops at the limit of its own type.
             y, most = results[0], np.finfo(np.float16).max
             np.copysign(most, y, out=y, where=np.abs(y) == np.finfo(y.dtype).max)
+        if self.name in ("Softmax", "LogSoftmax") and results[0].dtype == np.float64:
+            # Its exponential of doubles drops a NaN, which must fill its row.
+            odd = ~(self.operands(feeds)[0] < np.inf)
+            if odd.any():
+                moved = self.replace(feeds, odd) != self.replace(feeds, odd * 0)
+                results[0][odd | moved] = np.nan
         if self.name in EXTREMES:
             x, sign = self.operands(feeds)[0], EXTREMES[self.name]
             # Its search may also start from the last finite number.
