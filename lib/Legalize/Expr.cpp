@@ -103,6 +103,8 @@ Expr Expr::withExtent(int64_t axis, Operand extent) const {
   Expr wanted = node->integer(extent);
   if (equal(size(axis), wanted).getConstant() == 1)
     return *this;
+  if (axis < 0)
+    axis += rank();
   return reshape({sizes(0, axis), wanted, sizes(axis + 1)});
 }
 
