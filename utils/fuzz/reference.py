@@ -51,6 +51,16 @@ def open_session(model: onnx.ModelProto) -> Any:
         raise NoReferenceError from None
 
 
+def normalize_locally(
+    x: Array, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1
+) -> Array:
+    """LRN. ONNX Runtime's running sum carries a NaN on through all channels."""
+    margins = [(0, 0), ((size - 1) // 2, size // 2), *[(0, 0)] * (x.ndim - 2)]
+    squares = np.pad(np.square(x), margins)
+    sums = sum(squares[:, n : n + x.shape[1]] for n in range(size))
+    return np.asarray(x / (bias + alpha / size * sums) ** beta, x.dtype)
+
+
 class Reference:
     def __init__(self, model: onnx.ModelProto) -> None:
         """`model` has one node."""
@@ -81,7 +91,7 @@ class Reference:
         return self.run({**feeds, name: np.asarray(first, feeds[name].dtype)})[0]
 
     def is_open(self, feeds: Feeds) -> bool:
-        """Whether the standard leaves the result open, for these operands."""
+        """Whether the standard leaves the result open, or ONNX Runtime is no guide."""
         floats = [x for x in self.operands(feeds) if x.dtype.kind == "f"]
         if (
             self.name in ORDERING
@@ -105,7 +115,13 @@ class Reference:
             return bool(np.isinf(self.replace(feeds, large)).any())
         if self.name in ("BatchNormalization", "InstanceNormalization"):
             # ONNX Runtime folds the mean into the bias, where infinities cancel.
-            return any(np.isinf(x).any() for x in floats[1:])
+            return any((np.abs(x) > 1e18).any() for x in floats[1:])
+        if self.name == "SkipLayerNormalization" and self.node.output[1:]:
+            # Its running mean makes NaN of an infinity.
+            return any(np.isinf(x).any() for x in floats)
+        if self.name == "MatMulNBits" and sum(map(bool, self.node.input[3:5])) == 2:
+            # With g_idx, even one that changes nothing, it misreads packed zero points.
+            return bool(feeds[self.node.input[3]].dtype == np.uint8)
         if self.name == "ConvTranspose":
             # The zeros around the input may be multiplied, or left out.
             return not np.isfinite(floats[1]).all()
@@ -133,6 +149,11 @@ class Reference:
             if odd.any():
                 moved = self.replace(feeds, odd) != self.replace(feeds, odd * 0)
                 results[0][odd | moved] = np.nan
+        if self.name == "ReduceLogSumExp":
+            holes = np.isnan(self.operands(feeds)[0])
+            results[0][self.replace(feeds, holes * 200) > 100] = np.nan
+        if self.name == "LRN":
+            results = [normalize_locally(self.operands(feeds)[0], **self.attributes)]
         if self.name in EXTREMES:
             x, sign = self.operands(feeds)[0], EXTREMES[self.name]
             # Its search may also start from the last finite number.
