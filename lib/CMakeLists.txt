@@ -1,17 +1,9 @@
-add_subdirectory(Support)
+# Each folder depends only on those before it, here and in the lists below.
 add_subdirectory(Runtime)
+add_subdirectory(Support)
 add_subdirectory(Dialect)
-add_subdirectory(Import)
-add_subdirectory(ToLinalg)
-add_subdirectory(Fold)
-add_subdirectory(Shapes)
-add_subdirectory(Legalize)
-add_subdirectory(ToLLVM)
-add_subdirectory(Target)
-
-add_subdirectory(Analysis)
-add_subdirectory(Optimize)
-add_subdirectory(Bufferize)
-add_subdirectory(Kernels)
-
+add_subdirectory(Frontend)
+add_subdirectory(Transforms)
+add_subdirectory(Codegen)
+add_subdirectory(Output)
 add_subdirectory(Driver)

@@ -1,2 +1,3 @@
-add_subdirectory(Core)
 add_subdirectory(ONNX)
+add_subdirectory(Kernel)
+add_subdirectory(Runtime)

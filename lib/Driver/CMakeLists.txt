@@ -3,16 +3,12 @@ onnxcc_add_library(OnnxccDriver
   Registration.cpp
 
   LINK
-  OnnxccBufferize
-  OnnxccCoreDialect
-  OnnxccFold
-  OnnxccKernels
-  OnnxccOptimize
   OnnxccLegalize
-  OnnxccONNXDialect
-  OnnxccSupport
+  OnnxccMemory
+  OnnxccSchedule
   OnnxccToLinalg
-  OnnxccToLLVM)
+  OnnxccToLLVM
+  OnnxccTransforms)
 
 # Apart, so that onnx-opt does without the linker.
 onnxcc_add_library(OnnxccCompile
@@ -25,4 +21,4 @@ onnxcc_add_library(OnnxccCompile
   LINK
   OnnxccDriver
   OnnxccImport
-  OnnxccTarget)
+  OnnxccOutput)

@@ -14,7 +14,7 @@
 #define ONNXCC_LIB_DRIVER_CHOICES_H
 
 #include "onnxcc/Driver/Compile.h"
-#include "onnxcc/Support/TargetInfo.h"
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
 
 namespace onnxcc {
 

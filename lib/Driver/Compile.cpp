@@ -12,7 +12,7 @@
 
 #include "onnxcc/Driver/Diagnostics.h"
 #include "onnxcc/Driver/Registration.h"
-#include "onnxcc/Support/TargetInfo.h"
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -9,7 +9,7 @@
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Text.h"
-#include "onnxcc/Target/Signature.h"
+#include "onnxcc/Output/Signature.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"

@@ -7,7 +7,7 @@
 #ifndef ONNXCC_LIB_DRIVER_INFO_H
 #define ONNXCC_LIB_DRIVER_INFO_H
 
-#include "onnxcc/Support/TargetInfo.h"
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
 
 namespace onnxcc {
 

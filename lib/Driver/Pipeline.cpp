@@ -6,13 +6,13 @@
 
 #include "onnxcc/Driver/Pipeline.h"
 
-#include "onnxcc/Bufferize/Passes.h"
-#include "onnxcc/Fold/Passes.h"
-#include "onnxcc/Kernels/Passes.h"
-#include "onnxcc/Legalize/Passes.h"
-#include "onnxcc/Optimize/Passes.h"
-#include "onnxcc/ToLLVM/Passes.h"
-#include "onnxcc/ToLinalg/Passes.h"
+#include "onnxcc/Codegen/Memory/Passes.h"
+#include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Codegen/Generators/Passes.h"
+#include "onnxcc/Frontend/Legalize/Passes.h"
+#include "onnxcc/Transforms/Passes.h"
+#include "onnxcc/Codegen/ToLLVM/Passes.h"
+#include "onnxcc/Frontend/ToLinalg/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"

@@ -6,16 +6,17 @@
 
 #include "onnxcc/Driver/Registration.h"
 
-#include "onnxcc/Bufferize/Passes.h"
-#include "onnxcc/Dialect/Core/Core.h"
+#include "onnxcc/Codegen/Memory/Passes.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Runtime/Runtime.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Driver/Pipeline.h"
-#include "onnxcc/Fold/Passes.h"
-#include "onnxcc/Kernels/Passes.h"
-#include "onnxcc/Legalize/Passes.h"
-#include "onnxcc/Optimize/Passes.h"
-#include "onnxcc/ToLLVM/Passes.h"
-#include "onnxcc/ToLinalg/Passes.h"
+#include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Codegen/Generators/Passes.h"
+#include "onnxcc/Frontend/Legalize/Passes.h"
+#include "onnxcc/Transforms/Passes.h"
+#include "onnxcc/Codegen/ToLLVM/Passes.h"
+#include "onnxcc/Frontend/ToLinalg/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -37,7 +38,7 @@ using namespace mlir;
 using namespace onnxcc;
 
 void onnxcc::registerDialects(DialectRegistry &registry) {
-  registry.insert<core::CoreDialect, onnx::ONNXDialect>();
+  registry.insert<kernel::KernelDialect, runtime::RuntimeDialect, onnx::ONNXDialect>();
   registry
       .insert<affine::AffineDialect, arith::ArithDialect,
               bufferization::BufferizationDialect, cf::ControlFlowDialect,
@@ -66,13 +67,13 @@ void onnxcc::registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerSymbolDCEPass();
-  registerOptimizePasses();
-  registerBufferizePasses();
-  registerKernelsPasses();
+  registerTransformsPasses();
+  registerSchedulePasses();
+  registerMemoryPasses();
+  registerGeneratorsPasses();
   legalize::registerLegalizePasses();
   to_linalg::registerToLinalgPasses();
   to_llvm::registerToLLVMPasses();
-  registerFoldPasses();
 
   PassPipelineRegistration<>("onnx-stage", "Legalize and verify imported nodes",
                              addOnnxStage);

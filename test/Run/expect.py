@@ -1,7 +1,7 @@
 """--expect passes within its tolerance, and otherwise says where outputs differ."""
 
 # RUN: rm -rf %t && mkdir %t && cd %t
-# RUN: onnx-translate %S/../Target/Inputs/scale.mlir
+# RUN: onnx-translate %S/../Output/Inputs/scale.mlir
 # RUN: %python %s | FileCheck %s
 
 import subprocess

@@ -8,8 +8,8 @@
 #define ONNXCC_DRIVER_COMPILE_H
 
 #include "onnxcc/Driver/Pipeline.h"
-#include "onnxcc/Import/Import.h"
-#include "onnxcc/Target/Binary.h"
+#include "onnxcc/Frontend/Import/Import.h"
+#include "onnxcc/Output/Binary.h"
 
 namespace onnxcc {
 

@@ -14,7 +14,7 @@ namespace onnxcc {
 /// The first name in `loc`, followed by those of the calls that led there.
 std::string describeLocation(mlir::Location loc);
 
-/// `message` after that description, in the format of `core.check`.
+/// `message` after that description, in the format of `kernel.check`.
 std::string formatCheck(mlir::Location loc, const llvm::Twine &message);
 
 } // namespace onnxcc

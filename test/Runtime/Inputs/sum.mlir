@@ -11,7 +11,7 @@ module attributes {
     %bytes = arith.constant 8 : index
     %zero = arith.constant 0 : index
     affine.parallel (%i) = (0) to (symbol(%rows)) {
-      %raw = core.scratch %bytes
+      %raw = runtime.scratch %bytes
       %scratch = memref.view %raw[%zero][] : memref<?xi8> to memref<2xf32>
       %first = affine.vector_load %a[%i * 2] : memref<?xf32>, vector<2xf32>
       affine.vector_store %first, %scratch[0] : memref<2xf32>, vector<2xf32>
@@ -44,15 +44,15 @@ module attributes {
     %zero = arith.constant 0 : index
     %one = arith.constant 1 : index
     %two = arith.constant 2 : index
-    %rows = core.input_dim 0, 0
+    %rows = runtime.input_dim 0, 0
     %n = affine.apply affine_map<()[n] -> (n * 2)>()[%rows]
     %bytes = affine.apply affine_map<()[n] -> (n * 8)>()[%rows]
-    %in0 = core.input 0
-    %in1 = core.input 1
-    %arena = core.arena %bytes
-    %block = core.allocate %bytes
-    %out0 = core.output 0[%rows, %two]
-    %out1 = core.output 1[%two]
+    %in0 = runtime.input 0
+    %in1 = runtime.input 1
+    %arena = runtime.arena %bytes
+    %block = runtime.allocate %bytes
+    %out0 = runtime.output 0[%rows, %two]
+    %out1 = runtime.output 1[%two]
     %a = memref.view %in0[%zero][%n] : memref<?xi8> to memref<?xf32>
     %b = memref.view %in1[%zero][%n] : memref<?xi8> to memref<?xf32>
     %s = memref.view %arena[%zero][%n] : memref<?xi8> to memref<?xf32>
@@ -65,7 +65,7 @@ module attributes {
     func.call @copy(%t, %y, %n) : (memref<?xf32>, memref<?xf32>, index) -> ()
     func.call @note(%arena, %where, %zero) : (memref<?xi8>, memref<2xi64>, index) -> ()
     func.call @note(%block, %where, %one) : (memref<?xi8>, memref<2xi64>, index) -> ()
-    core.release %block
+    runtime.release %block
     return
   }
 }

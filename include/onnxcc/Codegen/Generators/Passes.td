@@ -1,0 +1,36 @@
+//===- Passes.td - Kernel generation --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_CODEGEN_GENERATORS_PASSES_TD
+#define ONNXCC_CODEGEN_GENERATORS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def GenerateKernels : Pass<"generate-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Replace the linalg ops of a kernel by loops and vector ops";
+  let description = [{
+    Takes the functions that `--bufferize` outlined, and picks a generator by
+    the structure of their ops: contraction, window, rows or map. Anything else
+    becomes plain loops. See `test/Codegen/Generators/generate.onnxtxt`.
+  }];
+  let options = [
+    Option<"optimize", "optimize", "bool", "true",
+           "Set to false to make plain loops of every op">
+  ];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect",
+    "::onnxcc::kernel::KernelDialect",
+    "::onnxcc::runtime::RuntimeDialect"
+  ];
+}
+
+#endif // ONNXCC_CODEGEN_GENERATORS_PASSES_TD

@@ -1,0 +1,57 @@
+//===- Transform.h - Convolutions with fewer multiplications ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Along one axis, `m` results of a filter with `r` taps need only `m + r - 1`
+// products: evaluate both operands, as polynomials, at that many points,
+// multiply, and interpolate. The points are, in order, zero, pairs of opposite
+// numbers, and infinity.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
+#define ONNXCC_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
+
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace onnxcc {
+
+/// How a tile extends along one parallel loop of a convolution.
+struct WinogradAxis {
+  int64_t results = 1;
+  int64_t taps = 1;
+  /// The reduction loop over the taps, if there are several.
+  unsigned tapLoop = 0;
+
+  int64_t getPoints() const { return results + taps - 1; }
+  /// The positive point of each pair.
+  llvm::ArrayRef<double> getPairs() const;
+  /// What `tap` of a filter adds to its value at `point`.
+  double getFilterFactor(int64_t point, int64_t tap) const;
+};
+
+struct Winograd {
+  /// One for each parallel loop but the last, which runs over the filters.
+  llvm::SmallVector<WinogradAxis, 3> axes;
+  unsigned channelLoop = 0;
+
+  /// The axes of a contraction that is a convolution with unit steps and one
+  /// group, for tiles of one result.
+  static std::optional<Winograd> match(mlir::linalg::GenericOp op);
+  /// The fastest tiles for `op`, unless none are faster than plain products.
+  static std::optional<Winograd> choose(mlir::linalg::GenericOp op,
+                                        const TargetInfo &target);
+
+  llvm::SmallVector<int64_t> getAxisPoints() const;
+  int64_t getPoints() const;
+  /// The tiles that cover `op`, with a guess for dynamic extents.
+  int64_t estimateTiles(mlir::linalg::GenericOp op) const;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H

@@ -1,0 +1,53 @@
+//===- TargetInfo.h - The CPU that code is generated for ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_CODEGEN_MACHINE_TARGETINFO_H
+#define ONNXCC_CODEGEN_MACHINE_TARGETINFO_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+namespace onnxcc {
+
+/// Everything that tile sizes and instruction choices may depend on.
+struct TargetInfo {
+  std::string triple;
+  /// The CPU and its features, in LLVM's spelling.
+  std::string cpu;
+  std::string features;
+
+  int64_t vectorBytes = 16;
+  int64_t vectorRegisters = 16;
+  /// Whether masked loads and stores cost no more than whole ones.
+  bool hasMaskRegisters = false;
+  bool hasFMA = false;
+  /// Data caches that one core has to itself.
+  int64_t l1Bytes = 32 << 10;
+  int64_t l2Bytes = 512 << 10;
+
+  bool isAArch64() const {
+    return llvm::StringRef(triple).starts_with("aarch64");
+  }
+  bool has(llvm::StringRef feature) const;
+
+  /// Every feature that the code may use, implied ones included, in order.
+  llvm::SmallVector<std::string> getRequiredFeatures() const;
+
+  /// Describes a CPU by its name, or this machine's by "native". An empty
+  /// `triple` is this machine's, and an empty `cpu` is the triple's default.
+  static llvm::Expected<TargetInfo> get(llvm::StringRef triple,
+                                        llvm::StringRef cpu);
+
+  /// The target attached to the module around `op`, or else this machine.
+  static TargetInfo of(mlir::Operation *op);
+
+  /// Records this target in `module`, for all later passes.
+  void attachTo(mlir::ModuleOp module) const;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_CODEGEN_MACHINE_TARGETINFO_H

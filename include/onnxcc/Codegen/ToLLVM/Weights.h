@@ -1,0 +1,41 @@
+//===- Weights.h - The layout of a model's constants ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The module's `onnxcc.weights` lists each constant as a dictionary of its
+// `data` and its `offset` from the runtime's weights pointer, in rising order.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_CODEGEN_TOLLVM_WEIGHTS_H
+#define ONNXCC_CODEGEN_TOLLVM_WEIGHTS_H
+
+#include "onnxcc/Support/Constants.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace onnxcc::to_llvm {
+
+inline constexpr llvm::StringLiteral weightsAttrName = "onnxcc.weights";
+inline constexpr int64_t weightAlignment = 64;
+
+struct Weight {
+  ConstantData data;
+  int64_t offset;
+  /// In bytes, once a splat is written out.
+  int64_t size;
+};
+
+/// Moves the data of each `memref.global` that is used into `onnxcc.weights`,
+/// equal data once, and returns the offset for each symbol.
+llvm::FailureOr<llvm::DenseMap<mlir::StringAttr, int64_t>>
+layOutWeights(mlir::ModuleOp module);
+
+/// Reads `onnxcc.weights` back.
+llvm::FailureOr<std::vector<Weight>> getWeights(mlir::ModuleOp module);
+
+} // namespace onnxcc::to_llvm
+
+#endif // ONNXCC_CODEGEN_TOLLVM_WEIGHTS_H

@@ -1,0 +1,52 @@
+//===- Chain.h - Kernels that run one tile at a time ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A chain is a kernel of several stages, each of which only the next one
+// reads. A tile of the last result needs a box of each earlier one, so all
+// that passes between the stages stays in one core's cache.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_DIALECT_KERNEL_CHAIN_H
+#define ONNXCC_DIALECT_KERNEL_CHAIN_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace onnxcc {
+
+/// Marks the first generic of each stage of a chain.
+inline constexpr llvm::StringLiteral stageAttrName = "onnxcc.stage";
+
+/// On a chain's last generic: the most positions of a tile along each axis, or
+/// zero for all.
+inline constexpr llvm::StringLiteral tileAttrName = "onnxcc.tile";
+
+/// The leading axes of `op`'s result along which it can run in parts, given
+/// the first op of its stage.
+unsigned countTiledAxes(mlir::linalg::GenericOp op,
+                        mlir::linalg::GenericOp leader);
+
+/// Position `i` along a result's `axis` reads `span` positions of an operand's
+/// axis, from `offset + stride * i` on.
+struct Reach {
+  unsigned axis;
+  int64_t stride, offset, span;
+
+  bool operator==(const Reach &other) const {
+    return std::tie(axis, stride, offset, span) ==
+           std::tie(other.axis, other.stride, other.offset, other.span);
+  }
+};
+
+using Reaches = llvm::SmallVector<std::optional<Reach>, 4>;
+
+/// One for each axis of a generic's `input`. There is none if any part of the
+/// result may read the whole axis.
+Reaches getReaches(mlir::OpOperand &input);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_DIALECT_KERNEL_CHAIN_H

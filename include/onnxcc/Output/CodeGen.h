@@ -1,0 +1,44 @@
+//===- CodeGen.h - From the LLVM dialect to machine code ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_OUTPUT_CODEGEN_H
+#define ONNXCC_OUTPUT_CODEGEN_H
+
+#include "onnxcc/Output/Signature.h"
+
+#include "mlir/Support/Timing.h"
+
+namespace onnxcc {
+
+enum class CodeFormat { LLVMIR, Assembly, Object };
+
+struct CodeGenOptions {
+  CodeFormat format = CodeFormat::Object;
+  /// The prefix of the exported symbol.
+  std::string name;
+  /// A library holds a program for each of its CPUs. The first exports the
+  /// function that chooses among them.
+  unsigned program = 0, numPrograms = 1;
+  /// The size of the weights, which the code refers to but does not hold.
+  int64_t weightBytes = 0;
+  /// As in `OnnxccProgram`. The name is empty if the weights are linked in.
+  std::string weightsFile;
+  int64_t weightsOffset = 0;
+  uint64_t weightsDigest = 0;
+  bool verify = false;
+};
+
+/// Writes the optimized code of `module` and the model's description of itself,
+/// for the module's target.
+llvm::LogicalResult generateCode(mlir::ModuleOp module,
+                                 const Signature &signature,
+                                 const CodeGenOptions &options,
+                                 mlir::TimingScope &timing,
+                                 llvm::raw_pwrite_stream &os);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_OUTPUT_CODEGEN_H

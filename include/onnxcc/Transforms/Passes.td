@@ -1,0 +1,61 @@
+//===- Passes.td - Folding, layout and fusion -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_TRANSFORMS_PASSES_TD
+#define ONNXCC_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def FoldConstants : Pass<"fold-constants", "::mlir::ModuleOp"> {
+  let summary = "Compute the tensors that depend on no input";
+  let description = [{
+    Expects the form of the linalg stage. Replaces each `linalg.generic`,
+    `tensor` op and scalar op whose operands are constants by its result, and
+    frees the data of constants that lose their last use. An op stays if its
+    result is undefined, or too costly to store or to compute. See
+    `test/Transforms/Fold/generic.mlir` and `test/Transforms/Fold/budget.mlir`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
+  let summary = "Choose the order of every tensor's axes in memory";
+  let description = [{
+    Drops unit axes, and permutes the rest so that convolutions and pooling run
+    channels-last. Every other op follows its inputs, so a transpose costs
+    nothing until a reshape or the caller needs the elements in order.
+    Afterwards the loops of a generic are its result's axes, then its
+    reductions in the order of memory. See `test/Transforms/layout.onnxtxt`.
+  }];
+}
+
+def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
+  let summary = "Merge elementwise generics into the generics that use them";
+  let description = [{
+    No arithmetic is ever repeated: an op is merged when all its uses are, and
+    none broadcasts it. See `test/Transforms/fusion.onnxtxt`.
+  }];
+}
+
+def SinkReshapes : Pass<"sink-reshapes", "::mlir::ModuleOp"> {
+  let summary = "Move reshapes from between a reduction and its epilogue";
+  let description = [{
+    See `test/Transforms/fusion.onnxtxt`.
+  }];
+}
+
+def FormKernels : Pass<"form-kernels", "::mlir::ModuleOp"> {
+  let summary = "Wrap each generic, or each fused group, in `kernel.group`";
+  let description = [{
+    A group is a contraction or window with its elementwise epilogue, or a
+    chain of reductions and maps that runs one row at a time, such as a softmax
+    or a norm. See `test/Transforms/kernels.onnxtxt`.
+  }];
+  let options = [Option<"fuse", "fuse", "bool", "true", "Form groups">];
+  let dependentDialects = ["::onnxcc::kernel::KernelDialect"];
+}
+
+#endif // ONNXCC_TRANSFORMS_PASSES_TD

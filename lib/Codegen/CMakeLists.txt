@@ -1,0 +1,5 @@
+add_subdirectory(Machine)
+add_subdirectory(Generators)
+add_subdirectory(Schedule)
+add_subdirectory(Memory)
+add_subdirectory(ToLLVM)

@@ -1,0 +1,395 @@
+//===- KernelBuilder.cpp - Loops, addresses and vectors -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "KernelBuilder.h"
+
+#include "onnxcc/Codegen/Machine/RegisterTile.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+KernelBuilder::KernelBuilder(Operation *op, const TargetInfo &target)
+    : ImplicitLocOpBuilder(op->getLoc(), op), target(target),
+      vectorWidth(getLanes(target)) {}
+
+//===----------------------------------------------------------------------===//
+// Indices
+//===----------------------------------------------------------------------===//
+
+Value KernelBuilder::index(const Poly &value) {
+  for (const auto &[known, result] : llvm::reverse(computed))
+    if (known == value)
+      return result;
+  // Addresses that differ by a constant share the rest.
+  int64_t constant = value.getConstantTerm();
+  Value result = constant == 0 || value.getConstant()
+                     ? value.materialize(*this, getLoc(), /*neverWraps=*/true)
+                     : (Poly::variable(index(value - constant)) + constant)
+                           .materialize(*this, getLoc(), /*neverWraps=*/true);
+  computed.emplace_back(value, result);
+  return result;
+}
+
+Poly KernelBuilder::floorDiv(const Poly &a, const Poly &b) {
+  std::optional<int64_t> x = a.getConstant(), y = b.getConstant();
+  if (b == 1 || a == 0)
+    return a;
+  if (x && y && *y != 0)
+    return *x / *y;
+  Value dividend = index(a);
+  return Poly::variable(arith::DivUIOp::create(*this, dividend, index(b)));
+}
+
+Poly KernelBuilder::min(const Poly &a, const Poly &b) {
+  if (std::optional<int64_t> difference = (a - b).getConstant())
+    return *difference < 0 ? a : b;
+  Value first = index(a);
+  return Poly::variable(arith::MinSIOp::create(*this, first, index(b)));
+}
+
+Poly KernelBuilder::max(const Poly &a, const Poly &b) {
+  if (std::optional<int64_t> difference = (a - b).getConstant())
+    return *difference < 0 ? b : a;
+  Value first = index(a);
+  return Poly::variable(arith::MaxSIOp::create(*this, first, index(b)));
+}
+
+Polys KernelBuilder::delinearize(Poly position, ArrayRef<Poly> extents) {
+  Polys point(extents.size());
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    if (llvm::all_of(extents.take_front(axis),
+                     [](const Poly &extent) { return extent == 1; })) {
+      point[axis] = position;
+      break;
+    }
+    Poly rest = floorDiv(position, extents[axis]);
+    point[axis] = position - rest * extents[axis];
+    position = rest;
+  }
+  return point;
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+void KernelBuilder::buildIn(Block *block, function_ref<void()> build) {
+  InsertionGuard guard(*this);
+  size_t known = computed.size();
+  setInsertionPointToStart(block);
+  build();
+  computed.resize(known);
+}
+
+Values KernelBuilder::ifLess(const Poly &a, const Poly &b,
+                             function_ref<Values()> then,
+                             function_ref<Values()> otherwise) {
+  if (std::optional<int64_t> difference = (a - b).getConstant())
+    return *difference < 0 ? then() : otherwise();
+  Value first = index(a);
+  Value less =
+      arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, first, index(b));
+  // The types of the results are known only once a branch is built.
+  auto draft = scf::IfOp::create(*this, TypeRange(), less,
+                                 /*addThenBlock=*/true, /*addElseBlock=*/true);
+  buildIn(draft.thenBlock(), [&] { scf::YieldOp::create(*this, then()); });
+  buildIn(draft.elseBlock(), [&] { scf::YieldOp::create(*this, otherwise()); });
+  auto branch =
+      scf::IfOp::create(*this, draft.thenYield().getOperandTypes(), less,
+                        /*addThenBlock=*/false, /*addElseBlock=*/false);
+  branch.getThenRegion().takeBody(draft.getThenRegion());
+  branch.getElseRegion().takeBody(draft.getElseRegion());
+  draft.erase();
+  return Values(branch.getResults());
+}
+
+void KernelBuilder::loop(const Poly &count, Values &carried,
+                         function_ref<void(const Poly &)> body) {
+  std::optional<int64_t> trips = count.getConstant();
+  if (trips && *trips <= 1) {
+    if (*trips == 1)
+      body(0);
+    return;
+  }
+  auto nothing = [](OpBuilder &, Location, Value, ValueRange) {};
+  Operation *op = nullptr;
+  if (trips) {
+    op = affine::AffineForOp::create(*this, 0, *trips, 1, carried, nothing);
+  } else {
+    Value zero = index(0), one = index(1);
+    op = scf::ForOp::create(*this, zero, index(count), one, carried, nothing);
+  }
+  Block *block = &op->getRegion(0).front();
+  buildIn(block, [&] {
+    llvm::copy(block->getArguments().drop_front(), carried.begin());
+    body(Poly::variable(block->getArgument(0)));
+    if (trips)
+      affine::AffineYieldOp::create(*this, carried);
+    else
+      scf::YieldOp::create(*this, carried);
+  });
+  llvm::copy(op->getResults(), carried.begin());
+}
+
+void KernelBuilder::loop(const Poly &count,
+                         function_ref<void(const Poly &)> body) {
+  Values none;
+  loop(count, none, body);
+}
+
+void KernelBuilder::loops(ArrayRef<Poly> counts, Values &carried,
+                          function_ref<void(Polys)> body) {
+  if (counts.empty())
+    return body({});
+  loops(counts.drop_back(), carried, [&](Polys point) {
+    loop(counts.back(), carried, [&](const Poly &i) {
+      point.push_back(i);
+      body(point);
+    });
+  });
+}
+
+void KernelBuilder::unrolledLoop(
+    const Poly &count, int64_t factor, Values &carried,
+    function_ref<void(const Poly &, int64_t)> body) {
+  Poly steps = floorDiv(count, factor), done = steps * factor;
+  loop(steps, carried, [&](const Poly &i) { body(i * factor, factor); });
+  std::optional<int64_t> left = (count - done).getConstant();
+  if (!left)
+    loop(count - done, carried, [&](const Poly &i) { body(done + i, 1); });
+  else if (*left > 0)
+    body(done, *left);
+}
+
+void KernelBuilder::vectorLoop(const Poly &count, int64_t unroll,
+                               Values &carried,
+                               function_ref<void(ArrayRef<Chunk>)> body) {
+  Poly whole = floorDiv(count, vectorWidth), done = whole * vectorWidth;
+  unrolledLoop(whole, unroll, carried, [&](const Poly &first, int64_t number) {
+    SmallVector<Chunk> chunks;
+    for (int64_t i = 0; i < number; ++i)
+      chunks.push_back(
+          {(first + i) * vectorWidth, vectorWidth, {vectorWidth, {}}});
+    body(chunks);
+  });
+  Values before = carried;
+  carried = ifLess(
+      done, count,
+      [&] {
+        body(Chunk{done, count - done, firstLanes(count - done)});
+        return carried;
+      },
+      [&] { return before; });
+}
+
+//===----------------------------------------------------------------------===//
+// Vectors
+//===----------------------------------------------------------------------===//
+
+static Type withElement(Type type, Type element) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector ? vector.clone(element) : element;
+}
+
+Lanes KernelBuilder::firstLanes(const Poly &count, int64_t width) {
+  auto type = VectorType::get(width, getI1Type());
+  std::optional<int64_t> known = count.getConstant();
+  if (!known)
+    return {width, vector::CreateMaskOp::create(*this, type, index(count))};
+  if (*known >= width)
+    return {width, {}};
+  return {width, vector::ConstantMaskOp::create(
+                     *this, type, ArrayRef(std::max<int64_t>(*known, 0)))};
+}
+
+Value KernelBuilder::constantLike(Value like, double number) {
+  Type element = getElementTypeOrSelf(like);
+  TypedAttr attr;
+  if (isa<FloatType>(element))
+    attr = getFloatAttr(element, number);
+  else
+    attr = getIntegerAttr(element, static_cast<int64_t>(number));
+  if (auto vector = dyn_cast<VectorType>(like.getType()))
+    attr = DenseElementsAttr::get(vector, attr);
+  return arith::ConstantOp::create(*this, attr);
+}
+
+Value KernelBuilder::widen(Value x) {
+  if (!isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(x)))
+    return x;
+  return arith::ExtFOp::create(*this, withElement(x.getType(), getF32Type()),
+                               x);
+}
+
+Value KernelBuilder::toDouble(Value x) {
+  return arith::ExtFOp::create(*this, withElement(x.getType(), getF64Type()),
+                               x);
+}
+
+Value KernelBuilder::add(Value x, Value y) {
+  if (isa<FloatType>(getElementTypeOrSelf(x)))
+    return arith::AddFOp::create(*this, x, y);
+  return arith::AddIOp::create(*this, x, y);
+}
+
+Value KernelBuilder::multiplyAdd(Value x, Value y, Value z) {
+  return vector::FMAOp::create(*this, x, y, z);
+}
+
+Value KernelBuilder::getMask(const Lanes &lanes) {
+  if (lanes.mask)
+    return lanes.mask;
+  return vector::ConstantMaskOp::create(
+      *this, VectorType::get(lanes.width, getI1Type()), ArrayRef(lanes.width));
+}
+
+Value KernelBuilder::splat(Value value, const Lanes &lanes) {
+  if (lanes.width == 0 || isa<VectorType>(value.getType()))
+    return value;
+  return vector::BroadcastOp::create(
+      *this, VectorType::get(lanes.width, value.getType()), value);
+}
+
+Value KernelBuilder::ramp(const Poly &start, const Poly &step,
+                          const Lanes &lanes) {
+  Value result = vector::StepOp::create(
+      *this, VectorType::get(lanes.width, getIndexType()));
+  if (step != 1)
+    result = arith::MulIOp::create(*this, result, splat(index(step), lanes));
+  if (start != 0)
+    result = arith::AddIOp::create(*this, result, splat(index(start), lanes));
+  return result;
+}
+
+Values KernelBuilder::transpose(Values rows) {
+  // Each round interleaves the upper half of the rows with the lower half.
+  int64_t size = static_cast<int64_t>(rows.size()), half = size / 2;
+  for (int64_t round = 1; round < size; round *= 2) {
+    Values next;
+    for (int64_t row = 0; row < size; ++row) {
+      SmallVector<int64_t> picks;
+      for (int64_t lane = 0; lane < size; ++lane)
+        picks.push_back(row % 2 * half + lane / 2 + lane % 2 * size);
+      next.push_back(vector::ShuffleOp::create(*this, rows[row / 2],
+                                               rows[row / 2 + half], picks));
+    }
+    rows = next;
+  }
+  return rows;
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+static VectorType getStoredType(const Buffer &buffer, const Lanes &lanes) {
+  return VectorType::get(lanes.width, getElementTypeOrSelf(buffer.memref));
+}
+
+Buffer KernelBuilder::viewAs(Value bytes, const Poly &byteOffset,
+                             Type element) {
+  bool narrow = element.isInteger() && element.getIntOrFloatBitWidth() < 8;
+  auto type =
+      MemRefType::get({ShapedType::kDynamic}, narrow ? getI8Type() : element);
+  if (byteOffset == 0 && bytes.getType() == type)
+    return {bytes, element};
+  Value shift = index(byteOffset);
+  return {memref::ViewOp::create(*this, type, bytes, shift, index(0)), element};
+}
+
+Value KernelBuilder::fromStored(Value value, Type element) {
+  Type stored = value.getType(), type = withElement(stored, element);
+  if (type == stored)
+    return value;
+  if (!element.isInteger(1))
+    return arith::TruncIOp::create(*this, type, value);
+  return arith::CmpIOp::create(
+      *this, arith::CmpIPredicate::ne, value,
+      arith::ConstantOp::create(*this, getZeroAttr(stored)));
+}
+
+/// Narrow offsets halve the number of gather instructions.
+Value KernelBuilder::getOffsets(const Poly &step, const Lanes &lanes) {
+  std::optional<int64_t> known = step.getConstant();
+  if (!known || !llvm::isInt<24>(*known))
+    return ramp(0, step, lanes);
+  SmallVector<int32_t> offsets;
+  for (int64_t lane = 0; lane < lanes.width; ++lane)
+    offsets.push_back(static_cast<int32_t>(lane * *known));
+  return arith::ConstantOp::create(*this, getI32VectorAttr(offsets));
+}
+
+Value KernelBuilder::load(const Buffer &buffer, const Poly &position,
+                          const Poly &step, const Lanes &lanes) {
+  if (step != 0 && step != 1 && lanes.width != 0)
+    return gather(buffer, position, getOffsets(step, lanes), lanes);
+  Value at = index(position), value;
+  if (step == 0 || lanes.width == 0) {
+    value = memref::LoadOp::create(*this, buffer.memref, at);
+  } else if (VectorType type = getStoredType(buffer, lanes); lanes.mask) {
+    value = vector::MaskedLoadOp::create(
+        *this, type, buffer.memref, at, lanes.mask,
+        arith::ConstantOp::create(*this, getZeroAttr(type)));
+  } else {
+    value = vector::LoadOp::create(*this, type, buffer.memref, at);
+  }
+  return fromStored(value, buffer.element);
+}
+
+Values KernelBuilder::loadTransposed(const Buffer &buffer, const Poly &position,
+                                     const Lanes &rows, const Poly &step,
+                                     const Poly &columns) {
+  Values square;
+  for (int64_t i = 0; i < vectorWidth; ++i)
+    square.push_back(
+        load(buffer, position + min(i, columns - 1) * step, 1, rows));
+  return transpose(square);
+}
+
+Value KernelBuilder::gather(const Buffer &buffer, const Poly &position,
+                            Value offsets, const Lanes &lanes) {
+  VectorType type = getStoredType(buffer, lanes);
+  Value at = index(position), mask = getMask(lanes);
+  Value zero = arith::ConstantOp::create(*this, getZeroAttr(type));
+  return fromStored(vector::GatherOp::create(*this, type, buffer.memref, at,
+                                             offsets, mask, zero),
+                    buffer.element);
+}
+
+void KernelBuilder::store(Value value, const Buffer &buffer,
+                          const Poly &position, const Poly &step,
+                          const Lanes &lanes) {
+  value = splat(value, lanes);
+  Type stored =
+      withElement(value.getType(), getElementTypeOrSelf(buffer.memref));
+  if (stored != value.getType())
+    value = arith::ExtUIOp::create(*this, stored, value);
+  Value at = index(position);
+  if (lanes.width == 0) {
+    memref::StoreOp::create(*this, value, buffer.memref, at);
+  } else if (step != 1) {
+    Value offsets = getOffsets(step, lanes);
+    vector::ScatterOp::create(*this, buffer.memref, at, offsets, getMask(lanes),
+                              value);
+  } else if (lanes.mask) {
+    vector::MaskedStoreOp::create(*this, buffer.memref, at, lanes.mask, value);
+  } else {
+    vector::StoreOp::create(*this, value, buffer.memref, at);
+  }
+}
+
+void KernelBuilder::prefetch(const Buffer &buffer, const Poly &position) {
+  memref::PrefetchOp::create(*this, buffer.memref, index(position),
+                             /*isWrite=*/false, /*localityHint=*/2,
+                             /*isDataCache=*/true);
+}

@@ -1,0 +1,113 @@
+//===- Tasks.cpp - Work for the thread pool -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tasks.h"
+
+#include "onnxcc/Dialect/Runtime/Runtime.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+Blocks::Blocks(KernelBuilder &b, const Poly &extent, int64_t wanted,
+               int64_t unit)
+    : Blocks(extent) {
+  int64_t units = std::max<int64_t>(wanted / unit, 1);
+  if (std::optional<int64_t> known = extent.getConstant()) {
+    int64_t total = llvm::divideCeilSigned(*known, unit);
+    int64_t blocks = (total + units / 2) / units;
+    if (blocks <= 1)
+      return;
+    units = llvm::divideCeilSigned(total, blocks);
+    for (int64_t near = units; near * 2 > units; --near) {
+      if (*known % (near * unit) == 0) {
+        units = near;
+        break;
+      }
+    }
+  }
+  size = units * unit;
+  count = b.ceilDiv(extent, size);
+}
+
+/// Moves the arithmetic that gives `value` out of `loop`.
+static void hoist(Value value, Operation *loop) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !loop->isAncestor(op))
+    return;
+  for (Value operand : op->getOperands())
+    hoist(operand, loop);
+  op->moveBefore(loop);
+}
+
+/// Adds `bytes` to the scratch memory of the task that is being built.
+static Value growScratch(KernelBuilder &b, const Poly &bytes) {
+  constexpr int64_t alignment = 64;
+  Poly start = b.ceilDiv(Poly::of(b.scratch.getBytes()), alignment) * alignment;
+  Value end = b.index(start + bytes);
+  hoist(end, b.scratch->getParentOp());
+  b.scratch.getBytesMutable().set(end);
+  return b.viewAs(b.scratch, start, b.getI8Type()).memref;
+}
+
+void onnxcc::unlessLastTaskDid(KernelBuilder &b, Value scratch, const Poly &key,
+                               function_ref<void()> prepare) {
+  Buffer note = b.viewAs(scratch, 0, b.getI64Type());
+  Value next = arith::IndexCastOp::create(b, b.getI64Type(), b.index(key + 1));
+  auto branch =
+      scf::IfOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
+                                                 b.load(note, 0), next));
+  b.buildIn(branch.thenBlock(), [&] {
+    prepare();
+    b.store(next, note, 0);
+  });
+}
+
+void onnxcc::forEachPoint(KernelBuilder &b, ArrayRef<Poly> extents,
+                          const Poly &cost, const Poly &scratchBytes,
+                          function_ref<void(Polys, Value)> body) {
+  if (b.scratch) {
+    Value scratch = scratchBytes == 0 ? Value() : growScratch(b, scratchBytes);
+    Values none;
+    return b.loops(extents, none,
+                   [&](Polys point) { body(std::move(point), scratch); });
+  }
+
+  Poly total = product(extents);
+  Blocks tasks(total);
+  tasks.size = b.max(b.floorDiv(taskCost, b.max(cost, 1)), 1);
+  tasks.count = b.ceilDiv(total, tasks.size);
+  if (tasks.count == 1)
+    tasks.size = total;
+  auto runTask = [&](const Poly &task, Value scratch) {
+    b.loop(tasks.getSize(b, task), [&](const Poly &i) {
+      body(b.delinearize(task * tasks.size + i, extents), scratch);
+    });
+  };
+  if (tasks.count == 1 && scratchBytes == 0)
+    return runTask(0, {});
+
+  Value bytes = b.index(scratchBytes);
+  std::optional<int64_t> known = tasks.count.getConstant();
+  AffineMap lower = b.getConstantAffineMap(0);
+  AffineMap upper =
+      known ? b.getConstantAffineMap(*known) : b.getSymbolIdentityMap();
+  Values operands;
+  if (!known)
+    operands.push_back(b.index(tasks.count));
+  auto parallel = affine::AffineParallelOp::create(
+      b, TypeRange(), ArrayRef<arith::AtomicRMWKind>(), ArrayRef(lower),
+      ValueRange(), ArrayRef(upper), operands, ArrayRef<int64_t>{1});
+  b.buildIn(parallel.getBody(), [&] {
+    if (scratchBytes != 0)
+      b.scratch = runtime::ScratchOp::create(b, bytes);
+    runTask(Poly::variable(parallel.getIVs()[0]),
+            b.scratch ? b.scratch.getResult() : Value());
+    b.scratch = {};
+  });
+}

@@ -1,0 +1,55 @@
+//===- Tasks.h - Work for the thread pool -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_CODEGEN_GENERATORS_TASKS_H
+#define ONNXCC_LIB_CODEGEN_GENERATORS_TASKS_H
+
+#include "KernelBuilder.h"
+
+namespace onnxcc {
+
+/// The vector instructions that repay handing a task to another thread.
+inline constexpr int64_t taskCost = 8192;
+
+/// A loop that is cut into blocks.
+struct Blocks {
+  /// One block.
+  explicit Blocks(const Poly &extent) : extent(extent), size(extent) {}
+  /// Blocks of about `wanted` iterations, a multiple of `unit`. They are equal
+  /// if a divisor of the extent is near.
+  Blocks(KernelBuilder &b, const Poly &extent, int64_t wanted,
+         int64_t unit = 1);
+
+  /// The iterations in block `block`.
+  Poly getSize(KernelBuilder &b, const Poly &block) const {
+    return count * size == extent ? size : b.min(size, extent - block * size);
+  }
+
+  Poly extent;
+  Poly size;
+  Poly count = 1;
+};
+
+/// Runs `body` at each point of a space, on all threads. Neighbouring points
+/// run on the same thread, and so many form a task as repay it, given the
+/// `cost` of one. The body's `scratch` is null if `scratchBytes` is zero.
+///
+/// Inside a body that has scratch memory, further calls make plain loops. Their
+/// `scratchBytes` must not depend on the point.
+void forEachPoint(
+    KernelBuilder &b, llvm::ArrayRef<Poly> extents, const Poly &cost,
+    const Poly &scratchBytes,
+    llvm::function_ref<void(Polys point, mlir::Value scratch)> body);
+
+/// Runs `prepare` unless this thread's last task did, with the same `key`,
+/// which is not negative. Takes the first 8 bytes of the outermost body's
+/// `scratch`.
+void unlessLastTaskDid(KernelBuilder &b, mlir::Value scratch, const Poly &key,
+                       llvm::function_ref<void()> prepare);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_CODEGEN_GENERATORS_TASKS_H

@@ -1,0 +1,172 @@
+//===- Emit.cpp - Maps, depthwise convolutions and pooling ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The last parallel loop, the columns, runs in vectors. A reduction keeps
+// several rows in registers, so that neighbouring windows share their loads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Body.h"
+#include "../Generators.h"
+#include "../Tasks.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+/// Reduces at all `sites` together, and stores the results.
+static void emitTile(KernelBuilder &b, const Nest &nest, ArrayRef<Site> sites) {
+  if (!nest.reduction.block) {
+    for (const Site &site : sites)
+      emitEpilogue(b, nest, site);
+    return;
+  }
+  Values sums(sites.size(), b.splat(nest.init, sites.front().lanes));
+  auto reduceBox = [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
+    auto step = [&](ArrayRef<Poly> taps) {
+      for (auto [site, sum] : llvm::zip_equal(sites, sums)) {
+        Site tap = site;
+        for (auto [start, offset] : llvm::zip_equal(starts, taps))
+          tap.point.push_back(start + offset);
+        sum = emitReductionStep(b, nest, tap, sum);
+      }
+    };
+    constexpr int64_t maxUnrolledTaps = 7;
+    std::optional<int64_t> inner =
+        sizes.empty() ? std::nullopt : sizes.back().getConstant();
+    if (!inner || *inner > maxUnrolledTaps)
+      return b.loops(sizes, sums, step);
+    b.loops(sizes.drop_back(), sums, [&](Polys taps) {
+      taps.emplace_back();
+      for (int64_t tap = 0; tap < *inner; ++tap) {
+        taps.back() = tap;
+        step(taps);
+      }
+    });
+  };
+  forEachReductionBox(b, nest, 1, sums, reduceBox);
+  for (auto [site, sum] : llvm::zip_equal(sites, sums))
+    emitEpilogue(b, nest, site, sum);
+}
+
+/// The rows of one tile: as many as fit, and a divisor if one is near.
+static int64_t chooseTileRows(const TargetInfo &target, const Nest &nest,
+                              const Poly &rows) {
+  constexpr int64_t costlyEpilogue = 40;
+  if (!nest.reduction.block)
+    return 1;
+  int64_t most = target.vectorRegisters / 4;
+  if (estimateCost(nest.epilogue) > costlyEpilogue)
+    most /= 2;
+  std::optional<int64_t> known = rows.getConstant();
+  if (!known)
+    return most;
+  return llvm::divideCeilSigned(*known, llvm::divideCeilSigned(*known, most));
+}
+
+/// Whether `access` runs along memory in `loop`, and not in `columnLoop`.
+static bool isTransposed(const Access &access, unsigned loop,
+                         unsigned columnLoop) {
+  return access.buffer.memref && access.strides[loop] == 1 &&
+         access.strides[columnLoop] != 0 && access.strides[columnLoop] != 1;
+}
+
+/// Makes the rows of a map the loop along which a transposed operand lies, so
+/// that squares of it can turn in registers. Returns whether there is one.
+static bool findTransposition(Nest &nest) {
+  constexpr int64_t mostRepeatedCost = 32, fewestRows = 4;
+  if (nest.reduction.block || estimateCost(nest.epilogue) > mostRepeatedCost)
+    return false;
+  unsigned columnLoop = nest.numParallel - 1;
+  for (const auto &[argument, access] : nest.epilogue.reads) {
+    for (unsigned loop = 0; loop < columnLoop; ++loop) {
+      if (isTransposed(access, loop, columnLoop) &&
+          nest.extents[loop].getConstant().value_or(fewestRows) >= fewestRows) {
+        nest.swapLoops(loop, columnLoop - 1);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Loads the transposed operands for `sites`, which are neighbouring rows.
+static void loadSquares(KernelBuilder &b, const Nest &nest, const Poly &columns,
+                        MutableArrayRef<Site> sites) {
+  unsigned columnLoop = sites.front().loop;
+  for (const auto &[argument, access] : nest.epilogue.reads) {
+    if (!isTransposed(access, columnLoop - 1, columnLoop))
+      continue;
+    Values square =
+        b.loadTransposed(access.buffer, access.at(sites.front().point),
+                         b.firstLanes(static_cast<int64_t>(sites.size())),
+                         access.strides[columnLoop], columns);
+    for (auto [site, value] : llvm::zip(sites, square))
+      site.loaded.emplace_back(argument, value);
+  }
+}
+
+void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
+  if (llvm::is_contained(nest.getParallelExtents(), 0))
+    return;
+  nest.coalesce();
+  bool scalar = nest.numParallel == 0;
+  while (nest.numParallel < 2)
+    nest.insertUnitLoop(0);
+  bool transposes = findTransposition(nest);
+  unsigned columnLoop = nest.numParallel - 1, rowLoop = columnLoop - 1;
+  const Poly &rows = nest.extents[rowLoop], &columns = nest.extents[columnLoop];
+
+  // Dynamic extents are guessed here. A bad guess only makes uneven tasks.
+  constexpr int64_t guessedTaps = 16, guessedColumns = 256;
+  Poly taps = product(nest.getReductionExtents());
+  int64_t stepCost = nest.reduction.block ? estimateCost(nest.reduction) : 0;
+  int64_t vectorCost = estimateCost(nest.epilogue) +
+                       taps.getConstant().value_or(guessedTaps) * stepCost;
+  // A transposition works in square blocks, which both sides can cache.
+  constexpr int64_t transposedVectors = 16, minVectors = 4;
+  int64_t vectors = transposes ? transposedVectors
+                               : std::max(taskCost / vectorCost, minVectors);
+  Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
+  vectors = std::min(
+      vectors,
+      llvm::divideCeilSigned(columns.getConstant().value_or(guessedColumns),
+                             b.vectorWidth));
+
+  int64_t tileRows =
+      transposes ? b.vectorWidth : chooseTileRows(b.target, nest, rows);
+  Blocks rowBlocks(b, rows, taskCost / (vectorCost * vectors), tileRows);
+  Polys space(nest.getParallelExtents().drop_back(2));
+  space.append({rowBlocks.count, columnBlocks.count});
+  Poly cost = b.min(rowBlocks.size, rows) * vectorCost *
+              b.ceilDiv(b.min(columnBlocks.size, columns), b.vectorWidth);
+  int64_t unroll = tileRows == 1 && nest.reduction.block ? minVectors : 1;
+
+  forEachPoint(b, space, cost, 0, [&](Polys point, Value) {
+    if (scalar)
+      return emitTile(b, nest, Site{point, columnLoop, {}});
+    Poly firstRow = point[rowLoop] * rowBlocks.size;
+    Poly firstColumn = point[columnLoop] * columnBlocks.size;
+    Poly numColumns = columnBlocks.getSize(b, point[columnLoop]);
+    Values none;
+    auto emitRowTile = [&](const Poly &row, int64_t number) {
+      b.vectorLoop(numColumns, unroll, none, [&](ArrayRef<Chunk> chunks) {
+        SmallVector<Site, 8> sites;
+        for (int64_t i = 0; i < number; ++i) {
+          for (const Chunk &chunk : chunks) {
+            point[rowLoop] = firstRow + row + i;
+            point[columnLoop] = firstColumn + chunk.start;
+            sites.push_back({point, columnLoop, chunk.lanes});
+          }
+        }
+        if (transposes && number > 1)
+          loadSquares(b, nest, chunks.front().count, sites);
+        emitTile(b, nest, sites);
+      });
+    };
+    b.unrolledLoop(rowBlocks.getSize(b, point[rowLoop]), tileRows, none,
+                   emitRowTile);
+  });
+}

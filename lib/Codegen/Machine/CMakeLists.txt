@@ -1,0 +1,6 @@
+onnxcc_add_library(OnnxccMachine
+  RegisterTile.cpp
+  TargetInfo.cpp
+
+  LINK
+  OnnxccKernelDialect)

@@ -1,0 +1,95 @@
+//===- RegisterTile.cpp - The shape of a contraction's accumulators -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Codegen/Machine/RegisterTile.h"
+
+#include "mlir/IR/BuiltinTypeInterfaces.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+bool onnxcc::hasGroupProduct(const TargetInfo &target, GroupKind kind) {
+  switch (kind) {
+  case GroupKind::Float:
+    return true;
+  case GroupKind::BF16:
+    return target.vectorBytes == 64 && target.has("avx512bf16");
+  case GroupKind::Words:
+    return !target.isAArch64() &&
+           (target.vectorBytes == 16 || target.has("avx2"));
+  case GroupKind::Bytes:
+    return target.has("dotprod") ||
+           target.has(target.vectorBytes == 64 ? "avx512vnni" : "avxvnni");
+  }
+  llvm_unreachable("unknown kind of group");
+}
+
+TargetInfo onnxcc::reserveRegisters(TargetInfo target, GroupKind kind) {
+  // Each operand is then held as two halves.
+  if (!hasGroupProduct(target, kind) ||
+      (kind != GroupKind::Float && target.isAArch64()))
+    target.vectorRegisters -= target.vectorRegisters >= 32 ? 7 : 5;
+  // Their products are added by a second instruction.
+  if (kind == GroupKind::Words)
+    target.hasFMA = false;
+  return target;
+}
+
+int64_t onnxcc::getMaxTileRows(const TargetInfo &target, int64_t vectors) {
+  // One row of the panel and one broadcast element are live too, and without
+  // FMA also a product.
+  int64_t free = target.vectorRegisters - vectors - (target.hasFMA ? 1 : 2);
+  // Each row may need an address register, and a way of the same cache set.
+  constexpr int64_t most = 8;
+  return std::min(free / vectors, most);
+}
+
+/// Cycles for one step of the reduction, on a core that starts two FMAs and
+/// two loads a cycle, has four cycles of FMA latency, and reads the panel from
+/// its second-level cache.
+static double getStepCycles(const TargetInfo &target, double rows,
+                            double vectors) {
+  constexpr double cacheBytesPerCycle = 24;
+  double loads = (rows + vectors) / 2;
+  double stream =
+      vectors * static_cast<double>(target.vectorBytes) / cacheBytesPerCycle;
+  // The limits are soft: a tile that is near one of them loses a little.
+  return std::max({rows * vectors / 2, loads, stream, 4.0}) +
+         0.1 * (loads + stream);
+}
+
+int64_t onnxcc::choosePanelVectors(const TargetInfo &target, int64_t rows,
+                                   int64_t columns) {
+  int64_t lanes = getLanes(target);
+  // The last panel of a dynamic extent is computed whole, so keep it narrow.
+  if (ShapedType::isDynamic(columns))
+    return 2;
+  auto getPanelCycles = [&](int64_t vectors, int64_t maxRows) {
+    if (ShapedType::isDynamic(rows))
+      return getStepCycles(target, maxRows, vectors) / maxRows;
+    double tiles = llvm::divideCeil(rows, maxRows);
+    return tiles * getStepCycles(target, rows / tiles, vectors);
+  };
+
+  int64_t total = llvm::divideCeil(columns, lanes);
+  int64_t widest = rows == 1                      ? target.vectorRegisters / 4
+                   : target.vectorRegisters >= 32 ? 4
+                                                  : 3;
+  int64_t best = 1;
+  double bestCycles = std::numeric_limits<double>::infinity();
+  for (int64_t vectors = 1; vectors <= std::min(widest, total); ++vectors) {
+    int64_t maxRows = getMaxTileRows(target, vectors);
+    int64_t whole = total / vectors;
+    double cycles = whole * getPanelCycles(vectors, maxRows);
+    if (total % vectors != 0)
+      cycles += getPanelCycles(total % vectors, maxRows);
+    if (cycles < bestCycles) {
+      best = vectors;
+      bestCycles = cycles;
+    }
+  }
+  return best;
+}

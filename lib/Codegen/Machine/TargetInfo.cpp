@@ -1,0 +1,178 @@
+//===- TargetInfo.cpp - The CPU that code is generated for ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
+
+#include "onnxcc/Support/Text.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+using namespace onnxcc;
+
+static constexpr StringLiteral targetAttrName = "onnxcc.target";
+
+static constexpr StringLiteral x86Triple = "x86_64-unknown-linux-gnu";
+static constexpr StringLiteral armTriple = "aarch64-unknown-linux-gnu";
+
+bool TargetInfo::has(StringRef feature) const {
+  return llvm::is_contained(llvm::split(features, ','), "+" + feature.str());
+}
+
+SmallVector<std::string> TargetInfo::getRequiredFeatures() const {
+  llvm::StringMap<bool> enabled;
+  for (StringRef feature : llvm::split(features, ',')) {
+    if (feature.empty())
+      continue;
+    bool isOn = !feature.consume_front("-");
+    feature.consume_front("+");
+    enabled[feature] = isOn;
+    if (!isAArch64())
+      llvm::X86::updateImpliedFeatures(feature, isOn, enabled);
+  }
+  SmallVector<std::string> required;
+  for (const auto &[feature, isOn] : enabled)
+    if (isOn)
+      required.push_back("+" + feature.str());
+  llvm::sort(required);
+  return required;
+}
+
+/// Derives the register file from the features.
+static TargetInfo describe(StringRef triple, StringRef cpu,
+                           StringRef features) {
+  TargetInfo target;
+  target.triple = triple;
+  target.cpu = cpu;
+  target.features = features;
+  if (target.isAArch64()) {
+    target.vectorRegisters = 32;
+    target.hasFMA = true;
+    return target;
+  }
+  target.hasFMA = target.has("fma");
+  if (target.has("avx"))
+    target.vectorBytes = 32;
+  if (target.has("avx512f") && target.has("avx512vl") &&
+      target.has("avx512bw")) {
+    target.vectorBytes = 64;
+    target.vectorRegisters = 32;
+    target.hasMaskRegisters = true;
+    target.l2Bytes = 1 << 20;
+  }
+  return target;
+}
+
+static std::string listFeatures(const llvm::StringMap<bool> &features) {
+  SmallVector<std::string> list;
+  for (const auto &[name, present] : features)
+    list.push_back((present ? "+" : "-") + name.str());
+  llvm::sort(list);
+  return llvm::join(list, ",");
+}
+
+static TargetInfo describeHost() {
+  StringRef cpu = llvm::sys::getHostCPUName();
+  TargetInfo target = describe(x86Triple, cpu == "generic" ? "x86-64" : cpu,
+                               listFeatures(llvm::sys::getHostCPUFeatures()));
+  if (long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
+    target.l1Bytes = bytes;
+  if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+    target.l2Bytes = bytes;
+  return target;
+}
+
+/// Takes only the features that kernels gain from and the runtime can check.
+static llvm::Expected<TargetInfo> describeAArch64(StringRef cpu) {
+  std::optional<llvm::AArch64::CpuInfo> info = llvm::AArch64::parseCpu(cpu);
+  if (!info) {
+    SmallVector<StringRef> names;
+    llvm::AArch64::fillValidCPUArchList(names);
+    return llvm::createStringError("unknown AArch64 CPU " + quote(cpu) +
+                                   ", expected " + llvm::join(names, ", "));
+  }
+  llvm::AArch64::ExtensionSet extensions;
+  extensions.addCPUDefaults(*info);
+  std::string features = "+fp-armv8,+neon";
+  if (extensions.Enabled.test(llvm::AArch64::AEK_DOTPROD))
+    features += ",+dotprod";
+  return describe(armTriple, cpu, features);
+}
+
+static llvm::Expected<TargetInfo> describeX86(StringRef cpu) {
+  if (cpu == "native")
+    return describeHost();
+  if (cpu == "generic")
+    cpu = "x86-64";
+  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
+    SmallVector<StringRef> names;
+    llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
+    return llvm::createStringError("unknown CPU " + quote(cpu) +
+                                   ", expected native, " +
+                                   llvm::join(names, ", "));
+  }
+  // The list for x86-64-v3 has avx2 and leaves avx implied.
+  SmallVector<StringRef> listed;
+  llvm::X86::getFeaturesForCPU(cpu, listed);
+  llvm::StringMap<bool> features;
+  for (StringRef feature : listed) {
+    features[feature] = true;
+    llvm::X86::updateImpliedFeatures(feature, /*Enabled=*/true, features);
+  }
+  return describe(x86Triple, cpu, listFeatures(features));
+}
+
+llvm::Expected<TargetInfo> TargetInfo::get(StringRef triple, StringRef cpu) {
+  auto [machine, system] = triple.trim().split('-');
+  for (StringRef vendor : {"unknown-", "pc-"})
+    system.consume_front(vendor);
+  if (system.empty() || system == "linux" || system == "linux-gnu") {
+    if (machine == "aarch64" || machine == "arm64")
+      return describeAArch64(cpu.empty() ? "generic" : cpu);
+    if (machine.empty() || machine == "x86_64" || machine == "amd64")
+      return describeX86(cpu.empty() ? "native" : cpu);
+  }
+  return llvm::createStringError(
+      "unknown target " + quote(triple) +
+      ", expected x86_64-linux-gnu or aarch64-linux-gnu");
+}
+
+TargetInfo TargetInfo::of(Operation *op) {
+  while (op->getParentOp())
+    op = op->getParentOp();
+  auto attr = op->getAttrOfType<DictionaryAttr>(targetAttrName);
+  auto cpu = attr ? attr.getAs<StringAttr>("cpu") : StringAttr();
+  auto features = attr ? attr.getAs<StringAttr>("features") : StringAttr();
+  if (!cpu || !features) {
+    static const TargetInfo host = describeHost();
+    return host;
+  }
+  TargetInfo target =
+      describe(attr.contains("aarch64") ? armTriple : x86Triple, cpu, features);
+  if (auto bytes = attr.getAs<IntegerAttr>("l1_bytes"))
+    target.l1Bytes = bytes.getInt();
+  if (auto bytes = attr.getAs<IntegerAttr>("l2_bytes"))
+    target.l2Bytes = bytes.getInt();
+  return target;
+}
+
+void TargetInfo::attachTo(ModuleOp module) const {
+  Builder b(module.getContext());
+  NamedAttrList fields;
+  fields.set("cpu", b.getStringAttr(cpu));
+  fields.set("features", b.getStringAttr(features));
+  fields.set("l1_bytes", b.getI64IntegerAttr(l1Bytes));
+  fields.set("l2_bytes", b.getI64IntegerAttr(l2Bytes));
+  if (isAArch64())
+    fields.set("aarch64", b.getUnitAttr());
+  module->setAttr(targetAttrName, fields.getDictionary(b.getContext()));
+}

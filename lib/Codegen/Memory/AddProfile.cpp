@@ -1,0 +1,102 @@
+//===- AddProfile.cpp - Timing each kernel call ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Dialect/Kernel/Outlined.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Codegen/Memory/Passes.h"
+#include "onnxcc/Dialect/Runtime/Runtime.h"
+#include "onnxcc/Support/Constants.h"
+#include "onnxcc/Support/Locations.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace onnxcc {
+#define GEN_PASS_DEF_ADDPROFILE
+#include "onnxcc/Codegen/Memory/Passes.h.inc"
+} // namespace onnxcc
+
+using namespace mlir;
+using namespace onnxcc;
+
+static Poly countOperations(func::FuncOp kernel) {
+  Poly total;
+  for (auto op : kernel.getOps<linalg::GenericOp>()) {
+    int64_t each = llvm::count_if(
+        op.getBody()->without_terminator(), [](Operation &inner) {
+          return OpTrait::hasElementwiseMappableTraits(&inner) &&
+                 llvm::any_of(inner.getResultTypes(), llvm::IsaPred<FloatType>);
+        });
+    total += product(readLoopExtents(op)) * (isSumOfProducts(op) ? 2 : each);
+  }
+  return total;
+}
+
+static Poly countMultiplyAdds(func::FuncOp kernel) {
+  Poly total;
+  for (auto op : kernel.getOps<linalg::GenericOp>())
+    if (isSumOfProducts(op))
+      total += product(readLoopExtents(op));
+  return total;
+}
+
+static Poly countBytes(func::FuncOp kernel) {
+  Poly total;
+  for (auto buffer : kernel.getOps<memref::ReinterpretCastOp>()) {
+    Poly bytes = getElementBytes(buffer.getType().getElementType());
+    for (OpFoldResult size : buffer.getMixedSizes())
+      bytes = bytes * Poly::of(size);
+    total += bytes;
+  }
+  return total;
+}
+
+static void listNodes(Location loc, SetVector<StringAttr> &nodes) {
+  if (auto fused = dyn_cast<FusedLoc>(loc)) {
+    for (Location part : fused.getLocations())
+      listNodes(part, nodes);
+  } else if (std::string node = describeLocation(loc); !node.empty()) {
+    nodes.insert(StringAttr::get(loc.getContext(), node));
+  }
+}
+
+static void timeCall(func::CallOp call, func::FuncOp kernel) {
+  OpBuilder b(call);
+  Location loc = call.getLoc();
+  auto evaluate = [&](const Poly &count) {
+    return count
+        .substitute([&](Value variable) -> std::optional<Poly> {
+          if (auto argument = dyn_cast<BlockArgument>(variable))
+            return Poly::of(call.getOperand(argument.getArgNumber()));
+          return std::nullopt;
+        })
+        .value_or(0)
+        .materialize(b, loc);
+  };
+  SetVector<StringAttr> nodes;
+  listNodes(loc, nodes);
+  Value operations = evaluate(countOperations(kernel));
+  Value multiplyAdds = evaluate(countMultiplyAdds(kernel));
+  Value bytes = evaluate(countBytes(kernel));
+  runtime::BeginSpanOp::create(
+      b, loc, kernel.getName(),
+      llvm::join(SmallVector<StringRef>(nodes.begin(), nodes.end()), ", "),
+      operations, multiplyAdds, bytes);
+  b.setInsertionPointAfter(call);
+  runtime::EndSpanOp::create(b, loc);
+}
+
+namespace {
+struct AddProfilePass : onnxcc::impl::AddProfileBase<AddProfilePass> {
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    getOperation().walk([&](func::CallOp call) {
+      timeCall(call, symbols.lookup<func::FuncOp>(call.getCallee()));
+    });
+  }
+};
+} // namespace

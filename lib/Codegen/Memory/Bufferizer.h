@@ -1,0 +1,72 @@
+//===- Bufferizer.h - Rebuilding a model on buffers -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_CODEGEN_MEMORY_BUFFERIZER_H
+#define ONNXCC_LIB_CODEGEN_MEMORY_BUFFERIZER_H
+
+#include "Outliner.h"
+#include "Storage.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+
+namespace onnxcc {
+
+inline llvm::ArrayRef<int64_t> getDeclaredShape(mlir::Value tensor) {
+  return mlir::cast<mlir::ShapedType>(tensor.getType()).getShape();
+}
+
+class Bufferizer {
+public:
+  explicit Bufferizer(mlir::ModuleOp module)
+      : b(module.getContext()), storage(b, module, scalars), kernels(module) {}
+
+  llvm::LogicalResult run(mlir::func::FuncOp model);
+
+private:
+  // Bufferize.cpp
+  llvm::LogicalResult convertBlock(mlir::Block &block);
+  llvm::LogicalResult convertOp(mlir::Operation *op);
+  void convert(kernel::GroupOp op);
+  void convert(kernel::LoopsOp op);
+  void convert(mlir::tensor::CollapseShapeOp op);
+  void convert(mlir::tensor::ExpandShapeOp op);
+  void convert(mlir::tensor::ExtractSliceOp op);
+  void convert(mlir::tensor::CastOp op);
+  void convert(mlir::tensor::ConcatOp op);
+  void convert(mlir::tensor::FromElementsOp op);
+  void convert(mlir::tensor::ExtractOp op);
+  void convert(mlir::func::ReturnOp op);
+  llvm::LogicalResult convertPad(mlir::tensor::PadOp op);
+
+  void noteUpdate(kernel::LoopsOp op, const View &from, const View &to);
+  View read(mlir::Value tensor);
+  Poly readIndex(mlir::OpFoldResult value);
+  Polys readExtents(mlir::Value tensor);
+  View copyToBlock(mlir::Location loc, const View &source);
+  void copy(mlir::Location loc, const View &source, const View &destination);
+  void fill(mlir::Location loc, mlir::Value scalar,
+            llvm::ArrayRef<View> destinations);
+  void write(mlir::Value tensor, const View &destination);
+  void placeOperand(mlir::OpOperand &operand, const View &whole);
+  mlir::Value capture(Outliner &kernel, mlir::Value value);
+  mlir::IRMapping captureAll(Outliner &kernel, mlir::Region &region);
+
+  // ControlFlow.cpp
+  llvm::LogicalResult convertControlFlow(mlir::Operation *op);
+  void passOn(mlir::OpOperand &operand,
+              llvm::SmallVectorImpl<mlir::Value> &passed);
+  void receive(mlir::ValueRange originals, mlir::ValueRange received);
+  /// Releases the blocks of memory that `block` owns, each after its last use.
+  static void insertReleases(mlir::Block &block);
+
+  mlir::OpBuilder b;
+  mlir::IRMapping scalars;
+  Storage storage;
+  KernelSet kernels;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_CODEGEN_MEMORY_BUFFERIZER_H

@@ -1,0 +1,16 @@
+onnxcc_tablegen(Codegen/Memory/Passes.td
+  .h.inc "-gen-pass-decls -name Memory")
+onnxcc_add_library(OnnxccMemory
+  AddProfile.cpp
+  Bufferize.cpp
+  ControlFlow.cpp
+  HoistSizes.cpp
+  Outliner.cpp
+  PlanMemory.cpp
+  Reuse.cpp
+  Storage.cpp
+  View.cpp
+
+  LINK
+  OnnxccKernelDialect
+  OnnxccRuntimeDialect)

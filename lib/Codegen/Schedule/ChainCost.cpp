@@ -1,0 +1,254 @@
+//===- ChainCost.cpp - Choosing the tile of a chain -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Small tiles stay in the cache, but compute their halos again and fetch or
+// pack the other operands of their products again.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ChainCost.h"
+
+#include "onnxcc/Dialect/Kernel/Chain.h"
+#include "onnxcc/Codegen/Machine/RegisterTile.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Support/Constants.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+using Sizes = SmallVector<int64_t, 4>;
+
+/// What a dynamic extent is taken to be: a length, or before that a batch.
+static constexpr int64_t guessedLength = 192, guessedBatch = 2;
+
+static ArrayRef<int64_t> getShape(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getShape();
+}
+
+static double count(ArrayRef<int64_t> sizes) {
+  double total = 1;
+  for (int64_t size : sizes)
+    total *= size;
+  return total;
+}
+
+namespace {
+
+/// A generic of the chain.
+struct Step {
+  GenericOp op;
+  Sizes extents;
+  unsigned numTiled;
+  double cyclesPerResult;
+  /// Not zero if the result is handed to the next stage.
+  int64_t storedBytes = 0;
+  /// Of a contraction: the loops that its vector operand does not depend on.
+  SmallVector<unsigned> rowLoops = {};
+  /// The earlier steps that it reads.
+  SmallVector<std::pair<size_t, Reaches>, 1> sources = {};
+};
+
+class Planner {
+public:
+  explicit Planner(const TargetInfo &target) : target(target) {}
+
+  /// Fails if the stages cannot run in tiles.
+  LogicalResult read(ArrayRef<Operation *> links);
+  ChainPlan choose();
+
+private:
+  LogicalResult addStep(GenericOp op, GenericOp leader);
+  double estimateWork(const Step &step, ArrayRef<int64_t> box) const;
+  double estimateTraffic(double bytes) const;
+  double estimateApart() const;
+  double estimateChained(const Sizes &tile) const;
+  void search(Sizes &tile, unsigned axis, unsigned blocked);
+
+  const TargetInfo &target;
+  SmallVector<Step, 0> steps;
+  DenseMap<Value, size_t> producers;
+  Sizes bestTile;
+  double bestCycles = 0;
+};
+
+} // namespace
+
+LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
+  SmallVector<int64_t> loops = getLoopExtents(op);
+  unsigned rank = op.getNumParallelLoops();
+  for (auto [loop, extent] : llvm::enumerate(loops))
+    if (ShapedType::isDynamic(extent))
+      extent = loop == 0 && rank > 2 ? guessedBatch : guessedLength;
+
+  constexpr double functionCost = 16;
+  double instructions = 0;
+  for (Operation &inner : op.getBody()->without_terminator())
+    instructions +=
+        isa<math::MathDialect>(inner.getDialect()) ? functionCost : 1;
+  bool contracts = getStructure(op) == Structure::Contraction;
+  Step step{
+      op, Sizes(ArrayRef(loops).take_front(rank)), countTiledAxes(op, leader),
+      count(ArrayRef(loops).drop_front(rank)) *
+          (contracts ? 1.0 / getGroupSize(getGroupKind(op)) : instructions) /
+          2 / getLanes(target)};
+  for (unsigned loop = 0; contracts && loop < rank; ++loop)
+    if (!op.getIndexingMapsArray()[getVectorInput(op)].isFunctionOfDim(loop))
+      step.rowLoops.push_back(loop);
+
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    auto producer = producers.find(input->get());
+    if (producer == producers.end())
+      continue;
+    Reaches reaches = getReaches(*input);
+    // Finding a window's place in a tile of unknown size takes divisions.
+    for (auto [reach, extent] : llvm::zip(reaches, getShape(input->get())))
+      if (reach && reach->span > 1 && ShapedType::isDynamic(extent))
+        return failure();
+    step.sources.emplace_back(producer->second, reaches);
+  }
+  producers[op.getResult(0)] = steps.size();
+  steps.push_back(step);
+  return success();
+}
+
+LogicalResult Planner::read(ArrayRef<Operation *> links) {
+  for (Operation *link : links) {
+    if (auto kernel = dyn_cast<kernel::GroupOp>(link)) {
+      // Each tile would fetch large weights anew.
+      for (auto unpack : kernel.getOps<kernel::UnpackOp>()) {
+        RankedTensorType type = unpack.getSource().getType();
+        if (type.getNumElements() * getElementBytes(type.getElementType()) >
+            target.l2Bytes / 4)
+          return failure();
+      }
+      auto ops = kernel.getOps<GenericOp>();
+      for (GenericOp op : ops)
+        if (failed(addStep(op, *ops.begin())))
+          return failure();
+      if (link != links.back())
+        steps.back().storedBytes =
+            getElementBytes(getElementTypeOrSelf(link->getResult(0)));
+    }
+    producers[link->getResult(0)] = steps.size() - 1;
+  }
+  return success();
+}
+
+double Planner::estimateWork(const Step &step, ArrayRef<int64_t> box) const {
+  double work = count(box) * step.cyclesPerResult;
+  if (step.rowLoops.empty())
+    return work;
+  // Fetching or packing the panels costs as much as this many rows.
+  constexpr double setUpRows = 8;
+  double rows = 1;
+  for (unsigned loop : step.rowLoops)
+    rows *= box[loop];
+  return work * (1 + setUpRows / rows);
+}
+
+/// The cycles that are lost in writing so many bytes and reading them back.
+double Planner::estimateTraffic(double bytes) const {
+  constexpr double sharedCacheBytes = 8 << 20;
+  constexpr double cacheBytesPerCycle = 24, memoryBytesPerCycle = 6;
+  double uncached = std::max(bytes - target.l2Bytes / 2.0, 0.0);
+  return uncached / cacheBytesPerCycle +
+         std::max(bytes - sharedCacheBytes, 0.0) / memoryBytesPerCycle;
+}
+
+double Planner::estimateApart() const {
+  constexpr double handOverCycles = 3000;
+  double cycles = 0;
+  for (const Step &step : steps) {
+    cycles += estimateWork(step, step.extents);
+    if (step.storedBytes)
+      cycles += handOverCycles +
+                2 * estimateTraffic(count(step.extents) * step.storedBytes);
+  }
+  return cycles;
+}
+
+double Planner::estimateChained(const Sizes &tile) const {
+  SmallVector<Sizes> boxes(steps.size());
+  boxes.back() = tile;
+  double work = 0, bytes = 0;
+  for (size_t i = steps.size(); i-- > 0;) {
+    work += estimateWork(steps[i], boxes[i]);
+    bytes += count(boxes[i]) * steps[i].storedBytes;
+    for (const auto &[source, reaches] : steps[i].sources) {
+      Sizes &box = boxes[source] = steps[source].extents;
+      for (unsigned axis = 0; axis < steps[source].numTiled; ++axis)
+        if (const std::optional<Reach> &reach = reaches[axis])
+          box[axis] =
+              std::min(box[axis], reach->stride * (boxes[i][reach->axis] - 1) +
+                                      reach->span);
+    }
+  }
+  double tiles = 1;
+  for (auto [extent, size] : llvm::zip_equal(steps.back().extents, tile))
+    tiles *= llvm::divideCeilSigned(extent, size);
+
+  // Threads that run out of tiles wait for the last one.
+  constexpr double idleTiles = 0.6, tileCycles = 300;
+  return (tiles + idleTiles) * (work + 2 * estimateTraffic(bytes) + tileCycles);
+}
+
+/// Tries the sizes from `axis` on. Two axes at most are cut into blocks.
+void Planner::search(Sizes &tile, unsigned axis, unsigned blocked) {
+  const Step &last = steps.back();
+  if (axis == last.numTiled) {
+    if (double cycles = estimateChained(tile); cycles < bestCycles) {
+      bestCycles = cycles;
+      bestTile = tile;
+    }
+    return;
+  }
+  int64_t extent = last.extents[axis];
+  bool isBatch = extent == guessedBatch &&
+                 ShapedType::isDynamic(getShape(last.op->getResult(0))[axis]);
+  for (int64_t parts = isBatch ? extent : 1; parts <= extent;) {
+    tile[axis] = llvm::divideCeilSigned(extent, parts);
+    bool isBlock = tile[axis] != 1 && parts != 1;
+    if (!isBlock || blocked < 2)
+      search(tile, axis + 1, blocked + isBlock);
+    if (tile[axis] == 1)
+      break;
+    // Every size while there are few parts, and then every eighth or so.
+    parts = llvm::divideCeilSigned(
+        extent, tile[axis] - std::max<int64_t>(tile[axis] / 8, 1));
+  }
+}
+
+ChainPlan Planner::choose() {
+  constexpr unsigned mostAxes = 4;
+  constexpr double leastGain = 1.02;
+  double apart = estimateApart();
+  bestCycles = apart / leastGain;
+  Sizes tile = steps.back().extents;
+  if (steps.back().numTiled <= mostAxes &&
+      llvm::any_of(steps, [&](const Step &step) {
+        return estimateTraffic(count(step.extents) * step.storedBytes) > 0;
+      }))
+    search(tile, 0, 0);
+  if (bestTile.empty())
+    return {};
+
+  ChainPlan plan{llvm::to_vector(bestTile), apart - bestCycles};
+  ArrayRef<int64_t> shape = getShape(steps.back().op.getResult(0));
+  for (auto [axis, size] : llvm::enumerate(plan.tile))
+    if (size == shape[axis] || axis >= steps.back().numTiled)
+      size = 0;
+  return plan;
+}
+
+ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
+                            const TargetInfo &target) {
+  Planner planner(target);
+  return succeeded(planner.read(links)) ? planner.choose() : ChainPlan();
+}

@@ -1,0 +1,103 @@
+//===- ExpandWeights.cpp - Quantized weights that no kernel reads packed --===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Codegen/Schedule/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace onnxcc {
+#define GEN_PASS_DEF_EXPANDWEIGHTS
+#include "onnxcc/Codegen/Schedule/Passes.h.inc"
+} // namespace onnxcc
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+static int64_t getBlockSize(kernel::DequantizeOp op) {
+  return op.getBytes().getType().getDimSize(2) * 8 / op.getBits();
+}
+
+/// Whether the user multiplies rows of floats by the transposed weights.
+static bool readsPacked(OpOperand &use) {
+  auto op = dyn_cast<GenericOp>(use.getOwner());
+  if (!op || getStructure(op) != Structure::Contraction ||
+      use.getOperandNumber() != getVectorInput(op))
+    return false;
+  return op.getNumReductionLoops() == 1 &&
+         op.getMatchingIndexingMap(&use) ==
+             AffineMap::getMinorIdentityMap(op.getNumLoops(), 2,
+                                            op.getContext()) &&
+         llvm::all_of(op.getBody()->getArgumentTypes(),
+                      llvm::IsaPred<Float32Type>);
+}
+
+static bool isPackable(kernel::DequantizeOp op) {
+  constexpr int64_t widestVector = 16;
+  return getBlockSize(op) % widestVector == 0 &&
+         getBlockSize(op) <= sumBlockTerms &&
+         llvm::all_of(op->getUses(), readsPacked) &&
+         llvm::all_of(op->getOperands(), [](Value operand) {
+           return operand.getDefiningOp<arith::ConstantOp>();
+         });
+}
+
+static void expand(kernel::DequantizeOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto decode = [&](OpBuilder &inside, Location, ValueRange) {
+    OpBuilder::InsertionGuard guard(b);
+    b.restoreInsertionPoint(inside.saveInsertionPoint());
+    auto divide = [&](Value x, int64_t divisor) -> std::pair<Value, Value> {
+      Value y = b.create<arith::ConstantIndexOp>(divisor);
+      Value quotient = arith::DivUIOp::create(b, x, y);
+      return {quotient, arith::RemUIOp::create(b, x, y)};
+    };
+    auto byteOf = [&](int64_t number) -> Value {
+      return arith::ConstantOp::create(
+          b, b.getI8IntegerAttr(static_cast<int8_t>(number)));
+    };
+    Value row = linalg::IndexOp::create(b, 0);
+    auto [block, place] =
+        divide(linalg::IndexOp::create(b, 1), getBlockSize(op));
+    auto [byte, field] = divide(place, 8 / op.getBits());
+
+    Value shift = arith::IndexCastOp::create(b, b.getI8Type(), field);
+    shift = arith::MulIOp::create(b, shift, byteOf(op.getBits()));
+    Value x = tensor::ExtractOp::create(b, op.getBytes(),
+                                        ValueRange{row, block, byte});
+    x = arith::ShRUIOp::create(b, x, shift);
+    x = arith::AndIOp::create(b, x, byteOf((1 << op.getBits()) - 1));
+    x = arith::UIToFPOp::create(b, b.getF32Type(), x);
+    x = arith::SubFOp::create(
+        b, x,
+        tensor::ExtractOp::create(b, op.getZeros(), ValueRange{row, block}));
+    x = arith::MulFOp::create(
+        b, x,
+        tensor::ExtractOp::create(b, op.getScales(), ValueRange{row, block}));
+    linalg::YieldOp::create(b, x);
+  };
+  Value empty =
+      tensor::EmptyOp::create(b, op.getType().getShape(), b.getF32Type());
+  op->replaceAllUsesWith(GenericOp::create(
+      b, op.getType(), ValueRange(), empty, b.getMultiDimIdentityMap(2),
+      SmallVector(2, utils::IteratorType::parallel), decode));
+  op.erase();
+}
+
+namespace {
+struct ExpandWeightsPass : onnxcc::impl::ExpandWeightsBase<ExpandWeightsPass> {
+  using ExpandWeightsBase::ExpandWeightsBase;
+  void runOnOperation() override {
+    getOperation().walk([&](kernel::DequantizeOp op) {
+      if (!keepPackable || !isPackable(op))
+        expand(op);
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,12 @@
+onnxcc_tablegen(Codegen/ToLLVM/Passes.td
+  .h.inc "-gen-pass-decls -name ToLLVM")
+onnxcc_add_library(OnnxccToLLVM
+  ApproximateMath.cpp
+  LowerRuntimeCalls.cpp
+  LowerToLLVM.cpp
+  OutlineParallelLoops.cpp
+  Weights.cpp
+
+  LINK
+  OnnxccMachine
+  OnnxccRuntimeDialect)

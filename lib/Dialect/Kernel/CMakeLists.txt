@@ -1,0 +1,15 @@
+onnxcc_tablegen(Dialect/Kernel/Kernel.td
+  Dialect.h.inc "-gen-dialect-decls -dialect=kernel"
+  Dialect.cpp.inc "-gen-dialect-defs -dialect=kernel"
+  Ops.h.inc -gen-op-decls
+  Ops.cpp.inc -gen-op-defs)
+onnxcc_add_library(OnnxccKernelDialect
+  Chain.cpp
+  Extents.cpp
+  Kernel.cpp
+  Outlined.cpp
+  Polynomial.cpp
+  Structure.cpp
+
+  LINK
+  OnnxccSupport)

@@ -1,0 +1,169 @@
+//===- Importer.h - What the importer's files share -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_FRONTEND_IMPORT_IMPORTER_H
+#define ONNXCC_LIB_FRONTEND_IMPORT_IMPORTER_H
+
+#include "onnxcc/Frontend/Import/Import.h"
+#include "onnxcc/Frontend/Import/Proto.h"
+
+#include "mlir/IR/AsmState.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <set>
+
+namespace onnx {
+class GraphProto;
+class SparseTensorProto;
+} // namespace onnx
+
+namespace onnxcc {
+
+/// Starts an error about the thing being imported.
+using EmitError = llvm::function_ref<mlir::InFlightDiagnostic()>;
+
+// The limits that docs/models.md states.
+constexpr size_t maxRank = 32;
+constexpr int64_t maxElements = int64_t(1) << 48;
+constexpr int64_t maxDensifiedBytes = int64_t(1) << 30;
+constexpr unsigned maxSubgraphDepth = 30;
+constexpr size_t maxBracketDepth = 200;
+constexpr unsigned maxCallDepth = 100;
+constexpr int64_t maxExpandedNodes = 2'000'000;
+
+/// How a file starts that Git LFS has not fetched.
+constexpr llvm::StringLiteral lfsPointerPrefix = "version https://git-lfs";
+
+// Attributes of @main's arguments and results, and of nodes and yields.
+constexpr llvm::StringLiteral nameAttrName = "onnx.name";
+constexpr llvm::StringLiteral dimsAttrName = "onnx.dims";
+constexpr llvm::StringLiteral hintAttrName = "onnx.hint";
+constexpr llvm::StringLiteral hintsAttrName = "onnx.hints";
+constexpr llvm::StringLiteral argumentHintsAttrName = "onnx.argument_hints";
+
+//===----------------------------------------------------------------------===//
+// Tensors and attributes
+//===----------------------------------------------------------------------===//
+
+/// Maps `size` bytes at `offset` of `location`, a file in the folder of the
+/// model at `modelPath`.
+llvm::FailureOr<mlir::AsmResourceBlob>
+mapExternalData(llvm::StringRef modelPath, llvm::StringRef location,
+                uint64_t offset, uint64_t size, size_t alignment,
+                EmitError emitError);
+
+/// Makes constants of one model's tensors, taking their data away from them.
+/// Returns null after an error.
+class TensorImporter {
+public:
+  /// Without a `modelPath`, external data is refused.
+  explicit TensorImporter(mlir::MLIRContext *context,
+                          llvm::StringRef modelPath = {})
+      : context(context), modelPath(modelPath) {}
+
+  mlir::MLIRContext *getContext() const { return context; }
+  /// The locations of the external data that was taken.
+  const std::set<std::string> &getLocations() const { return locations; }
+  mlir::ElementsAttr take(::onnx::TensorProto &tensor, EmitError emitError);
+  mlir::ElementsAttr take(::onnx::SparseTensorProto &tensor,
+                          EmitError emitError);
+
+private:
+  mlir::MLIRContext *context;
+  llvm::StringRef modelPath;
+  int64_t densifiedBytes = 0;
+  std::set<std::string> locations;
+};
+
+/// Like `importAttribute`, but without copying tensors.
+mlir::Attribute takeAttribute(::onnx::AttributeProto &attribute,
+                              TensorImporter &tensors, EmitError emitError);
+
+/// The `onnx.dims` of a value of `type`, or null if it names no size.
+mlir::ArrayAttr importSymbols(const ::onnx::TypeProto &type,
+                              mlir::MLIRContext *context);
+
+//===----------------------------------------------------------------------===//
+// Graphs and models
+//===----------------------------------------------------------------------===//
+
+/// The version imported for each domain. The default domain is empty.
+using Opsets = llvm::StringMap<int64_t>;
+
+inline llvm::StringRef normalizeDomain(llvm::StringRef domain) {
+  return domain == "ai.onnx" ? llvm::StringRef() : domain;
+}
+
+/// Adds an import. Of two versions of a domain, the higher one counts.
+void addOpset(Opsets &opsets, llvm::StringRef domain, int64_t version);
+
+/// The model's graph as `@main`.
+mlir::OwningOpRef<mlir::func::FuncOp> takeMainGraph(::onnx::GraphProto &graph,
+                                                    const Opsets &opsets,
+                                                    TensorImporter &tensors,
+                                                    mlir::Location file);
+
+/// A function of a model that imports `modelOpsets`.
+mlir::OwningOpRef<mlir::func::FuncOp>
+takeFunction(::onnx::FunctionProto &function, const Opsets &modelOpsets,
+             TensorImporter &tensors, mlir::Location file);
+
+/// Imports `contents`, which were read from `path`, as binary ONNX or as text.
+mlir::OwningOpRef<mlir::ModuleOp>
+importBinary(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,
+             const ImportOptions &options, mlir::Location file);
+mlir::OwningOpRef<mlir::ModuleOp>
+importText(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,
+           const ImportOptions &options, mlir::Location file);
+
+/// Adds the tensors that `lists` name to the outputs of `graph`.
+mlir::LogicalResult addOutputs(::onnx::GraphProto &graph,
+                               llvm::ArrayRef<std::string> lists,
+                               mlir::Location file);
+
+/// Adds the functions in `contents` to `module`, but for those that it has.
+llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,
+                                  llvm::StringRef path,
+                                  const ImportOptions &options,
+                                  mlir::Location file, mlir::ModuleOp module);
+
+/// Imports a StableHLO payload that is a file of its own.
+mlir::OwningOpRef<mlir::ModuleOp> importPayload(llvm::StringRef bytes,
+                                                const ImportOptions &options,
+                                                mlir::Location file);
+
+/// Turns each XlaCallModule into a call, or notes on it why it cannot be read.
+void expandPayloads(mlir::ModuleOp module);
+
+/// Names the inputs and outputs that have no name, as in ONNX's test data.
+void nameSignature(mlir::func::FuncOp main);
+
+/// Gives the inputs of `main` the sizes that `options` ask for.
+llvm::LogicalResult applyInputSizes(mlir::func::FuncOp main,
+                                    const ImportOptions &options,
+                                    mlir::Location file);
+
+//===----------------------------------------------------------------------===//
+// Checks
+//===----------------------------------------------------------------------===//
+
+/// Whether `shape`, which may have dynamic extents, is within the limits.
+bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
+
+/// Explains why `shape` is not within the limits, if it is not.
+llvm::LogicalResult checkShape(llvm::ArrayRef<int64_t> shape,
+                               EmitError emitError);
+
+/// Refuses functions that call themselves or that expand past the limits.
+llvm::LogicalResult checkCalls(mlir::func::FuncOp main);
+
+/// Refuses parsed MLIR whose constants lack data or are too large.
+llvm::LogicalResult checkConstants(mlir::ModuleOp module);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_FRONTEND_IMPORT_IMPORTER_H

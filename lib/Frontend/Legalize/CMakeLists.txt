@@ -1,0 +1,26 @@
+onnxcc_tablegen(Frontend/Legalize/Passes.td
+  .h.inc "-gen-pass-decls -name Legalize")
+
+file(STRINGS Families.def families REGEX "^ONNXCC_FAMILY")
+list(TRANSFORM families REPLACE
+  "^ONNXCC_FAMILY\\((.*), (.*)\\)$" "\\1/\\2.cpp")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Families.def)
+
+onnxcc_add_library(OnnxccLegalize
+  Expr.cpp
+  Legalizer.cpp
+  Node.cpp
+  Operators.cpp
+  Passes.cpp
+  Rounding.cpp
+  Schema.cpp
+  Unsupported.cpp
+  Window.cpp
+  Contrib/Contrib.cpp
+  XLA/ScalarBody.cpp
+  XLA/XLA.cpp
+  ${families}
+
+  LINK
+  OnnxccImport
+  OnnxccShapes)

@@ -1,0 +1,440 @@
+//===- Legalizer.cpp - The sweep from imported nodes to typed ops ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Legalizer.h"
+#include "Contrib/Contrib.h"
+
+#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Support/Text.h"
+
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+
+namespace onnxcc::legalize {
+
+Route getRoute(StringRef domain, StringRef type, int64_t version) {
+  if (std::optional<Versions> known = Schema::getOpsets(domain);
+      known && version != Node::newest && !known->contains(version))
+    return Route::Unsupported;
+  bool isStandard = Schema::find(domain, type).has_value();
+  if (isStandard && !Schema::find(domain, type, version))
+    return Route::Unsupported;
+  if (Operators::get().getExpansion(getFullName(domain, type), version))
+    return Route::Expansion;
+  if ((isStandard || version == Node::newest) &&
+      Inference::hasRule(("onnx." + type).str()))
+    return Route::Primitive;
+  std::optional<Schema> newest = Schema::find(domain, type);
+  return newest && newest->hasFunctionBody() ? Route::FunctionBody
+                                             : Route::Unsupported;
+}
+
+int64_t getOpset(onnx::NodeOp node) {
+  int64_t version = std::min(node.getVersionAttr().getInt(), Node::newest - 1);
+  // Files have these from before the standard took them in.
+  int64_t first = llvm::StringSwitch<int64_t>(node.getOpType())
+                      .Case("LayerNormalization", 17)
+                      .Case("ThresholdedRelu", 10)
+                      .Default(0);
+  return node.getDomain().empty() && version > 0 ? std::max(version, first)
+                                                 : version;
+}
+
+LocalFunctions::LocalFunctions(ModuleOp module) {
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    auto get = [&](StringRef name) {
+      auto text = function->getAttrOfType<StringAttr>(name);
+      return text ? text.getValue() : StringRef();
+    };
+    if (function->hasAttr("onnx.op_type"))
+      functions[{get("onnx.domain"), get("onnx.op_type"),
+                 get("onnx.overload")}] = function;
+  }
+}
+
+func::FuncOp LocalFunctions::lookup(onnx::NodeOp node) const {
+  return functions.lookup(
+      {node.getDomain(), node.getOpType(), node.getOverload()});
+}
+
+void eraseUnused(Operation *root, function_ref<bool(Operation *)> isKept) {
+  // An op goes before those in its regions, which may free more before it.
+  root->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (!isa_and_nonnull<onnx::ONNXDialect>(op->getDialect()) ||
+        isa<onnx::YieldOp>(op) || !op->use_empty() || (isKept && isKept(op)))
+      return WalkResult::advance();
+    op->erase();
+    return WalkResult::skip();
+  });
+}
+
+bool isAssertion(Operation *op) {
+  auto node = dyn_cast<onnx::NodeOp>(op);
+  return isa<onnx::CheckOp>(op) ||
+         (node && node.getDomain() == payload::customCallDomain &&
+          node.getOpType() == "shape_assertion");
+}
+
+bool isUnknown(Value value) {
+  return value && isa<onnx::UnknownType>(value.getType());
+}
+
+Legalizer::Legalizer(func::FuncOp target, const LocalFunctions &functions)
+    : builder(OpBuilder::atBlockEnd(&target.front())), analysis(target),
+      target(target), functions(functions),
+      none(onnx::NoneOp::create(builder, target.getLoc())) {
+  discarded.emplaceBlock();
+  analysis.inferBlock = [this](Block &block) { return fillBlock(block); };
+  analysis.rebuildsBlocks = true;
+}
+
+Values Legalizer::run(func::FuncOp source) {
+  Frame frame;
+  return sweep(source.front(), target.getArguments(), frame);
+}
+
+void Legalizer::removeDeadOps() {
+  discarded.dropAllReferences();
+  eraseUnused(target, [&](Operation *op) { return checking.contains(op); });
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+Location Legalizer::Frame::locate(Operation *op) const {
+  if (!caller)
+    return op->getLoc();
+  return isHidden ? *caller : CallSiteLoc::get(op->getLoc(), *caller);
+}
+
+Values Legalizer::sweep(Block &block, ValueRange arguments, Frame &frame) {
+  frame.values.map(block.getArguments(), arguments);
+  for (Operation &op : block.without_terminator()) {
+    if (std::optional<Values> results = visit(&op, frame)) {
+      frame.values.map(op.getResults(), *results);
+      continue;
+    }
+    // The sweep goes on, so that one run finds the errors of other branches.
+    // What the failed attempt mapped within the op's regions is discarded.
+    IRMapping outer;
+    op.walk([&](Operation *inner) {
+      for (Value operand : inner->getOperands())
+        if (!op.isAncestor(operand.getParentBlock()->getParentOp()))
+          outer.map(operand, frame.values.lookup(operand));
+    });
+    Operation *copy = builder.clone(op, outer);
+    frame.values.map(op.getResults(), copy->getResults());
+    copy->setLoc(frame.locate(&op));
+    for (Value result : copy->getResults())
+      if (isPresent(result))
+        result.setType(builder.getType<onnx::UnknownType>());
+  }
+  return llvm::map_to_vector(
+      block.getTerminator()->getOperands(),
+      [&](Value value) { return frame.values.lookup(value); });
+}
+
+Graph Legalizer::readGraph(Region &region, Frame &frame) {
+  Block &block = region.front();
+  return {block.getNumArguments(), block.back().getNumOperands(),
+          [this, &block, &frame](ValueRange arguments) {
+            Values results = sweep(block, arguments, frame);
+            return llvm::any_of(results, isUnknown) ? std::nullopt
+                                                    : std::optional(results);
+          },
+          block.back().getAttrOfType<ArrayAttr>("onnx.argument_hints")};
+}
+
+void Legalizer::read(Operation *op, Frame &frame, Node &node) {
+  SmallVector<StringRef> graphNames;
+  DictionaryAttr attrs = op->getAttrDictionary();
+  if (auto generic = dyn_cast<onnx::NodeOp>(op)) {
+    node.domain = generic.getDomain();
+    node.type = generic.getOpType();
+    node.version = getOpset(generic);
+    attrs = generic.getNodeAttrs();
+    llvm::append_range(graphNames,
+                       generic.getRegionNames().getAsValueRange<StringAttr>());
+  } else if (auto schema = Schema::findTyped(op->getName().stripDialect())) {
+    node.domain = schema->getDomain();
+    node.type = schema->getType();
+    node.version = schema->getVersion();
+    graphNames = schema->getGraphNames();
+  } else if (isa<onnx::AppendOp, onnx::DequantizeBlocksOp, onnx::NarrowOp>(
+                 op)) {
+    node.type = op->getName().stripDialect();
+    node.version = Node::newest;
+  } else {
+    node.error() << "op " << op->getName() << " is not of the ONNX dialect";
+  }
+
+  for (Value operand : op->getOperands())
+    node.inputs.emplace_back(node, frame.values.lookup(operand));
+  auto hints = op->getAttrOfType<ArrayAttr>("onnx.hints");
+  for (OpResult result : op->getResults()) {
+    Type type = frame.hints.lookup_or(result, result.getType());
+    if (hints && result.getResultNumber() < hints.size() && isPresent(result))
+      if (auto hint = dyn_cast<TypeAttr>(hints[result.getResultNumber()]))
+        type = hint.getValue();
+    node.outputs.push_back(type);
+  }
+
+  for (NamedAttribute attr : attrs) {
+    auto reference = dyn_cast<DictionaryAttr>(attr.getValue());
+    auto name = reference ? reference.getAs<StringAttr>("ref") : nullptr;
+    if (attr.getName().strref().starts_with("onnx."))
+      continue;
+    if (!name)
+      node.attrs.all.push_back(attr);
+    else if (Attribute value = frame.attrs.get(name))
+      node.attrs.all.append(attr.getName(), value);
+    else if (auto graph = frame.graphs.find(name); graph != frame.graphs.end())
+      node.graphs[attr.getName()] = graph->second;
+  }
+  for (auto [name, region] : llvm::zip(graphNames, op->getRegions())) {
+    if (region.hasOneBlock() && region.front().mightHaveTerminator())
+      node.graphs[name] = readGraph(region, frame);
+  }
+}
+
+std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
+  if (isa<onnx::NoneOp>(op))
+    return Values{none};
+  if (auto constant = dyn_cast<onnx::ConstantOp>(op))
+    return Values{onnx::ConstantOp::create(builder, frame.locate(op),
+                                           constant.getValue())};
+  if (isa<onnx::CheckOp>(op)) {
+    auto isReady = [&](Value x) {
+      return frame.values.lookup(x).getType() == x.getType();
+    };
+    if (!llvm::all_of(op->getOperands(), isReady))
+      return std::nullopt;
+    Operation *copy = builder.clone(*op, frame.values);
+    copy->setLoc(frame.locate(op));
+    (void)infer(copy);
+    return Values();
+  }
+  if (op->hasAttr(payload::problemAttrName))
+    return std::nullopt;
+
+  Node node(*this, frame.locate(op));
+  node.isHidden = frame.isHidden;
+  read(op, frame, node);
+  if (node.hasFailed())
+    return std::nullopt;
+  if (auto generic = dyn_cast<onnx::NodeOp>(op))
+    if (func::FuncOp function = functions.lookup(generic))
+      return inlineCall(node, function, /*isHidden=*/false);
+  if (llvm::any_of(node.inputs, [](Expr x) { return isUnknown(x.getValue()); }))
+    return std::nullopt;
+
+  if (auto generic = dyn_cast<onnx::NodeOp>(op))
+    skipRounding(generic, node);
+
+  // In old opsets, the mere presence of an output can change the meaning.
+  std::optional<Schema> schema = Schema::find(node.domain, node.type);
+  for (auto [index, result] : llvm::enumerate(op->getResults()))
+    if (result.use_empty() && node.type != "BatchNormalization" &&
+        (schema ? schema->isOptionalOutput(index)
+                : node.domain == vendorDomain && index > 0))
+      node.outputs[index] = builder.getNoneType();
+  return legalize(node);
+}
+
+//===----------------------------------------------------------------------===//
+// Rewriting
+//===----------------------------------------------------------------------===//
+
+/// Refuses a node that says more than was understood: its results would be
+/// those of some other node. `inputs` are as the upgrades left them.
+static void refuseUnread(Node &node, ArrayRef<Value> inputs) {
+  for (NamedAttribute attr : node.attrs.all) {
+    // Converters write an empty list for one that does not apply.
+    auto numbers = dyn_cast<DenseArrayAttr>(attr.getValue());
+    auto others = dyn_cast<ArrayAttr>(attr.getValue());
+    if (!node.attrs.isRead(attr.getName()) && !(numbers && numbers.empty()) &&
+        !(others && others.empty()))
+      node.error() << "attribute " << quote(attr.getName().strref())
+                   << " is not supported";
+  }
+  for (auto [index, input] : llvm::enumerate(inputs))
+    if (input && isPresent(input) && !node.valuesRead.contains(input))
+      node.error() << node.describeInput(index) << " is not supported";
+}
+
+std::optional<Values> Legalizer::legalize(Node &node) {
+  Route route = getRoute(node.domain, node.type, node.version);
+  if (route == Route::Unsupported) {
+    if (node.isOurs())
+      node.error() << "needs the operator " << node.type
+                   << ", which is not supported";
+    return std::nullopt;
+  }
+  SmallVector<Type> wanted = node.outputs;
+  std::string name = getFullName(node.domain, node.type);
+  std::optional<Schema> newest = Schema::find(node.domain, node.type);
+  if (auto own = Schema::find(node.domain, node.type, node.version)) {
+    own->checkArity(node);
+    own->checkAttributes(node);
+  }
+  for (const Upgrade *upgrade :
+       Operators::get().getUpgrades(name, node.version))
+    if (!node.hasFailed())
+      (*upgrade)(node);
+  // An opset only ever adds types, and exporters use them early.
+  if (newest && !node.hasFailed()) {
+    newest->checkArity(node);
+    newest->addDefaults(node);
+    node.inputNames = newest->getInputNames();
+    if (!node.hasFailed())
+      newest->checkInputTypes(node);
+  }
+  if (node.hasFailed())
+    return std::nullopt;
+
+  Values inputs =
+      llvm::map_to_vector(node.inputs, std::mem_fn(&Expr::getValue));
+  node.valuesRead.clear();
+  std::optional<Values> results;
+  if (route == Route::Expansion)
+    results = llvm::map_to_vector(
+        (*Operators::get().getExpansion(name, node.version))(node),
+        std::mem_fn(&Expr::getValue));
+  else if (route == Route::Primitive)
+    results = createTypedOp(node);
+  else if (newest)
+    results = inlineFunctionBody(node, *newest);
+  if (!results || node.hasFailed())
+    return std::nullopt;
+
+  node.ignore(Operators::get().getIgnored(name));
+  refuseUnread(node, inputs);
+  results->resize(wanted.size());
+  for (auto [index, result] : llvm::enumerate(*results)) {
+    result = result ? result : none;
+    if (!isPresent(result) && !isa<NoneType>(wanted[index]))
+      node.error() << "output " << index << " is not supported";
+  }
+  return node.hasFailed() ? std::nullopt : results;
+}
+
+std::optional<Values> Legalizer::inlineCall(Node &node, func::FuncOp function,
+                                            bool isHidden) {
+  Operation *terminator = function.front().getTerminator();
+  if (node.inputs.size() > function.getNumArguments() ||
+      node.outputs.size() > terminator->getNumOperands()) {
+    node.error() << "has " << node.inputs.size() << " inputs and "
+                 << node.outputs.size() << " outputs, expected at most "
+                 << function.getNumArguments() << " and "
+                 << terminator->getNumOperands() << " as the function has";
+    return std::nullopt;
+  }
+  Frame frame;
+  frame.caller = node.loc;
+  frame.isHidden = isHidden;
+  frame.graphs = node.graphs;
+  if (auto defaults = function->getAttrOfType<DictionaryAttr>("onnx.defaults"))
+    frame.attrs = NamedAttrList(defaults);
+  for (NamedAttribute attr : node.attrs.all)
+    frame.attrs.set(attr.getName(), attr.getValue());
+  for (auto [value, hint] : llvm::zip(terminator->getOperands(), node.outputs))
+    if (!isa<NoneType>(hint))
+      frame.hints[value] = hint;
+  Values arguments;
+  for (unsigned index = 0; index < function.getNumArguments(); ++index)
+    arguments.push_back(getOperand(node.input(index)));
+  Values results = sweep(function.front(), arguments, frame);
+  results.resize(node.outputs.size());
+  return results;
+}
+
+std::optional<Values> Legalizer::inlineFunctionBody(Node &node,
+                                                    const Schema &schema) {
+  OwningOpRef<func::FuncOp> body = schema.getFunctionBody(node);
+  if (!body) {
+    hasErrors = true;
+    return std::nullopt;
+  }
+  // Handing an input to the body is not yet reading it.
+  llvm::SmallDenseSet<Value> valuesRead;
+  for (auto [argument, input] : llvm::zip(body->getArguments(), node.inputs))
+    if (!argument.use_empty())
+      valuesRead.insert(input.getValue());
+  eraseUnused(*body);
+  SmallVector<Type> outputs = node.outputs;
+  llvm::erase_if(node.outputs, llvm::IsaPred<NoneType>);
+  std::optional<Values> results = inlineCall(node, *body, /*isHidden=*/true);
+  node.valuesRead = std::move(valuesRead);
+  if (results)
+    for (auto [index, type] : llvm::enumerate(outputs))
+      if (isa<NoneType>(type))
+        results->insert(results->begin() + index, none);
+  return results;
+}
+
+Value Legalizer::getOperand(Expr input) const {
+  return input ? input.getValue() : none;
+}
+
+LogicalResult Legalizer::infer(Operation *op) {
+  Inference inference(analysis, op);
+  if (failed(inference.run())) {
+    hasErrors |= inference.hasFailed();
+    op->moveBefore(&discarded.front(), discarded.front().end());
+    return failure();
+  }
+  if (!inference.requirements.empty())
+    checking.insert(op);
+  return success();
+}
+
+std::optional<Values> Legalizer::createTypedOp(Node &node) {
+  OperationState state(node.loc, ("onnx." + node.type).str());
+  for (Expr input : node.inputs)
+    state.addOperands(getOperand(input));
+  state.addTypes(node.outputs);
+  if (std::optional<Schema> schema = Schema::find(node.domain, node.type)) {
+    state.attributes = schema->withoutDefaults(node);
+    for (StringRef name : schema->getGraphNames()) {
+      const Graph &graph = node.graphs.at(name);
+      Block &block = state.addRegion()->emplaceBlock();
+      for (size_t index = 0; index < graph.numInputs; ++index)
+        block.addArgument(builder.getType<onnx::UnknownType>(), node.loc);
+      pendingBlocks[&block] = &graph;
+    }
+  } else {
+    for (NamedAttribute attr : node.attrs.all)
+      state.addAttribute(attr.getName(), node.attrs.get(attr.getName()));
+  }
+  Operation *op = builder.create(state);
+  if (failed(infer(op)))
+    return std::nullopt;
+
+  Values results = op->getResults();
+  for (Value &result : results)
+    if (isa<RankedTensorType>(result.getType()))
+      if (ElementsAttr value = analysis.get(result).getConstant())
+        result = onnx::ConstantOp::create(builder, node.loc, value);
+  return results;
+}
+
+LogicalResult Legalizer::fillBlock(Block &block) {
+  // A loop's rule asks again when it finds that the state changes its shape.
+  Block &dump = discarded.front();
+  dump.getOperations().splice(dump.end(), block.getOperations());
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(&block);
+  std::optional<Values> results =
+      pendingBlocks.lookup(&block)->emit(block.getArguments());
+  if (!results)
+    return failure();
+  onnx::YieldOp::create(builder, block.getParentOp()->getLoc(), *results);
+  return success();
+}
+
+} // namespace onnxcc::legalize

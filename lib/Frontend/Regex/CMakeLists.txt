@@ -1,0 +1,5 @@
+onnxcc_add_library(OnnxccRegex
+  Regex.cpp
+
+  LINK
+  OnnxccSupport)

@@ -1,0 +1,3 @@
+onnxcc_add_library(OnnxccSymbolic
+  Atoms.cpp
+  Polynomial.cpp)

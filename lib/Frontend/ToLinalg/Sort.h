@@ -1,0 +1,41 @@
+//===- Sort.h - Sorting within `kernel.loops` ---------------------*- C++
+//-*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_FRONTEND_TOLINALG_SORT_H
+#define ONNXCC_LIB_FRONTEND_TOLINALG_SORT_H
+
+#include "Lowering.h"
+
+namespace onnxcc::to_linalg {
+
+/// A strict order of strings, or of numbers with all NaNs equal and last.
+Scalar isLess(Scalar a, Scalar b);
+
+/// A list of positions in a buffer, with the room that sorting it takes.
+class Positions {
+public:
+  /// The init for a list of at most `capacity`.
+  static Tensor createStorage(Lowering &l, Dim capacity) {
+    return l.empty({2, capacity}, l.b.getI64Type());
+  }
+  Positions(Lowering &l, const Buffer &storage) : l(l), storage(storage) {}
+
+  Scalar get(Scalar i) const { return storage.load({0, i}).toIndex(); }
+  void set(Scalar i, Scalar position) const { storage.store(position, {0, i}); }
+
+  /// Sorts the first `count` in n log n steps. Equal ones keep their order.
+  void sort(Scalar count,
+            llvm::function_ref<Scalar(Scalar, Scalar)> precedes) const;
+
+private:
+  Lowering &l;
+  Buffer storage;
+};
+
+} // namespace onnxcc::to_linalg
+
+#endif // ONNXCC_LIB_FRONTEND_TOLINALG_SORT_H

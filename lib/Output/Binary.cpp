@@ -1,0 +1,104 @@
+//===- Binary.cpp - A library or an object, and its files -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Output/Binary.h"
+
+#include "Description.h"
+#include "ELF/Link.h"
+#include "ELF/WeightsWriter.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace onnxcc;
+
+static constexpr int64_t mostWeightBytesInside = 1 << 30;
+
+static std::string withExtension(StringRef file, StringRef extension) {
+  SmallString<128> path(file);
+  llvm::sys::path::replace_extension(path, extension);
+  return path.str().str();
+}
+
+LogicalResult onnxcc::printCode(ModuleOp module, CodeGenOptions options,
+                                TimingScope &timing,
+                                llvm::raw_pwrite_stream &os) {
+  FailureOr<Signature> signature = Signature::get(module);
+  auto weights = to_llvm::getWeights(module);
+  if (failed(signature) || failed(weights))
+    return failure();
+  options.weightBytes = getTotalSize(*weights);
+  return generateCode(module, *signature, options, timing, os);
+}
+
+BinaryWriter::BinaryWriter(OutputFile &output, bool isLibrary,
+                           WeightsPlace place, CodeGenOptions options,
+                           Report report)
+    : output(output), header(withExtension(output.getDestination(), "h")),
+      weightsFile(withExtension(output.getDestination(), "weights")),
+      isLibrary(isLibrary), place(place), options(std::move(options)),
+      report(std::move(report)) {}
+
+LogicalResult BinaryWriter::addObject(function_ref<void(raw_ostream &)> fill) {
+  return report(objects.emplace_back(output.getDestination()).write(fill));
+}
+
+LogicalResult BinaryWriter::addProgram(ModuleOp module, TimingScope &timing) {
+  FailureOr<Signature> signature = Signature::get(module);
+  auto weights = to_llvm::getWeights(module);
+  if (failed(signature) || failed(weights))
+    return failure();
+  target = TargetInfo::of(module);
+  options.weightBytes = getTotalSize(*weights);
+  if (place == WeightsPlace::Auto)
+    place = isLibrary && options.weightBytes * options.numPrograms >
+                             mostWeightBytesInside
+                ? WeightsPlace::File
+                : WeightsPlace::Inside;
+  if (place == WeightsPlace::File) {
+    options.weightsFile =
+        llvm::sys::path::filename(weightsFile.getDestination());
+    options.weightsDigest = computeDigest(*weights);
+  }
+
+  SmallString<0> code;
+  llvm::raw_svector_ostream codeStream(code);
+  if (failed(generateCode(module, *signature, options, timing, codeStream)) ||
+      failed(addObject([&](raw_ostream &os) { os << code; })))
+    return failure();
+  if (options.program == 0 && failed(report(header.write([&](raw_ostream &os) {
+        writeHeader(*signature, options.name, os);
+      }))))
+    return failure();
+
+  TimingScope step = timing.nest("Write weights");
+  std::string symbol = getWeightsSymbol(options.program++);
+  if (place == WeightsPlace::File)
+    return report(weightsFile.write([&](raw_ostream &os) {
+      options.weightsOffset +=
+          writeWeightsPart(*weights, options.weightsDigest, os);
+    }));
+  linkedWeightBytes += options.weightBytes;
+  return addObject([&](raw_ostream &os) {
+    writeWeightsObject(*weights, symbol, target, os);
+  });
+}
+
+LogicalResult BinaryWriter::link() {
+  SmallVector<std::string> paths;
+  for (const OutputFile &object : objects)
+    paths.push_back(object.getPath());
+  return report(isLibrary ? linkLibrary(paths, target,
+                                        getLibrarySymbol(options.name), output)
+                          : linkObject(paths, target, output));
+}
+
+LogicalResult BinaryWriter::commit() {
+  return success((place != WeightsPlace::File ||
+                  succeeded(report(weightsFile.commit()))) &&
+                 succeeded(report(header.commit())) &&
+                 succeeded(report(output.commit())));
+}

@@ -1,0 +1,202 @@
+//===- CodeGen.cpp - From the LLVM dialect to machine code ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Output/CodeGen.h"
+
+#include "Description.h"
+
+#include "onnxcc/Codegen/ToLLVM/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm-c/Target.h"
+
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace onnxcc;
+
+/// Kernels arrive tiled, unrolled and vectorized, so LLVM has only to tidy up
+/// their address arithmetic.
+static constexpr llvm::StringLiteral functionPipeline =
+    "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),early-cse<memssa>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce";
+
+/// An entry function with more instructions than this is not optimized. It is a
+/// list of calls that gains nothing, and LLVM would take more than linear time.
+static constexpr unsigned maxOptimizedEntrySize = 2000;
+
+/// An AArch64 CPU's name would imply features that the runtime does not check.
+static llvm::StringRef getInstructionSet(const TargetInfo &target) {
+  return target.isAArch64() ? llvm::StringRef("generic") : target.cpu;
+}
+
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(const TargetInfo &target) {
+  if (target.isAArch64()) {
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+  } else {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  }
+  std::string error;
+  llvm::Triple triple(target.triple);
+  const llvm::Target *backend =
+      llvm::TargetRegistry::lookupTarget(triple, error);
+  assert(backend && "TargetInfo names only targets that we have");
+  return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
+      triple, getInstructionSet(target), target.features, llvm::TargetOptions(),
+      llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      llvm::CodeGenOptLevel::Default));
+}
+
+static void setAttributes(llvm::Function &function, const TargetInfo &target) {
+  function.setDoesNotThrow();
+  if (function.isDeclaration())
+    return;
+  function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  function.addFnAttr(llvm::Attribute::NoInline);
+  // Profilers and debuggers can then walk the stack.
+  function.setUWTableKind(llvm::UWTableKind::Async);
+  function.addFnAttr("target-cpu", getInstructionSet(target));
+  if (target.isAArch64())
+    function.addFnAttr("tune-cpu", target.cpu);
+  function.addFnAttr("target-features", target.features);
+  // Some CPUs' tuning would split each 512-bit vector in two.
+  std::string bits = std::to_string(target.vectorBytes * 8);
+  function.addFnAttr("min-legal-vector-width", bits);
+  function.addFnAttr("prefer-vector-width", bits);
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  // Function passes reach the module's analyses through a cached proxy.
+  modules.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module);
+
+  llvm::FunctionPassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, functionPipeline));
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration() || function.hasOptNone())
+      continue;
+    passes.run(function, functions);
+    functions.clear(function, function.getName());
+  }
+}
+
+/// Moves runs of blocks into functions of their own, since register allocation
+/// is quadratic in a function's calls. A run that a branch enters stays.
+static void splitIntoParts(llvm::Function &function) {
+  // Each move costs as much as the function is long, so parts are split again.
+  constexpr size_t mostInstructions = 12000, numParts = 6;
+  size_t total = function.getInstructionCount();
+  if (total <= mostInstructions)
+    return;
+  std::vector<std::vector<llvm::BasicBlock *>> runs(1);
+  size_t size = 0;
+  for (llvm::BasicBlock &block : llvm::drop_begin(function)) {
+    if (llvm::isa<llvm::ReturnInst>(block.getTerminator())) {
+      // Every call's status comes here.
+      while (auto *phi = llvm::dyn_cast<llvm::PHINode>(&block.front()))
+        llvm::DemotePHIToStack(phi);
+      continue;
+    }
+    runs.back().push_back(&block);
+    size += block.size();
+    if (size > total / numParts * runs.size())
+      runs.emplace_back();
+  }
+  runs.pop_back();
+  llvm::CodeExtractorAnalysisCache cache(function);
+  for (const std::vector<llvm::BasicBlock *> &run : runs)
+    if (llvm::Function *part =
+            llvm::CodeExtractor(run).extractCodeRegion(cache);
+        part && part->getInstructionCount() < total / 2)
+      splitIntoParts(*part);
+}
+
+static std::unique_ptr<llvm::Module>
+translate(mlir::ModuleOp module, llvm::LLVMContext &context,
+          const llvm::TargetMachine &machine, bool verify) {
+  using mlir::LLVM::LLVMDialect;
+  mlir::MLIRContext *source = module.getContext();
+  mlir::registerBuiltinDialectTranslation(*source);
+  mlir::registerLLVMDialectTranslation(*source);
+  module->setAttr(
+      LLVMDialect::getDataLayoutAttrName(),
+      mlir::StringAttr::get(
+          source, machine.createDataLayout().getStringRepresentation()));
+  module->setAttr(
+      LLVMDialect::getTargetTripleAttrName(),
+      mlir::StringAttr::get(source, machine.getTargetTriple().str()));
+  return mlir::translateModuleToLLVMIR(module, context, "model", !verify);
+}
+
+llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
+                                         const Signature &signature,
+                                         const CodeGenOptions &options,
+                                         mlir::TimingScope &timing,
+                                         llvm::raw_pwrite_stream &os) {
+  mlir::TimingScope step = timing.nest("Translate to LLVM IR");
+  TargetInfo target = TargetInfo::of(module);
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> code =
+      translate(module, context, *machine, options.verify);
+  if (!code)
+    return llvm::failure();
+  llvm::Function *entry = code->getFunction(to_llvm::entryName);
+  if (!entry || entry->isDeclaration())
+    return mlir::emitError(module.getLoc(), "expected a function @main");
+  for (llvm::Function &function : *code)
+    setAttributes(function, target);
+  if (entry->getInstructionCount() > maxOptimizedEntrySize)
+    entry->addFnAttr(llvm::Attribute::OptimizeNone);
+  splitIntoParts(*entry);
+  addDescription(*entry, signature, target, options);
+
+  step.stop();
+  step = timing.nest("Optimize LLVM IR");
+  optimize(*code, *machine);
+  if (options.format == CodeFormat::LLVMIR) {
+    os << *code;
+    return llvm::success();
+  }
+
+  step.stop();
+  step = timing.nest("Generate machine code");
+  llvm::legacy::PassManager passes;
+  [[maybe_unused]] bool isUnsupported =
+      machine->addPassesToEmitFile(passes, os, nullptr,
+                                   options.format == CodeFormat::Assembly
+                                       ? llvm::CodeGenFileType::AssemblyFile
+                                       : llvm::CodeGenFileType::ObjectFile,
+                                   !options.verify);
+  assert(!isUnsupported && "our targets have both formats");
+  passes.run(*code);
+  return llvm::success();
+}

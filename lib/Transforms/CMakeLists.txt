@@ -1,0 +1,17 @@
+onnxcc_tablegen(Transforms/Passes.td
+  .h.inc "-gen-pass-decls -name Transforms")
+onnxcc_add_library(OnnxccTransforms
+  AxisOrder.cpp
+  ChooseLayout.cpp
+  FormKernels.cpp
+  FuseElementwise.cpp
+  SinkReshapes.cpp
+  StoredTensors.cpp
+  Fold/FoldConstants.cpp
+  Fold/Generic.cpp
+  Fold/Movement.cpp
+  Fold/Program.cpp
+  Fold/Scalars.cpp
+
+  LINK
+  OnnxccKernelDialect)

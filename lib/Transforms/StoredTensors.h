@@ -1,0 +1,52 @@
+//===- StoredTensors.h - Tensors and the forms they are stored in ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_TRANSFORMS_STOREDTENSORS_H
+#define ONNXCC_LIB_TRANSFORMS_STOREDTENSORS_H
+
+#include "mlir/IR/Builders.h"
+
+#include <map>
+
+namespace onnxcc {
+
+/// Axes of a tensor or loops of an op, from outermost to innermost.
+using Order = llvm::SmallVector<unsigned, 6>;
+
+/// The axes of `tensor` that are not known to have extent 1, in order.
+Order getNonUnitAxes(mlir::Value tensor);
+
+/// Maps each tensor of the original graph to the one that holds its elements,
+/// which has its axes in some order and without those of extent 1.
+class StoredTensors {
+public:
+  /// Records that `stored` has the axes `order` of `original`.
+  void set(mlir::Value original, mlir::Value stored, const Order &order);
+
+  /// The order in which the non-unit axes of `original` are stored.
+  Order getOrder(mlir::Value original) const;
+
+  /// A tensor with the axes `order` of `original`, which include all non-unit
+  /// ones. It is a copy only if those are stored in another order.
+  mlir::Value get(mlir::Value original, const Order &order);
+
+  /// `original` with all its axes in their own order.
+  mlir::Value getWhole(mlir::Value original);
+
+  /// Whether `original` is a constant or a rearranged one.
+  bool isConstant(mlir::Value original) const;
+
+private:
+  struct Forms {
+    Order order;
+    std::map<Order, mlir::Value> byOrder;
+  };
+  llvm::DenseMap<mlir::Value, Forms> forms;
+};
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_TRANSFORMS_STOREDTENSORS_H
