@@ -18,9 +18,12 @@ using namespace onnxcc;
 static constexpr StringLiteral optionsAttrName = "onnxcc.options";
 
 static llvm::Error refuseLate(const Twine &option, Stage stage) {
-  return llvm::createStringError(
-      option + " comes too late: the input is past the " +
-      (stage == Stage::Linalg ? "linalg" : "affine") + " stage");
+  return llvm::createStringError(option +
+                                 " comes too late: the input is past the " +
+                                 (stage == Stage::Linalg     ? "linalg"
+                                  : stage == Stage::Schedule ? "schedule"
+                                                             : "affine") +
+                                 " stage");
 }
 
 llvm::Error onnxcc::checkEmitted(const CompileOptions &options) {
@@ -70,7 +73,7 @@ onnxcc::chooseTargets(const CompileOptions &options, ModuleOp module,
     targets.push_back(usual->triple == recorded.triple ? recorded : *usual);
   }
   for (const TargetInfo &target : targets)
-    if (done >= Stage::Affine && hasTarget(module) &&
+    if (done >= Stage::Schedule && hasTarget(module) &&
         target.getRequiredFeatures() != recorded.getRequiredFeatures())
       return llvm::createStringError(
           "--cpu and --target come too late: the input has kernels for " +
@@ -102,10 +105,10 @@ onnxcc::choosePipeline(const CompileOptions &options, ModuleOp module,
       {"bf16", "--precision", chosen.bf16, pipeline.bf16, Stage::Linalg},
       // Of kernels that were written by hand, it still decides the functions.
       {"optimize", "-O", chosen.optimize, pipeline.optimize,
-       hasTarget(module) ? Stage::Affine : Stage::LLVM},
+       hasTarget(module) ? Stage::Schedule : Stage::LLVM},
       {"profile", "--profile", chosen.profile, pipeline.profile, Stage::Affine},
       {"winograd", "--no-winograd", chosen.winograd, pipeline.winograd,
-       Stage::Affine}};
+       Stage::Schedule}};
 
   Builder b(module);
   NamedAttrList before(module->getAttrOfType<DictionaryAttr>(optionsAttrName));

@@ -13,8 +13,8 @@
 #ifndef ONNXCC_LIB_DRIVER_CHOICES_H
 #define ONNXCC_LIB_DRIVER_CHOICES_H
 
-#include "onnxcc/Driver/Compile.h"
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
+#include "onnxcc/Driver/Compile.h"
 
 namespace onnxcc {
 

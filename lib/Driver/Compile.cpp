@@ -10,9 +10,10 @@
 #include "Info.h"
 #include "Progress.h"
 
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Driver/Diagnostics.h"
 #include "onnxcc/Driver/Registration.h"
-#include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -53,6 +54,9 @@ static bool isValidName(StringRef name) {
 static Stage getStageOf(ModuleOp module) {
   if (module->hasAttr("onnxcc.outputs"))
     return Stage::Affine;
+  if (module.walk([](kernel::GroupOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return Stage::Schedule;
   bool hasLowered = false;
   WalkResult result = module.walk([&](Operation *op) {
     hasLowered |= !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op);
@@ -243,9 +247,16 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
   if (last < done && !options.checkOnly)
     return report("the input is already past the stage that --emit names");
   // Unless the user names one, the CPU stays open until kernels are chosen.
-  if (last >= Stage::Affine || !options.cpus.empty() || !options.triple.empty())
+  if (last >= Stage::Schedule || !options.cpus.empty() ||
+      !options.triple.empty())
     target.attachTo(*module);
 
+  pipeline.explain = options.explain;
+  if (options.explain && done >= Stage::Affine)
+    return report(
+        "--explain comes too late: the input is past the affine stage");
+  if (options.explain && targets.size() > 1)
+    llvm::outs() << "For " << escapeText(target.cpu) << ":\n";
   PipelineOptions lowering = pipeline;
   lowering.bf16 &= target.has("avx512bf16");
   auto run = [&](Stage stage, StringRef doing, auto add) {
@@ -258,13 +269,16 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
     add(pm);
     return succeeded(pm.run(*module));
   };
-  return success(run(Stage::Onnx, "legalizing operators", addOnnxStage) &&
-                 run(Stage::Linalg, "lowering and folding",
-                     [&](PassManager &pm) { addLinalgStage(pm, lowering); }) &&
-                 run(Stage::Affine, "fusing and packing",
-                     [&](PassManager &pm) { addAffineStage(pm, pipeline); }) &&
-                 run(Stage::LLVM, "lowering to LLVM",
-                     [&](PassManager &pm) { addLLVMStage(pm, pipeline); }));
+  return success(
+      run(Stage::Onnx, "legalizing operators", addOnnxStage) &&
+      run(Stage::Linalg, "lowering and folding",
+          [&](PassManager &pm) { addLinalgStage(pm, lowering); }) &&
+      run(Stage::Schedule, "fusing and scheduling",
+          [&](PassManager &pm) { addScheduleStage(pm, pipeline); }) &&
+      run(Stage::Affine, "packing and generating kernels",
+          [&](PassManager &pm) { addKernelStage(pm, pipeline); }) &&
+      run(Stage::LLVM, "lowering to LLVM",
+          [&](PassManager &pm) { addLLVMStage(pm, pipeline); }));
 }
 
 LogicalResult Compilation::emitText() {
@@ -325,7 +339,13 @@ LogicalResult Compilation::run() {
   if (!isValidName(options.name))
     return report("--name is " + quote(options.name) +
                   ", expected a C identifier that does not start with onnxcc");
-  bool writes = !options.checkOnly && !options.infoOnly;
+  if (options.explain &&
+      (options.checkOnly || options.infoOnly || options.emit < Stage::Affine ||
+       (options.output.empty() && options.emit != Stage::Library)))
+    return report("--explain needs kernels, and the standard output: give it "
+                  "alone, or with -o and an --emit from affine on");
+  bool explainsOnly = options.explain && options.output.empty();
+  bool writes = !options.checkOnly && !options.infoOnly && !explainsOnly;
   if ((writes &&
        (failed(check(checkEmitted(options))) || failed(prepareFiles()))) ||
       failed(import()))
@@ -335,6 +355,11 @@ LogicalResult Compilation::run() {
     printInfo(*module, targets, llvm::outs());
     llvm::outs().flush();
   }
+  if (explainsOnly)
+    for (auto [index, target] : llvm::enumerate(targets))
+      if ((index > 0 && failed(import())) ||
+          failed(runStages(Stage::Affine, target)))
+        return failure();
   if (!writes)
     return options.checkOnly ? runStages(Stage::Onnx, targets.front())
                              : success();

@@ -7,9 +7,9 @@
 #include "Info.h"
 
 #include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Output/Signature.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Text.h"
-#include "onnxcc/Output/Signature.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"

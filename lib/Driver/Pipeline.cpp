@@ -6,13 +6,13 @@
 
 #include "onnxcc/Driver/Pipeline.h"
 
+#include "onnxcc/Codegen/Generators/Passes.h"
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
-#include "onnxcc/Codegen/Generators/Passes.h"
-#include "onnxcc/Frontend/Legalize/Passes.h"
-#include "onnxcc/Transforms/Passes.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
+#include "onnxcc/Frontend/Legalize/Passes.h"
 #include "onnxcc/Frontend/ToLinalg/Passes.h"
+#include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
@@ -32,7 +32,8 @@ void onnxcc::addLinalgStage(OpPassManager &pm, const PipelineOptions &options) {
   pm.addPass(createFoldConstants());
 }
 
-void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
+void onnxcc::addScheduleStage(OpPassManager &pm,
+                              const PipelineOptions &options) {
   if (options.optimize) {
     pm.addPass(createChooseLayout());
     pm.addPass(createCSEPass());
@@ -48,15 +49,24 @@ void onnxcc::addAffineStage(OpPassManager &pm, const PipelineOptions &options) {
   // From here to the loops, equal ops may have different destinations.
   pm.addPass(createCSEPass());
   pm.addPass(createFormKernels({options.optimize}));
-  if (options.optimize) {
-    pm.addPass(createPackWeights({options.winograd}));
+  pm.addPass(createSchedule({options.optimize, options.winograd}));
+  if (options.optimize)
     pm.addPass(createFormChains());
-  }
+}
+
+void onnxcc::addKernelStage(OpPassManager &pm, const PipelineOptions &options) {
+  // For what an edit of the printed schedules has left open.
+  pm.addPass(createSchedule({options.optimize, options.winograd}));
+  pm.addPass(createPackWeights());
   pm.addPass(createHoistSizes());
   pm.addPass(createBufferize());
+  // For the copies and fills that buffers need.
+  pm.addPass(createSchedule({options.optimize, options.winograd}));
+  if (options.explain)
+    pm.addPass(createExplainKernels());
   if (options.profile)
     pm.addPass(createAddProfile());
-  pm.addNestedPass<func::FuncOp>(createGenerateKernels({options.optimize}));
+  pm.addNestedPass<func::FuncOp>(createGenerateKernels());
   pm.addPass(createCSEPass());
   pm.addPass(createPlanMemory());
 }

@@ -6,17 +6,18 @@
 
 #include "onnxcc/Driver/Registration.h"
 
-#include "onnxcc/Codegen/Memory/Passes.h"
-#include "onnxcc/Dialect/Kernel/Kernel.h"
-#include "onnxcc/Dialect/Runtime/Runtime.h"
-#include "onnxcc/Dialect/ONNX/ONNX.h"
-#include "onnxcc/Driver/Pipeline.h"
-#include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Codegen/Generators/Generator.h"
 #include "onnxcc/Codegen/Generators/Passes.h"
-#include "onnxcc/Frontend/Legalize/Passes.h"
-#include "onnxcc/Transforms/Passes.h"
+#include "onnxcc/Codegen/Memory/Passes.h"
+#include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Dialect/Runtime/Runtime.h"
+#include "onnxcc/Driver/Pipeline.h"
+#include "onnxcc/Frontend/Legalize/Passes.h"
 #include "onnxcc/Frontend/ToLinalg/Passes.h"
+#include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -38,13 +39,15 @@ using namespace mlir;
 using namespace onnxcc;
 
 void onnxcc::registerDialects(DialectRegistry &registry) {
-  registry.insert<kernel::KernelDialect, runtime::RuntimeDialect, onnx::ONNXDialect>();
+  registry.insert<kernel::KernelDialect, runtime::RuntimeDialect,
+                  onnx::ONNXDialect>();
   registry
       .insert<affine::AffineDialect, arith::ArithDialect,
               bufferization::BufferizationDialect, cf::ControlFlowDialect,
               func::FuncDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
               math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
               tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
+  registerScheduleVerifier(registry);
 }
 
 namespace {
@@ -78,8 +81,15 @@ void onnxcc::registerPasses() {
   PassPipelineRegistration<>("onnx-stage", "Legalize and verify imported nodes",
                              addOnnxStage);
   registerStage("linalg-stage", "Lower ONNX ops to linalg", addLinalgStage);
-  registerStage("affine-stage", "Lower linalg to affine and vector kernels",
-                addAffineStage);
+  registerStage("schedule-stage", "Fuse linalg ops, and choose their loops",
+                addScheduleStage);
+  registerStage("kernel-stage", "Emit the scheduled loops over planned memory",
+                addKernelStage);
+  registerStage("affine-stage", "Run the schedule stage and the kernel stage",
+                [](OpPassManager &pm, const PipelineOptions &options) {
+                  addScheduleStage(pm, options);
+                  addKernelStage(pm, options);
+                });
   registerStage("llvm-stage", "Lower kernels to the LLVM dialect",
                 addLLVMStage);
 }

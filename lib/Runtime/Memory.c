@@ -83,7 +83,7 @@ void *onnxccArena(onnxcc_context *context, int64_t bytes) {
 
 /// Stands directly before a block's data.
 typedef struct Block {
-  _Alignas(Alignment) size_t references;
+  _Alignas(OnnxccAlignment) size_t references;
   size_t sizeClass;
   size_t capacity;
   struct Block *nextOfAll;

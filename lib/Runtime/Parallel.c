@@ -21,7 +21,7 @@ typedef struct Share {
 } Share;
 
 typedef struct Job {
-  _Alignas(Alignment) OnnxccTask task;
+  _Alignas(OnnxccAlignment) OnnxccTask task;
   void *closure;
   int64_t count;
   int64_t chunkSize;

@@ -19,7 +19,6 @@
 #define ONNXCC_MAX_BYTES ((int64_t)1 << 48)
 
 enum {
-  Alignment = 64,
   /// Keeps threads' data apart. CPUs fetch cache lines in pairs.
   Separation = 128,
   MaxThreads = 1024,

@@ -99,7 +99,7 @@ static onnxcc_status setInput(onnxcc_context *context, size_t index,
   if (isConverted(info)) {
     input->data = onnxccImport(context, info, value);
   } else {
-    static const _Alignas(Alignment) char nothing[Alignment] = {0};
+    static const _Alignas(OnnxccAlignment) char nothing[OnnxccAlignment] = {0};
     input->bytes = (size_t)onnxccCheckTensor(context, info->name, info, value);
     input->data = input->bytes ? value->data : nothing;
   }

@@ -32,7 +32,7 @@ static const char *checkFile(const OnnxccProgram *program, Buffer file) {
   if (header->bytes != program->library.weight_bytes ||
       header->digest != program->weightsDigest)
     return "is from another compilation than this library";
-  size_t padded = roundUp(header->bytes, Alignment);
+  size_t padded = roundUp(header->bytes, OnnxccAlignment);
   return file.capacity - start < padded ? "is cut short" : NULL;
 }
 

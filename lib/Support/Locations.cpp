@@ -7,6 +7,10 @@
 #include "onnxcc/Support/Locations.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
 
 using namespace mlir;
 
@@ -31,4 +35,19 @@ std::string onnxcc::formatCheck(Location loc, const Twine &message) {
   for (char c : describeLocation(loc))
     text.append(c == '{' ? 2 : 1, c);
   return text + (text.empty() ? "" : ": ") + message.str();
+}
+
+static void listNodes(Location loc, SetVector<StringAttr> &nodes) {
+  if (auto fused = dyn_cast<FusedLoc>(loc)) {
+    for (Location part : fused.getLocations())
+      listNodes(part, nodes);
+  } else if (std::string node = onnxcc::describeLocation(loc); !node.empty()) {
+    nodes.insert(StringAttr::get(loc.getContext(), node));
+  }
+}
+
+std::string onnxcc::describeNodes(Location loc) {
+  SetVector<StringAttr> nodes;
+  listNodes(loc, nodes);
+  return llvm::join(SmallVector<StringRef>(nodes.begin(), nodes.end()), ", ");
 }

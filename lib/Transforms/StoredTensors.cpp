@@ -7,8 +7,8 @@
 #include "StoredTensors.h"
 
 #include "onnxcc/Dialect/Kernel/Extents.h"
-#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -57,6 +57,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
           clEnumValN(Stage::Import, "import", "MLIR, as imported"),
           clEnumValN(Stage::Onnx, "onnx", "MLIR, after legalization"),
           clEnumValN(Stage::Linalg, "linalg", "MLIR, linalg on tensors"),
+          clEnumValN(Stage::Schedule, "schedule",
+                     "MLIR, fused groups with schedules"),
           clEnumValN(Stage::Affine, "affine", "MLIR, loops and vector ops"),
           clEnumValN(Stage::LLVM, "llvm", "LLVM IR"),
           clEnumValN(Stage::Asm, "asm", "Assembly"),
@@ -66,6 +68,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
       "check", cl::desc("Only tell whether the model will compile"));
   static cl::opt<bool> info(
       "info", cl::desc("Describe the model and do not compile it"));
+  static cl::opt<bool> explain(
+      "explain", cl::desc("Print each kernel's nodes, generator and schedule"));
   static cl::list<std::string> shapes(
       "shape", cl::value_desc("NAME=1x3x?x?"),
       cl::desc("Set an input's shape; ? is a dynamic extent"));
@@ -174,6 +178,7 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.cpus = cpus;
   options.weights = weights;
   options.infoOnly = info;
+  options.explain = explain;
   options.depfile = depfile;
   options.sourceList = sourceList;
   options.optionFiles = std::move(optionFiles->opened);

@@ -14,7 +14,17 @@
 namespace onnxcc {
 
 /// What can be emitted, in the order in which it is reached.
-enum class Stage { Import, Onnx, Linalg, Affine, LLVM, Asm, Object, Library };
+enum class Stage {
+  Import,
+  Onnx,
+  Linalg,
+  Schedule,
+  Affine,
+  LLVM,
+  Asm,
+  Object,
+  Library
+};
 
 /// The `PipelineOptions` that the user chose. The others are as MLIR input
 /// records them, or else have their defaults.
@@ -32,6 +42,9 @@ struct CompileOptions {
   bool checkOnly = false;
   /// Describes the model on the standard output, and does not compile it.
   bool infoOnly = false;
+  /// Prints each kernel's schedule on the standard output. Nothing else is
+  /// written unless `output` names it.
+  bool explain = false;
   /// If not empty: where to list the files that were read, in Make's syntax.
   std::string depfile;
   /// If not empty: where to list them, but for the model, as a kind and a path

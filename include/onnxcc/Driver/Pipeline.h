@@ -20,6 +20,8 @@ struct PipelineOptions {
   bool profile = false;
   /// Whether products of `float` with weights take both as `bfloat16`.
   bool bf16 = false;
+  /// Whether to print each kernel's nodes and schedule.
+  bool explain = false;
 };
 
 /// From imported nodes to verified, typed ONNX ops in their current form.
@@ -29,8 +31,11 @@ void addOnnxStage(mlir::OpPassManager &pm);
 void addLinalgStage(mlir::OpPassManager &pm,
                     const PipelineOptions &options = {});
 
-/// From linalg on tensors to kernels of affine loops and vector ops.
-void addAffineStage(mlir::OpPassManager &pm, const PipelineOptions &options);
+/// From linalg on tensors to fused groups that have schedules.
+void addScheduleStage(mlir::OpPassManager &pm, const PipelineOptions &options);
+
+/// From those to kernels of affine loops and vector ops.
+void addKernelStage(mlir::OpPassManager &pm, const PipelineOptions &options);
 
 /// From loops to the LLVM dialect.
 void addLLVMStage(mlir::OpPassManager &pm, const PipelineOptions &options);

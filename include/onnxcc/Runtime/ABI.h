@@ -25,6 +25,9 @@ extern "C" {
 
 // NOLINTBEGIN(modernize-*)
 
+/// Of the arena, blocks, scratch memory, outputs and weights: a cache line.
+enum { OnnxccAlignment = 64 };
+
 /// Precedes the weights of each program in a weights file. Users keep these
 /// files, so another layout needs another version.
 typedef struct OnnxccWeightsHeader {
@@ -140,7 +143,8 @@ int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
                         int64_t multiplyAdds, int64_t bytes);
 void onnxccEndSpan(onnxcc_context *context);
 
-// The functions below are reached through `runtime.call`. They give -1 on failure.
+// The functions below are reached through `runtime.call`. They give -1 on
+// failure.
 //
 // A string is a number, and equal strings have equal numbers. A box is the
 // address of a tensor, a sequence, an optional or a map that never changes.

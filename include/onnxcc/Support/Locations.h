@@ -17,6 +17,9 @@ std::string describeLocation(mlir::Location loc);
 /// `message` after that description, in the format of `kernel.check`.
 std::string formatCheck(mlir::Location loc, const llvm::Twine &message);
 
+/// Describes each node that is fused into `loc`, with commas between them.
+std::string describeNodes(mlir::Location loc);
+
 } // namespace onnxcc
 
 #endif // ONNXCC_SUPPORT_LOCATIONS_H

@@ -15,7 +15,6 @@
 #include "onnxcc/Dialect/Kernel/Structure.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -202,20 +201,4 @@ void onnxcc::emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
   b.store(result, nest.output.buffer, nest.output.at(site.point),
           site.lanes.width == 0 ? 0 : nest.output.strides[site.loop],
           site.lanes);
-}
-
-int64_t onnxcc::estimateCost(const Body &body) {
-  if (!body.block)
-    return 1;
-  constexpr int64_t functionCost = 16, slowCost = 6;
-  auto cost = static_cast<int64_t>(body.reads.size()) + 1;
-  for (Operation &op : body.block->without_terminator()) {
-    if (isa<arith::DivFOp, math::SqrtOp, tensor::ExtractOp>(op))
-      cost += slowCost;
-    else if (isa<math::MathDialect>(op.getDialect()) && !isa<math::AbsFOp>(op))
-      cost += functionCost;
-    else
-      cost += !op.hasTrait<OpTrait::ConstantLike>();
-  }
-  return cost;
 }

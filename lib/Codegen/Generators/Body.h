@@ -36,9 +36,6 @@ void forEachReductionBox(KernelBuilder &b, const Nest &nest, int64_t lanes,
 void emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
                   mlir::Value reduced = {});
 
-/// About how many instructions `body` takes, loads included.
-int64_t estimateCost(const Body &body);
-
 } // namespace onnxcc
 
 #endif // ONNXCC_LIB_CODEGEN_GENERATORS_BODY_H

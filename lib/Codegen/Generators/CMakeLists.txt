@@ -1,23 +1,21 @@
 onnxcc_tablegen(Codegen/Generators/Passes.td
   .h.inc "-gen-pass-decls -name Generators")
+
+# Each generator has a folder.
+file(GLOB generators CONFIGURE_DEPENDS */*.cpp)
+
 onnxcc_add_library(OnnxccGenerators
   Body.cpp
   GenerateKernels.cpp
+  Generator.cpp
   GroupProducts.cpp
   KernelBuilder.cpp
   Nest.cpp
+  Packer.cpp
+  Parameters.cpp
   Sums.cpp
   Tasks.cpp
-  Blocks/Emit.cpp
-  Chain/Emit.cpp
-  Contraction/Emit.cpp
-  Contraction/PackPanel.cpp
-  Contraction/Product.cpp
-  Plain/Emit.cpp
-  Rows/Emit.cpp
-  Window/Emit.cpp
-  Winograd/Emit.cpp
-  Winograd/Transform.cpp
+  ${generators}
 
   LINK
   OnnxccMachine

@@ -1,24 +1,26 @@
-//===- GenerateKernels.cpp - Choosing a generator for each kernel ---------===//
+//===- GenerateKernels.cpp - Emitting what the schedules say --------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Generators.h"
+#include "Chain/Emit.h"
 
-#include "onnxcc/Dialect/Kernel/Chain.h"
-#include "onnxcc/Dialect/Kernel/Structure.h"
-#include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Codegen/Generators/Passes.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Runtime/Runtime.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace onnxcc {
 #define GEN_PASS_DEF_GENERATEKERNELS
@@ -27,89 +29,99 @@ namespace onnxcc {
 
 using namespace mlir;
 using namespace onnxcc;
-using linalg::GenericOp;
+using bufferization::MaterializeInDestinationOp;
+using bufferization::ToTensorOp;
+using kernel::ChainOp;
+using kernel::GroupOp;
 
 namespace {
+
+/// A group or a chain that has been unwrapped.
+struct Kernel {
+  std::vector<ScheduledWork> stages;
+  /// Null for a group.
+  DenseI64ArrayAttr tile;
+};
+
 struct GenerateKernelsPass
     : onnxcc::impl::GenerateKernelsBase<GenerateKernelsPass> {
-  using GenerateKernelsBase::GenerateKernelsBase;
   void runOnOperation() override;
-  LogicalResult generate(Block &kernel, ArrayRef<GenericOp> ops);
 };
+
 } // namespace
 
-static void emitProduct(KernelBuilder &b, const TensorMap &tensors,
-                        GenericOp op, GenericOp epilogue) {
-  Product product(tensors, op, epilogue);
-  auto unpack =
-      op.getInputs()[getVectorInput(op)].getDefiningOp<kernel::UnpackOp>();
-  if (unpack && unpack.getBlocks())
-    return emitBlockProduct(b, std::move(product),
-                            BlockLayout::fromList(*unpack.getBlocks()));
-  std::optional<ArrayRef<int64_t>> tile =
-      unpack ? unpack.getWinograd() : std::nullopt;
-  std::optional<Winograd> plan = tile ? Winograd::match(op) : std::nullopt;
-  if (!plan)
-    return emitContraction(b, std::move(product));
-  for (auto [axis, results] : llvm::zip_equal(plan->axes, *tile))
-    axis.results = results;
-  emitWinograd(b, std::move(product), *plan);
-}
-
-void onnxcc::emitStage(KernelBuilder &b, TensorMap &tensors,
-                       ArrayRef<GenericOp> ops) {
-  GenericOp epilogue = ops.size() > 1 ? ops[1] : GenericOp();
-  switch (getStructure(ops.front())) {
-  case Structure::Contraction:
-    return emitProduct(b, tensors, ops.front(), epilogue);
-  case Structure::Map:
-  case Structure::Window:
-    return emitWindow(b, Nest(tensors, ops.front(), epilogue));
-  case Structure::Row:
-    return emitRows(b, tensors, ops);
-  case Structure::Plain:
-    llvm_unreachable("plain loops are no stage");
-  }
-}
-
-LogicalResult GenerateKernelsPass::generate(Block &kernel,
-                                            ArrayRef<GenericOp> ops) {
-  TargetInfo target = TargetInfo::of(getOperation());
-  KernelBuilder b(kernel.getTerminator(), target);
-  TensorMap tensors(b, kernel);
-  auto getKind = [&](GenericOp op) {
-    return optimize ? getStructure(op) : Structure::Plain;
+/// Checks that the tensors of a group or a chain are as `--bufferize` leaves
+/// them.
+static LogicalResult verifyBuffers(Operation *op) {
+  auto hasBuffer = [](Value tensor) {
+    Value buffer = findMemRef(tensor);
+    return buffer && buffer.getDefiningOp<memref::ReinterpretCastOp>();
   };
-  Structure first = getKind(ops.front());
-  if (ops.back()->hasAttr(tileAttrName)) {
-    emitChain(b, tensors, ops);
-  } else if (first != Structure::Map && first != Structure::Plain) {
-    emitStage(b, tensors, ops);
-  } else {
-    // Several such ops are independent, as the borders of a padding are.
-    for (GenericOp op : ops) {
-      if (getKind(op) == Structure::Map)
-        emitStage(b, tensors, op);
-      else if (failed(emitPlainLoops(b, op)))
-        return failure();
-    }
-  }
+  auto isReadable = [&](Value value) {
+    if (auto fill = value.getDefiningOp<linalg::FillOp>())
+      value = fill.output();
+    return !isa<TensorType>(value.getType()) ||
+           value.getDefiningOp<tensor::EmptyOp>() ||
+           (value.getDefiningOp<ToTensorOp>() && hasBuffer(value));
+  };
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op->getRegions(), captured);
+  if (!llvm::all_of(captured, isReadable) ||
+      !llvm::all_of(op->getResults(), hasBuffer))
+    return op->emitOpError("expects its tensors in buffers, from --bufferize");
+  return success();
+}
+
+static LogicalResult addStage(GroupOp group, const TargetInfo &target,
+                              Kernel &kernel) {
+  if (failed(completeSchedule(group, target)))
+    return failure();
+  Workload work(group, target);
+  if (work.ops.size() > 1 &&
+      !Generator::of(group.getScheduleAttr()).traits.fuses)
+    return group.emitOpError("expects --schedule to have parted its generics");
+  kernel.stages.push_back({work, group.getScheduleAttr()});
+  kernel::unwrap(group);
   return success();
 }
 
 void GenerateKernelsPass::runOnOperation() {
-  using bufferization::MaterializeInDestinationOp;
   if (getOperation().isExternal())
     return;
-  Block &kernel = getOperation().front();
-  auto ops = llvm::to_vector(kernel.getOps<GenericOp>());
-  if (kernel.getOps<MaterializeInDestinationOp>().empty() || ops.empty())
+  Block &body = getOperation().front();
+  auto ops = llvm::to_vector(llvm::make_filter_range(
+      llvm::make_pointer_range(body), llvm::IsaPred<ChainOp, GroupOp>));
+  if (ops.empty())
     return;
-  if (failed(generate(kernel, ops)))
-    return signalPassFailure();
+
+  TargetInfo target = TargetInfo::of(getOperation());
+  SmallVector<Kernel, 1> kernels;
+  for (Operation *op : ops) {
+    if (failed(verifyBuffers(op)))
+      return signalPassFailure();
+    Kernel &kernel = kernels.emplace_back();
+    auto chain = dyn_cast<ChainOp>(op);
+    for (GroupOp group : chain ? llvm::to_vector<4>(chain.getOps<GroupOp>())
+                               : SmallVector<GroupOp, 4>{cast<GroupOp>(op)})
+      if (failed(addStage(group, target, kernel)))
+        return signalPassFailure();
+    if (chain) {
+      kernel.tile = chain.getTileAttr();
+      kernel::unwrap(chain);
+    }
+  }
+
+  KernelBuilder b(body.getTerminator(), target);
+  TensorMap tensors(b, body);
+  for (const Kernel &kernel : kernels) {
+    if (kernel.tile)
+      emitChain(b, tensors, kernel.stages, kernel.tile);
+    else
+      kernel.stages.front().emit(b, tensors);
+  }
   getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isa<MaterializeInDestinationOp, bufferization::ToTensorOp>(op) ||
-        isOpTriviallyDead(op))
+    if (isa<MaterializeInDestinationOp>(op) ||
+        (isa<ToTensorOp>(op) && op->use_empty()) || isOpTriviallyDead(op))
       op->erase();
   });
 }

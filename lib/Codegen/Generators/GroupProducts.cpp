@@ -11,7 +11,7 @@
 
 #include "GroupProducts.h"
 
-#include "onnxcc/Codegen/Machine/RegisterTile.h"
+#include "onnxcc/Codegen/Machine/DotProducts.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -30,11 +30,24 @@ static Value viewAs(KernelBuilder &b, Value x, Type element) {
   return vector::BitCastOp::create(b, getRegister(b, element), x);
 }
 
-static Value call(KernelBuilder &b, StringRef name, Type element,
-                  ValueRange operands) {
-  return LLVM::CallIntrinsicOp::create(b, getRegister(b, element),
-                                       b.getStringAttr("llvm." + name),
-                                       operands)
+static const DotProduct *find(KernelBuilder &b, DotProduct::Kind kind) {
+  return DotProduct::find(b.target, kind);
+}
+
+/// `sum` is null for an instruction that adds to nothing.
+static Value call(KernelBuilder &b, const DotProduct &instruction, Type result,
+                  Value sum, Value x, Value y) {
+  Type element = instruction.kind == DotProduct::BF16
+                     ? Type(b.getBF16Type())
+                     : b.getIntegerType(instruction.operandBits);
+  Values operands(sum ? 1 : 0, sum);
+  for (Value factor : {x, y})
+    operands.push_back(getElementTypeOrSelf(factor) == element
+                           ? factor
+                           : viewAs(b, factor, element));
+  return LLVM::CallIntrinsicOp::create(
+             b, getRegister(b, result),
+             b.getStringAttr("llvm." + instruction.intrinsic), operands)
       .getResult(0);
 }
 
@@ -47,12 +60,10 @@ static Value getByte(KernelBuilder &b, Value x, int64_t index, bool isSigned) {
   return arith::ShRUIOp::create(b, x, b.constantLike(x, bits - 8));
 }
 
-static Value addOnArm(KernelBuilder &b, Value sum, Value u, Value s,
-                      int64_t unsignedBits) {
+static Value addAsSigned(KernelBuilder &b, const DotProduct &instruction,
+                         Value sum, Value u, Value s, int64_t unsignedBits) {
   auto add = [&](Value total, Value x) {
-    return call(
-        b, "aarch64.neon.sdot", b.getI32Type(),
-        {total, viewAs(b, x, b.getI8Type()), viewAs(b, s, b.getI8Type())});
+    return call(b, instruction, b.getI32Type(), total, x, s);
   };
   if (unsignedBits < 8)
     return add(sum, u);
@@ -64,13 +75,9 @@ static Value addOnArm(KernelBuilder &b, Value sum, Value u, Value s,
 
 /// Adds the products of the two `i16` in each lane.
 static Value addPairs(KernelBuilder &b, Value sum, Value x, Value y) {
-  int64_t bytes = b.target.vectorBytes;
   Value pairs;
-  if (hasGroupProduct(b.target, GroupKind::Words)) {
-    StringRef name = bytes == 64   ? "x86.avx512.pmaddw.d.512"
-                     : bytes == 32 ? "x86.avx2.pmadd.wd"
-                                   : "x86.sse2.pmadd.wd";
-    pairs = call(b, name, b.getI32Type(), {x, y});
+  if (const DotProduct *instruction = find(b, DotProduct::Words)) {
+    pairs = call(b, *instruction, b.getI32Type(), {}, x, y);
   } else {
     Type wide = VectorType::get(2 * b.vectorWidth, b.getI32Type());
     x = arith::ExtSIOp::create(b, wide, x);
@@ -84,12 +91,10 @@ static Value addPairs(KernelBuilder &b, Value sum, Value x, Value y) {
 /// Multiplying bytes would saturate the sums of pairs, unless one is small.
 static Value addAsHalves(KernelBuilder &b, Value sum, Value u, Value s,
                          int64_t unsignedBits) {
-  int64_t bytes = b.target.vectorBytes;
   Type i16 = b.getI16Type();
-  if (unsignedBits < 8 && b.target.has("avx2")) {
-    Value pairs = call(
-        b, bytes == 64 ? "x86.avx512.pmaddubs.w.512" : "x86.avx2.pmadd.ub.sw",
-        i16, {viewAs(b, u, b.getI8Type()), viewAs(b, s, b.getI8Type())});
+  if (const DotProduct *instruction = find(b, DotProduct::BytePairs);
+      instruction && unsignedBits < 8) {
+    Value pairs = call(b, *instruction, i16, {}, u, s);
     return addPairs(b, sum, pairs, b.constantLike(pairs, 1));
   }
   for (int64_t index : {0, 1}) {
@@ -101,14 +106,10 @@ static Value addAsHalves(KernelBuilder &b, Value sum, Value u, Value s,
 
 Value onnxcc::addByteProducts(KernelBuilder &b, Value sum, Value u, Value s,
                               int64_t unsignedBits) {
-  const TargetInfo &target = b.target;
-  if (hasGroupProduct(target, GroupKind::Bytes))
-    return target.isAArch64()
-               ? addOnArm(b, sum, u, s, unsignedBits)
-               : call(b,
-                      target.vectorBytes == 64 ? "x86.avx512.vpdpbusd.512"
-                                               : "x86.avx512.vpdpbusd.256",
-                      b.getI32Type(), {sum, u, s});
+  if (const DotProduct *instruction = find(b, DotProduct::Bytes))
+    return call(b, *instruction, b.getI32Type(), sum, u, s);
+  if (const DotProduct *instruction = find(b, DotProduct::SignedBytes))
+    return addAsSigned(b, *instruction, sum, u, s, unsignedBits);
   return addAsHalves(b, sum, u, s, unsignedBits);
 }
 
@@ -121,10 +122,8 @@ Value onnxcc::addWordProducts(KernelBuilder &b, Value sum, Value words,
 }
 
 Value onnxcc::addBF16Products(KernelBuilder &b, Value sum, Value x, Value y) {
-  if (hasGroupProduct(b.target, GroupKind::BF16))
-    return call(
-        b, "x86.avx512bf16.dpbf16ps.512", b.getF32Type(),
-        {sum, viewAs(b, x, b.getBF16Type()), viewAs(b, y, b.getBF16Type())});
+  if (const DotProduct *instruction = find(b, DotProduct::BF16))
+    return call(b, *instruction, b.getF32Type(), sum, x, y);
   auto widen = [&](Value pairs, bool isHigh) {
     if (isHigh)
       pairs =

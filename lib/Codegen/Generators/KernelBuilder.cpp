@@ -6,8 +6,6 @@
 
 #include "KernelBuilder.h"
 
-#include "onnxcc/Codegen/Machine/RegisterTile.h"
-
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -20,7 +18,7 @@ using namespace onnxcc;
 
 KernelBuilder::KernelBuilder(Operation *op, const TargetInfo &target)
     : ImplicitLocOpBuilder(op->getLoc(), op), target(target),
-      vectorWidth(getLanes(target)) {}
+      vectorWidth(target.getLanes()) {}
 
 //===----------------------------------------------------------------------===//
 // Indices

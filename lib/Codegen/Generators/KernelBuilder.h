@@ -12,9 +12,9 @@
 #ifndef ONNXCC_LIB_CODEGEN_GENERATORS_KERNELBUILDER_H
 #define ONNXCC_LIB_CODEGEN_GENERATORS_KERNELBUILDER_H
 
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Dialect/Kernel/Polynomial.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
-#include "onnxcc/Codegen/Machine/TargetInfo.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 

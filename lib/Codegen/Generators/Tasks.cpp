@@ -7,6 +7,7 @@
 #include "Tasks.h"
 
 #include "onnxcc/Dialect/Runtime/Runtime.h"
+#include "onnxcc/Runtime/ABI.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -47,8 +48,8 @@ static void hoist(Value value, Operation *loop) {
 
 /// Adds `bytes` to the scratch memory of the task that is being built.
 static Value growScratch(KernelBuilder &b, const Poly &bytes) {
-  constexpr int64_t alignment = 64;
-  Poly start = b.ceilDiv(Poly::of(b.scratch.getBytes()), alignment) * alignment;
+  Poly start = b.ceilDiv(Poly::of(b.scratch.getBytes()), OnnxccAlignment) *
+               OnnxccAlignment;
   Value end = b.index(start + bytes);
   hoist(end, b.scratch->getParentOp());
   b.scratch.getBytesMutable().set(end);
@@ -69,7 +70,8 @@ void onnxcc::unlessLastTaskDid(KernelBuilder &b, Value scratch, const Poly &key,
 }
 
 void onnxcc::forEachPoint(KernelBuilder &b, ArrayRef<Poly> extents,
-                          const Poly &cost, const Poly &scratchBytes,
+                          const Poly &steps, int64_t grain,
+                          const Poly &scratchBytes,
                           function_ref<void(Polys, Value)> body) {
   if (b.scratch) {
     Value scratch = scratchBytes == 0 ? Value() : growScratch(b, scratchBytes);
@@ -80,7 +82,7 @@ void onnxcc::forEachPoint(KernelBuilder &b, ArrayRef<Poly> extents,
 
   Poly total = product(extents);
   Blocks tasks(total);
-  tasks.size = b.max(b.floorDiv(taskCost, b.max(cost, 1)), 1);
+  tasks.size = b.max(b.floorDiv(grain, b.max(steps, 1)), 1);
   tasks.count = b.ceilDiv(total, tasks.size);
   if (tasks.count == 1)
     tasks.size = total;

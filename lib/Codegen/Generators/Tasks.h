@@ -11,9 +11,6 @@
 
 namespace onnxcc {
 
-/// The vector instructions that repay handing a task to another thread.
-inline constexpr int64_t taskCost = 8192;
-
 /// A loop that is cut into blocks.
 struct Blocks {
   /// One block.
@@ -34,14 +31,14 @@ struct Blocks {
 };
 
 /// Runs `body` at each point of a space, on all threads. Neighbouring points
-/// run on the same thread, and so many form a task as repay it, given the
-/// `cost` of one. The body's `scratch` is null if `scratchBytes` is zero.
+/// run on the same thread, and so many form a task as have `grain` steps, if
+/// one has `steps`. The body's `scratch` is null if `scratchBytes` is zero.
 ///
 /// Inside a body that has scratch memory, further calls make plain loops. Their
 /// `scratchBytes` must not depend on the point.
 void forEachPoint(
-    KernelBuilder &b, llvm::ArrayRef<Poly> extents, const Poly &cost,
-    const Poly &scratchBytes,
+    KernelBuilder &b, llvm::ArrayRef<Poly> extents, const Poly &steps,
+    int64_t grain, const Poly &scratchBytes,
     llvm::function_ref<void(Polys point, mlir::Value scratch)> body);
 
 /// Runs `prepare` unless this thread's last task did, with the same `key`,

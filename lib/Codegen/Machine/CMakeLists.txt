@@ -1,4 +1,6 @@
 onnxcc_add_library(OnnxccMachine
+  CostModel.cpp
+  DotProducts.cpp
   RegisterTile.cpp
   TargetInfo.cpp
 

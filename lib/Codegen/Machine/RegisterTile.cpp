@@ -6,26 +6,13 @@
 
 #include "onnxcc/Codegen/Machine/RegisterTile.h"
 
+#include "onnxcc/Codegen/Machine/CostModel.h"
+#include "onnxcc/Codegen/Machine/DotProducts.h"
+
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 
 using namespace mlir;
 using namespace onnxcc;
-
-bool onnxcc::hasGroupProduct(const TargetInfo &target, GroupKind kind) {
-  switch (kind) {
-  case GroupKind::Float:
-    return true;
-  case GroupKind::BF16:
-    return target.vectorBytes == 64 && target.has("avx512bf16");
-  case GroupKind::Words:
-    return !target.isAArch64() &&
-           (target.vectorBytes == 16 || target.has("avx2"));
-  case GroupKind::Bytes:
-    return target.has("dotprod") ||
-           target.has(target.vectorBytes == 64 ? "avx512vnni" : "avxvnni");
-  }
-  llvm_unreachable("unknown kind of group");
-}
 
 TargetInfo onnxcc::reserveRegisters(TargetInfo target, GroupKind kind) {
   // Each operand is then held as two halves.
@@ -38,32 +25,35 @@ TargetInfo onnxcc::reserveRegisters(TargetInfo target, GroupKind kind) {
   return target;
 }
 
-int64_t onnxcc::getMaxTileRows(const TargetInfo &target, int64_t vectors) {
+int64_t onnxcc::countFittingRows(const TargetInfo &target, int64_t vectors) {
   // One row of the panel and one broadcast element are live too, and without
   // FMA also a product.
   int64_t free = target.vectorRegisters - vectors - (target.hasFMA ? 1 : 2);
-  // Each row may need an address register, and a way of the same cache set.
-  constexpr int64_t most = 8;
-  return std::min(free / vectors, most);
+  return std::max<int64_t>(free, 0) / vectors;
 }
 
-/// Cycles for one step of the reduction, on a core that starts two FMAs and
-/// two loads a cycle, has four cycles of FMA latency, and reads the panel from
-/// its second-level cache.
+int64_t onnxcc::getMaxTileRows(const TargetInfo &target, int64_t vectors) {
+  // Each row may need an address register, and a way of the same cache set.
+  constexpr int64_t most = 8;
+  return std::min(countFittingRows(target, vectors), most);
+}
+
+/// Cycles for one step of the reduction, with the panel in the second-level
+/// cache.
 static double getStepCycles(const TargetInfo &target, double rows,
                             double vectors) {
-  constexpr double cacheBytesPerCycle = 24;
-  double loads = (rows + vectors) / 2;
-  double stream =
-      vectors * static_cast<double>(target.vectorBytes) / cacheBytesPerCycle;
+  double loads = (rows + vectors) / cost::instructionsPerCycle;
+  double stream = vectors * static_cast<double>(target.vectorBytes) /
+                  cost::cacheBytesPerCycle;
   // The limits are soft: a tile that is near one of them loses a little.
-  return std::max({rows * vectors / 2, loads, stream, 4.0}) +
+  return std::max({rows * vectors / cost::instructionsPerCycle, loads, stream,
+                   cost::fmaLatencyCycles}) +
          0.1 * (loads + stream);
 }
 
 int64_t onnxcc::choosePanelVectors(const TargetInfo &target, int64_t rows,
                                    int64_t columns) {
-  int64_t lanes = getLanes(target);
+  int64_t lanes = target.getLanes();
   // The last panel of a dynamic extent is computed whole, so keep it narrow.
   if (ShapedType::isDynamic(columns))
     return 2;

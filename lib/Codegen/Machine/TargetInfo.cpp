@@ -47,6 +47,46 @@ SmallVector<std::string> TargetInfo::getRequiredFeatures() const {
   return required;
 }
 
+/// Sets the caches of the named CPU, if its name tells them.
+static void findCaches(TargetInfo &target) {
+  /// In KiB. Of a second level that cores share, one core's part.
+  struct Caches {
+    StringLiteral cpus;
+    int64_t l1, l2;
+  };
+  static constexpr Caches table[] = {
+      {"nehalem corei7 westmere sandybridge corei7-avx ivybridge core-avx-i "
+       "haswell core-avx2 broadwell skylake cannonlake",
+       32, 256},
+      {"skylake-avx512 skx cascadelake cooperlake", 32, 1024},
+      {"icelake-client rocketlake", 48, 512},
+      {"icelake-server tigerlake alderlake", 48, 1280},
+      {"raptorlake meteorlake sapphirerapids emeraldrapids graniterapids "
+       "graniterapids-d",
+       48, 2048},
+      {"lunarlake", 48, 2560},
+      {"arrowlake arrowlake-s", 48, 3072},
+      {"gracemont", 32, 512},
+      {"sierraforest grandridge", 32, 1024},
+      {"znver1 znver2 znver3", 32, 512},
+      {"znver4", 32, 1024},
+      {"znver5", 48, 1024},
+      {"cortex-a53 cortex-a55", 32, 128},
+      {"cortex-a72", 32, 256},
+      {"cortex-a76 cortex-a77 cortex-a78", 64, 512},
+      {"neoverse-n1 neoverse-n2 neoverse-v1 neoverse-v2 grace", 64, 1024},
+      {"ampere1 ampere1a", 64, 2048},
+      {"apple-m1", 128, 3072},
+      {"apple-m2 apple-m3 apple-m4", 128, 4096},
+  };
+  for (const Caches &caches : table) {
+    if (llvm::is_contained(llvm::split(caches.cpus, ' '), target.cpu)) {
+      target.l1Bytes = caches.l1 << 10;
+      target.l2Bytes = caches.l2 << 10;
+    }
+  }
+}
+
 /// Derives the register file from the features.
 static TargetInfo describe(StringRef triple, StringRef cpu,
                            StringRef features) {
@@ -56,10 +96,8 @@ static TargetInfo describe(StringRef triple, StringRef cpu,
   target.features = features;
   if (target.isAArch64()) {
     target.vectorRegisters = 32;
-    target.hasFMA = true;
-    return target;
   }
-  target.hasFMA = target.has("fma");
+  target.hasFMA = target.isAArch64() || target.has("fma");
   if (target.has("avx"))
     target.vectorBytes = 32;
   if (target.has("avx512f") && target.has("avx512vl") &&
@@ -69,6 +107,7 @@ static TargetInfo describe(StringRef triple, StringRef cpu,
     target.hasMaskRegisters = true;
     target.l2Bytes = 1 << 20;
   }
+  findCaches(target);
   return target;
 }
 

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Outlined.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
-#include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Locations.h"
@@ -25,22 +25,23 @@ using namespace onnxcc;
 
 static Poly countOperations(func::FuncOp kernel) {
   Poly total;
-  for (auto op : kernel.getOps<linalg::GenericOp>()) {
+  kernel.walk([&](linalg::GenericOp op) {
     int64_t each = llvm::count_if(
         op.getBody()->without_terminator(), [](Operation &inner) {
           return OpTrait::hasElementwiseMappableTraits(&inner) &&
                  llvm::any_of(inner.getResultTypes(), llvm::IsaPred<FloatType>);
         });
     total += product(readLoopExtents(op)) * (isSumOfProducts(op) ? 2 : each);
-  }
+  });
   return total;
 }
 
 static Poly countMultiplyAdds(func::FuncOp kernel) {
   Poly total;
-  for (auto op : kernel.getOps<linalg::GenericOp>())
+  kernel.walk([&](linalg::GenericOp op) {
     if (isSumOfProducts(op))
       total += product(readLoopExtents(op));
+  });
   return total;
 }
 
@@ -53,15 +54,6 @@ static Poly countBytes(func::FuncOp kernel) {
     total += bytes;
   }
   return total;
-}
-
-static void listNodes(Location loc, SetVector<StringAttr> &nodes) {
-  if (auto fused = dyn_cast<FusedLoc>(loc)) {
-    for (Location part : fused.getLocations())
-      listNodes(part, nodes);
-  } else if (std::string node = describeLocation(loc); !node.empty()) {
-    nodes.insert(StringAttr::get(loc.getContext(), node));
-  }
 }
 
 static void timeCall(func::CallOp call, func::FuncOp kernel) {
@@ -77,15 +69,11 @@ static void timeCall(func::CallOp call, func::FuncOp kernel) {
         .value_or(0)
         .materialize(b, loc);
   };
-  SetVector<StringAttr> nodes;
-  listNodes(loc, nodes);
   Value operations = evaluate(countOperations(kernel));
   Value multiplyAdds = evaluate(countMultiplyAdds(kernel));
   Value bytes = evaluate(countBytes(kernel));
-  runtime::BeginSpanOp::create(
-      b, loc, kernel.getName(),
-      llvm::join(SmallVector<StringRef>(nodes.begin(), nodes.end()), ", "),
-      operations, multiplyAdds, bytes);
+  runtime::BeginSpanOp::create(b, loc, kernel.getName(), describeNodes(loc),
+                               operations, multiplyAdds, bytes);
   b.setInsertionPointAfter(call);
   runtime::EndSpanOp::create(b, loc);
 }

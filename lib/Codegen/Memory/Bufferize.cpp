@@ -12,10 +12,9 @@
 
 #include "Bufferizer.h"
 
-#include "onnxcc/Dialect/Kernel/Chain.h"
-#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -50,7 +49,7 @@ static void storeCopy(Outliner &kernel, Value source, const View &view,
       [&](OpBuilder &body, Location loc, ValueRange elements) {
         linalg::YieldOp::create(body, loc, isTensor ? elements[0] : source);
       });
-  kernel.store(copy.getResult(0), view);
+  kernel.store(kernel::GroupOp::wrap(copy).getResult(0), view);
 }
 
 namespace {
@@ -140,11 +139,10 @@ IRMapping Bufferizer::captureAll(Outliner &kernel, Region &region) {
   return captured;
 }
 
-static StringRef getKernelKind(kernel::GroupOp op) {
-  linalg::GenericOp first = *op.getOps<linalg::GenericOp>().begin();
-  if (first->hasAttr(stageAttrName))
+static StringRef getKernelKind(Operation *op) {
+  if (isa<kernel::ChainOp>(op))
     return "chain";
-  switch (getStructure(first)) {
+  switch (getStructure(cast<kernel::GroupOp>(op).getLeader())) {
   case Structure::Map:
     return "map";
   case Structure::Contraction:
@@ -159,15 +157,13 @@ static StringRef getKernelKind(kernel::GroupOp op) {
   llvm_unreachable("unknown structure");
 }
 
-void Bufferizer::convert(kernel::GroupOp op) {
-  Outliner kernel(b, op.getLoc());
-  IRMapping inside = captureAll(kernel, op.getRegion());
-  for (Operation &inner : op.getBody()->without_terminator())
-    kernel.getBuilder().clone(inner, inside);
-  for (auto [yielded, result] : llvm::zip_equal(
-           op.getBody()->getTerminator()->getOperands(), op.getResults())) {
+void Bufferizer::outline(Operation *op) {
+  Outliner kernel(b, op->getLoc());
+  IRMapping inside = captureAll(kernel, op->getRegion(0));
+  kernel.getBuilder().clone(*op, inside);
+  for (Value result : op->getResults()) {
     View view = storage.getDestination(result);
-    kernel.store(inside.lookup(yielded), view);
+    kernel.store(inside.lookup(result), view);
     storage.define(result, view);
   }
   kernel.call(kernels, getKernelKind(op));
@@ -355,13 +351,17 @@ LogicalResult Bufferizer::convertOp(Operation *op) {
   }
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<tensor::EmptyOp, linalg::FillOp>([](auto) { return success(); })
-      .Case<kernel::GroupOp, kernel::LoopsOp, tensor::CollapseShapeOp,
-            tensor::ExpandShapeOp, tensor::ExtractSliceOp, tensor::CastOp,
-            tensor::ConcatOp, tensor::FromElementsOp, tensor::ExtractOp,
-            func::ReturnOp>([&](auto typed) {
-        convert(typed);
+      .Case<kernel::ChainOp, kernel::GroupOp>([&](Operation *) {
+        outline(op);
         return success();
       })
+      .Case<kernel::LoopsOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+            tensor::ExtractSliceOp, tensor::CastOp, tensor::ConcatOp,
+            tensor::FromElementsOp, tensor::ExtractOp, func::ReturnOp>(
+          [&](auto typed) {
+            convert(typed);
+            return success();
+          })
       .Case([&](tensor::PadOp pad) { return convertPad(pad); })
       .Case([&](arith::ConstantOp constant) {
         FailureOr<View> view = storage.getWeights(

@@ -28,7 +28,7 @@ private:
   // Bufferize.cpp
   llvm::LogicalResult convertBlock(mlir::Block &block);
   llvm::LogicalResult convertOp(mlir::Operation *op);
-  void convert(kernel::GroupOp op);
+  void outline(mlir::Operation *groupOrChain);
   void convert(kernel::LoopsOp op);
   void convert(mlir::tensor::CollapseShapeOp op);
   void convert(mlir::tensor::ExpandShapeOp op);

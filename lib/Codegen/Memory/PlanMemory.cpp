@@ -16,6 +16,7 @@
 
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
+#include "onnxcc/Runtime/ABI.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -32,8 +33,6 @@ namespace onnxcc {
 
 using namespace mlir;
 using namespace onnxcc;
-
-static constexpr int64_t blockAlignment = 64;
 
 /// No machine has this much memory. Larger blocks are left to fail on their
 /// own, so that sums of planned sizes cannot overflow.
@@ -144,9 +143,9 @@ SmallVector<Value> DynamicArea::createOffsets(OpBuilder &b, Location loc,
     Value bounded =
         arith::MinUIOp::create(b, loc, largest, constant(8 * maxPlannedBytes));
     Value end = arith::AddIOp::create(b, loc, offsets.back(), bounded);
-    end = arith::AddIOp::create(b, loc, end, constant(blockAlignment - 1));
+    end = arith::AddIOp::create(b, loc, end, constant(OnnxccAlignment - 1));
     offsets.push_back(
-        arith::AndIOp::create(b, loc, end, constant(-blockAlignment)));
+        arith::AndIOp::create(b, loc, end, constant(-OnnxccAlignment)));
   }
   return offsets;
 }
@@ -187,7 +186,7 @@ void PlanMemoryPass::runOnOperation() {
       if (*bytes < 0 || *bytes > maxPlannedBytes)
         return;
       auto rounded = static_cast<int64_t>(
-          llvm::alignTo(std::max<int64_t>(*bytes, 1), blockAlignment));
+          llvm::alignTo(std::max<int64_t>(*bytes, 1), OnnxccAlignment));
       planned[allocate] = {rounded, staticArea.allocate(rounded)};
     } else if (op->getBlock() == &entry && size.getParentBlock() == &entry &&
                size.getDefiningOp()->isBeforeInBlock(boundary)) {

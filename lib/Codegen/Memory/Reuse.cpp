@@ -101,6 +101,6 @@ std::optional<View> Storage::growInPlace(tensor::ConcatOp concat) {
   };
   Value kept = countBytes(start->extents), bytes = countBytes(*extents);
   return View::getRowMajor(
-      runtime::GrowOp::create(b, loc, start->bytes, kept, bytes), start->element,
-      *extents);
+      runtime::GrowOp::create(b, loc, start->bytes, kept, bytes),
+      start->element, *extents);
 }

@@ -1,11 +1,11 @@
 onnxcc_tablegen(Codegen/Schedule/Passes.td
   .h.inc "-gen-pass-decls -name Schedule")
 onnxcc_add_library(OnnxccSchedule
-  ChainCost.cpp
   ExpandWeights.cpp
+  ExplainKernels.cpp
   FormChains.cpp
-  PackBlocks.cpp
   PackWeights.cpp
+  Schedule.cpp
   WidenBytes.cpp
 
   LINK

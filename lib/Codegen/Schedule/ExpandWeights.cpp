@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Dialect/Kernel/Structure.h"
-#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Codegen/Generators/Packer.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -19,34 +19,6 @@ namespace onnxcc {
 using namespace mlir;
 using namespace onnxcc;
 using linalg::GenericOp;
-
-static int64_t getBlockSize(kernel::DequantizeOp op) {
-  return op.getBytes().getType().getDimSize(2) * 8 / op.getBits();
-}
-
-/// Whether the user multiplies rows of floats by the transposed weights.
-static bool readsPacked(OpOperand &use) {
-  auto op = dyn_cast<GenericOp>(use.getOwner());
-  if (!op || getStructure(op) != Structure::Contraction ||
-      use.getOperandNumber() != getVectorInput(op))
-    return false;
-  return op.getNumReductionLoops() == 1 &&
-         op.getMatchingIndexingMap(&use) ==
-             AffineMap::getMinorIdentityMap(op.getNumLoops(), 2,
-                                            op.getContext()) &&
-         llvm::all_of(op.getBody()->getArgumentTypes(),
-                      llvm::IsaPred<Float32Type>);
-}
-
-static bool isPackable(kernel::DequantizeOp op) {
-  constexpr int64_t widestVector = 16;
-  return getBlockSize(op) % widestVector == 0 &&
-         getBlockSize(op) <= sumBlockTerms &&
-         llvm::all_of(op->getUses(), readsPacked) &&
-         llvm::all_of(op->getOperands(), [](Value operand) {
-           return operand.getDefiningOp<arith::ConstantOp>();
-         });
-}
 
 static void expand(kernel::DequantizeOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
@@ -64,7 +36,7 @@ static void expand(kernel::DequantizeOp op) {
     };
     Value row = linalg::IndexOp::create(b, 0);
     auto [block, place] =
-        divide(linalg::IndexOp::create(b, 1), getBlockSize(op));
+        divide(linalg::IndexOp::create(b, 1), op.getBlockSize());
     auto [byte, field] = divide(place, 8 / op.getBits());
 
     Value shift = arith::IndexCastOp::create(b, b.getI8Type(), field);
@@ -95,7 +67,7 @@ struct ExpandWeightsPass : onnxcc::impl::ExpandWeightsBase<ExpandWeightsPass> {
   using ExpandWeightsBase::ExpandWeightsBase;
   void runOnOperation() override {
     getOperation().walk([&](kernel::DequantizeOp op) {
-      if (!keepPackable || !isPackable(op))
+      if (!keepPackable || !canPackBlocks(op))
         expand(op);
     });
   }

@@ -9,12 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ChainCost.h"
+#include "Schedule.h"
 
-#include "onnxcc/Dialect/Kernel/Chain.h"
-#include "onnxcc/Dialect/Kernel/Structure.h"
-#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Codegen/Generators/ChainPlan.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Dialect/Kernel/Chain.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -26,60 +26,6 @@ namespace onnxcc {
 using namespace mlir;
 using namespace onnxcc;
 using kernel::GroupOp;
-using linalg::GenericOp;
-
-static bool canBeStage(GroupOp kernel) {
-  // These two keep notes in scratch memory from task to task.
-  return kernel.getNumResults() == 1 &&
-         getStructure(*kernel.getOps<GenericOp>().begin()) !=
-             Structure::Plain &&
-         llvm::none_of(kernel.getOps<kernel::UnpackOp>(), [](kernel::UnpackOp op) {
-           return op.getWinograd() || op.getBlocks();
-         });
-}
-
-/// The padding that alone uses the kernel's result, if it is a simple one.
-static tensor::PadOp getPadding(GroupOp kernel) {
-  auto pad = kernel->hasOneUse()
-                 ? dyn_cast<tensor::PadOp>(*kernel->user_begin())
-                 : tensor::PadOp();
-  auto isKnown = [](int64_t amount) { return amount >= 0; };
-  return pad && pad.getConstantPaddingValue() &&
-                 llvm::all_of(pad.getStaticLow(), isKnown) &&
-                 llvm::all_of(pad.getStaticHigh(), isKnown)
-             ? pad
-             : tensor::PadOp();
-}
-
-/// The kernel that alone reads `kernel`'s result, and everywhere alike.
-static GroupOp getReader(GroupOp kernel) {
-  tensor::PadOp pad = getPadding(kernel);
-  GroupOp reader;
-  Reaches reaches;
-  for (OpOperand &use : pad ? pad->getUses() : kernel->getUses()) {
-    auto op = dyn_cast<GenericOp>(use.getOwner());
-    auto parent = dyn_cast<GroupOp>(use.getOwner()->getParentOp());
-    if (!op || !parent || op.isDpsInit(&use) || !canBeStage(parent) ||
-        parent->getBlock() != kernel->getBlock())
-      return {};
-    // Within a row, a stage may read whatever it likes.
-    Reaches own = getReaches(use);
-    unsigned numTiled = countTiledAxes(op, *parent.getOps<GenericOp>().begin());
-    for (std::optional<Reach> &reach : own)
-      if (reach && reach->axis >= numTiled)
-        reach.reset();
-    if (reader && (reader != parent || reaches != own))
-      return {};
-    // An epilogue's axes may be in another order than its reduction's.
-    if (reader &&
-        getStructure(*parent.getOps<GenericOp>().begin()) != Structure::Row &&
-        !llvm::all_equal(use.get().getUsers()))
-      return {};
-    reader = parent;
-    reaches = own;
-  }
-  return reader;
-}
 
 /// The kernels, and the paddings between them.
 static SmallVector<Operation *> getLinks(ArrayRef<GroupOp> kernels) {
@@ -92,33 +38,32 @@ static SmallVector<Operation *> getLinks(ArrayRef<GroupOp> kernels) {
   return links;
 }
 
-/// Moves all into the last kernel.
-static void join(ArrayRef<GroupOp> kernels, ArrayRef<int64_t> tile) {
-  GroupOp last = kernels.back();
-  Builder b(last);
-  SmallVector<Location> locations;
-  for (GroupOp kernel : kernels) {
-    (*kernel.getOps<GenericOp>().begin())
-        ->setAttr(stageAttrName, b.getUnitAttr());
-    locations.push_back(kernel.getLoc());
-  }
-  last->setLoc(b.getFusedLoc(locations));
-  Block *body = last.getBody();
-  body->back().getPrevNode()->setAttr(tileAttrName,
-                                      b.getDenseI64ArrayAttr(tile));
+static bool canJoin(GroupOp group) {
+  return canBeStage(group) && !isa<kernel::ChainOp>(group->getParentOp()) &&
+         Generator::of(group.getScheduleAttr()).traits.canBeChained;
+}
 
-  Block::iterator start = body->begin();
-  for (Operation *link : getLinks(kernels)) {
-    auto kernel = dyn_cast<GroupOp>(link);
-    if (!kernel) {
-      link->moveBefore(body, start);
-    } else if (kernel != last) {
-      Block *own = kernel.getBody();
-      kernel->replaceAllUsesWith(own->back().getOperands());
-      own->back().erase();
-      body->getOperations().splice(start, own->getOperations());
-      kernel.erase();
-    }
+/// Moves all into a chain that stands where the last did, and schedules each
+/// for its part of a tile.
+static void join(ArrayRef<GroupOp> groups, const ChainPlan &plan,
+                 const TargetInfo &target) {
+  SmallVector<Operation *> links = getLinks(groups);
+  Value result = links.back()->getResult(0);
+  OpBuilder b(links.back());
+  Location loc = b.getFusedLoc(llvm::map_to_vector(
+      groups, [](GroupOp group) { return group.getLoc(); }));
+  auto chain = kernel::ChainOp::create(b, loc, result.getType(), plan.tile);
+  result.replaceAllUsesWith(chain);
+  Block *body = b.createBlock(&chain.getRegion());
+  for (Operation *link : links)
+    link->moveBefore(body, body->end());
+  kernel::YieldOp::create(b, loc, result);
+
+  for (auto [stage, box] : llvm::zip_equal(groups, plan.boxes)) {
+    GroupOp group = stage;
+    Workload work(group, target);
+    llvm::copy(box, work.extents.begin());
+    group.setScheduleAttr(Generator::of(group.getScheduleAttr()).choose(work));
   }
 }
 
@@ -143,7 +88,7 @@ static void cutIntoChains(ArrayRef<GroupOp> path, const TargetInfo &target) {
   }
   for (size_t end = path.size(); end > 0; end -= best[end].length)
     if (size_t length = best[end].length; length > 1)
-      join(path.slice(end - length, length), best[end].plan.tile);
+      join(path.slice(end - length, length), best[end].plan, target);
 }
 
 namespace {
@@ -153,17 +98,20 @@ struct FormChainsPass : onnxcc::impl::FormChainsBase<FormChainsPass> {
 } // namespace
 
 void FormChainsPass::runOnOperation() {
+  if (failed(scheduleGroups(getOperation())))
+    return signalPassFailure();
+
   // Of two paths that meet, the longer one goes on.
   std::vector<SmallVector<GroupOp>> paths;
   DenseMap<Operation *, size_t> leadingTo;
   getOperation().walk([&](GroupOp kernel) {
-    if (!canBeStage(kernel))
+    if (!canJoin(kernel))
       return;
     size_t path = leadingTo.try_emplace(kernel, paths.size()).first->second;
     if (path == paths.size())
       paths.emplace_back();
     paths[path].push_back(kernel);
-    if (GroupOp reader = getReader(kernel)) {
+    if (GroupOp reader = getReader(kernel); reader && canJoin(reader)) {
       size_t &other = leadingTo.try_emplace(reader, path).first->second;
       if (paths[other].size() < paths[path].size())
         other = path;

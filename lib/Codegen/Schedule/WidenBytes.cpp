@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Dialect/Kernel/Extents.h"
-#include "onnxcc/Codegen/Machine/RegisterTile.h"
+#include "onnxcc/Codegen/Machine/DotProducts.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Dialect/Kernel/Extents.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Codegen/ToLLVM/Weights.h"
+#include "onnxcc/Runtime/ABI.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Builders.h"
@@ -43,7 +44,7 @@ to_llvm::layOutWeights(ModuleOp module) {
       if (!attr || !global.getConstant())
         return global.emitOpError("must be a constant with a value");
       FailureOr<Weight> weight = readWeight(
-          attr, llvm::alignTo(end, weightAlignment), global.getLoc());
+          attr, llvm::alignTo(end, OnnxccAlignment), global.getLoc());
       if (failed(weight))
         return failure();
       ArrayRef<char> bytes = weight->data.getBytes();

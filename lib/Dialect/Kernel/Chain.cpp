@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace onnxcc;
+using kernel::GroupOp;
 using linalg::GenericOp;
 
 unsigned onnxcc::countTiledAxes(GenericOp op, GenericOp leader) {
@@ -46,4 +47,48 @@ Reaches onnxcc::getReaches(OpOperand &input) {
   for (AffineExpr expr : op.getMatchingIndexingMap(&input).getResults())
     reaches.push_back(getReach(expr, op.getNumParallelLoops(), extents));
   return reaches;
+}
+
+bool onnxcc::canBeStage(GroupOp group) {
+  return group.getNumResults() == 1 &&
+         getStructure(group.getLeader()) != Structure::Plain;
+}
+
+tensor::PadOp onnxcc::getPadding(GroupOp group) {
+  auto pad = group->hasOneUse() ? dyn_cast<tensor::PadOp>(*group->user_begin())
+                                : tensor::PadOp();
+  auto isKnown = [](int64_t amount) { return amount >= 0; };
+  return pad && pad.getConstantPaddingValue() &&
+                 llvm::all_of(pad.getStaticLow(), isKnown) &&
+                 llvm::all_of(pad.getStaticHigh(), isKnown)
+             ? pad
+             : tensor::PadOp();
+}
+
+GroupOp onnxcc::getReader(GroupOp group) {
+  tensor::PadOp pad = getPadding(group);
+  GroupOp reader;
+  Reaches reaches;
+  for (OpOperand &use : pad ? pad->getUses() : group->getUses()) {
+    auto op = dyn_cast<GenericOp>(use.getOwner());
+    auto parent = dyn_cast<GroupOp>(use.getOwner()->getParentOp());
+    if (!op || !parent || op.isDpsInit(&use) || !canBeStage(parent) ||
+        parent->getBlock() != group->getBlock())
+      return {};
+    // Within a row, a stage may read whatever it likes.
+    Reaches own = getReaches(use);
+    unsigned numTiled = countTiledAxes(op, parent.getLeader());
+    for (std::optional<Reach> &reach : own)
+      if (reach && reach->axis >= numTiled)
+        reach.reset();
+    if (reader && (reader != parent || reaches != own))
+      return {};
+    // An epilogue's axes may be in another order than its reduction's.
+    if (reader && getStructure(parent.getLeader()) != Structure::Row &&
+        !llvm::all_equal(use.get().getUsers()))
+      return {};
+    reader = parent;
+    reaches = own;
+  }
+  return reader;
 }

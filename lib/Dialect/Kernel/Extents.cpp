@@ -21,8 +21,8 @@ static Value getShapeSource(OpResult result) {
     return styled.getDpsInits()[number];
   if (auto loops = dyn_cast<kernel::LoopsOp>(op))
     return loops.getInits()[number];
-  if (auto kernel = dyn_cast<kernel::GroupOp>(op))
-    return kernel.getBody()->getTerminator()->getOperand(number);
+  if (isa<kernel::ChainOp, kernel::GroupOp>(op))
+    return op->getRegion(0).front().back().getOperand(number);
   if (auto cast = dyn_cast<tensor::CastOp>(op))
     return cast.getSource();
   return {};

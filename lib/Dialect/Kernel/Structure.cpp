@@ -70,7 +70,8 @@ SmallVector<int64_t> onnxcc::getLoopExtents(GenericOp op) {
 bool onnxcc::hasPackableWeights(GenericOp op) {
   unsigned input = getVectorInput(op);
   AffineMap map = op.getIndexingMapsArray()[input];
-  return isa_and_nonnull<arith::ConstantOp, kernel::DequantizeOp, kernel::UnpackOp>(
+  return isa_and_nonnull<arith::ConstantOp, kernel::DequantizeOp,
+                         kernel::UnpackOp>(
              op.getInputs()[input].getDefiningOp()) &&
          map.isProjectedPermutation() &&
          llvm::all_of(llvm::seq(op.getNumParallelLoops(), op.getNumLoops()),
@@ -242,16 +243,89 @@ static bool reducesAlongMemory(GenericOp op) {
   return contiguous;
 }
 
+StringRef onnxcc::explainPlain(GenericOp op) {
+  if (op.getNumResults() != 1)
+    return "it has several results";
+  if (!hasLanewiseBody(op))
+    return "its body has an op or a type with no vector form";
+  if (!isInNormalForm(op))
+    return "its maps are not linear, its loops not in its result's order, or "
+           "its init not one value";
+  if (readsUnstoredTensor(op))
+    return "it reads a scalar operand, or a tensor that is only filled";
+  if (llvm::is_contained(getLoopExtents(op), 0))
+    return "one of its loops is empty";
+  if (op.getNumParallelLoops() == 0 && op.getNumReductionLoops() != 0 &&
+      !getCombiner(op))
+    return "it has no parallel loop, and its steps cannot be reordered";
+  return {};
+}
+
 Structure onnxcc::getStructure(GenericOp op) {
-  if (op.getNumResults() != 1 || !hasLanewiseBody(op) || !isInNormalForm(op) ||
-      readsUnstoredTensor(op) || llvm::is_contained(getLoopExtents(op), 0))
+  if (!explainPlain(op).empty())
     return Structure::Plain;
   if (op.getNumReductionLoops() == 0)
     return Structure::Map;
   if (isReusingContraction(op))
     return Structure::Contraction;
-  bool parallel = op.getNumParallelLoops() > 0;
-  if (getCombiner(op) && (!parallel || reducesAlongMemory(op)))
+  if (getCombiner(op) &&
+      (op.getNumParallelLoops() == 0 || reducesAlongMemory(op)))
     return Structure::Row;
-  return parallel ? Structure::Window : Structure::Plain;
+  return Structure::Window;
+}
+
+bool onnxcc::isEpilogueOf(GenericOp reduction, GenericOp op) {
+  if (getStructure(op) != Structure::Map || op.getNumLoops() == 0)
+    return false;
+  AffineMap common;
+  for (OpOperand &use : reduction->getUses()) {
+    if (use.getOwner() != op)
+      return false;
+    AffineMap map = op.getMatchingIndexingMap(&use);
+    if (common && common != map)
+      return false;
+    common = map;
+  }
+  unsigned last = op.getNumLoops() - 1;
+  return common && common.isPermutation() &&
+         common.getDimPosition(last) == last;
+}
+
+bool onnxcc::continuesRows(ArrayRef<GenericOp> earlier, GenericOp op) {
+  unsigned outer = GenericOp(earlier.front()).getNumParallelLoops();
+  Structure structure = getStructure(op);
+  if (!(structure == Structure::Row
+            ? op.getNumParallelLoops() == outer
+            : structure == Structure::Map && op.getNumLoops() >= outer))
+    return false;
+  auto isEarlier = [&](Value value) {
+    return llvm::is_contained(earlier, value.getDefiningOp());
+  };
+  for (Operation &inner : *op.getBody())
+    if (llvm::any_of(inner.getOperands(), isEarlier))
+      return false;
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isEarlier(operand.get()))
+      continue;
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    for (unsigned loop = 0; loop < outer; ++loop)
+      if (map.getResult(loop) != getAffineDimExpr(loop, op.getContext()))
+        return false;
+  }
+  return llvm::any_of(op->getOperands(), isEarlier);
+}
+
+bool onnxcc::isOneWithEpilogue(ArrayRef<GenericOp> ops) {
+  if (ops.size() != 2)
+    return ops.size() == 1;
+  Structure first = getStructure(ops[0]);
+  return first != Structure::Map && first != Structure::Plain &&
+         isEpilogueOf(ops[0], ops[1]);
+}
+
+bool onnxcc::formsRows(ArrayRef<GenericOp> ops) {
+  return getStructure(ops.front()) == Structure::Row &&
+         llvm::all_of(llvm::seq<size_t>(1, ops.size()), [&](size_t i) {
+           return continuesRows(ops.take_front(i), ops[i]);
+         });
 }

@@ -62,13 +62,13 @@ uint64_t onnxcc::computeDigest(ArrayRef<to_llvm::Weight> weights) {
 
 int64_t onnxcc::writeWeightsPart(ArrayRef<to_llvm::Weight> weights,
                                  uint64_t digest, raw_ostream &os) {
-  static_assert(sizeof(OnnxccWeightsHeader) % to_llvm::weightAlignment == 0);
+  static_assert(sizeof(OnnxccWeightsHeader) % OnnxccAlignment == 0);
   uint64_t size = getTotalSize(weights);
   OnnxccWeightsHeader header{
       ONNXCC_WEIGHTS_MAGIC, ONNXCC_WEIGHTS_VERSION, size, digest, {}};
   os.write(reinterpret_cast<const char *>(&header), sizeof(header));
   writeWeights(weights, os);
-  uint64_t padded = alignTo(size, to_llvm::weightAlignment);
+  uint64_t padded = alignTo(size, OnnxccAlignment);
   os.write_zeros(padded - size);
   return sizeof(header) + padded;
 }
@@ -134,7 +134,7 @@ void onnxcc::writeWeightsObject(ArrayRef<to_llvm::Weight> weights,
   strings.sh_offset = sizeof(prefix);
   strings.sh_size = names.size();
   data.sh_flags = target.isAArch64() ? SHF_ALLOC : SHF_ALLOC | SHF_X86_64_LARGE;
-  data.sh_addralign = to_llvm::weightAlignment;
+  data.sh_addralign = OnnxccAlignment;
   data.sh_offset = alignTo(sizeof(prefix) + names.size(), data.sh_addralign);
   data.sh_size = symbol.st_size;
 

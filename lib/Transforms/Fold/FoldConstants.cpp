@@ -6,8 +6,8 @@
 
 #include "Evaluate.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
-#include "onnxcc/Transforms/Passes.h"
 #include "onnxcc/Support/Constants.h"
+#include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/DialectResourceBlobManager.h"

@@ -12,14 +12,9 @@ include "mlir/Pass/PassBase.td"
 def GenerateKernels : Pass<"generate-kernels", "::mlir::func::FuncOp"> {
   let summary = "Replace the linalg ops of a kernel by loops and vector ops";
   let description = [{
-    Takes the functions that `--bufferize` outlined, and picks a generator by
-    the structure of their ops: contraction, window, rows or map. Anything else
-    becomes plain loops. See `test/Codegen/Generators/generate.onnxtxt`.
+    Takes the functions that `--bufferize` outlined, and lets the generator in
+    each group's schedule emit it. See `test/Codegen/Generators/generate.mlir`.
   }];
-  let options = [
-    Option<"optimize", "optimize", "bool", "true",
-           "Set to false to make plain loops of every op">
-  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect",
     "::mlir::arith::ArithDialect",

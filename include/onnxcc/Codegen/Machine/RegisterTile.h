@@ -7,23 +7,18 @@
 #ifndef ONNXCC_CODEGEN_MACHINE_REGISTERTILE_H
 #define ONNXCC_CODEGEN_MACHINE_REGISTERTILE_H
 
-#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
 
 namespace onnxcc {
-
-/// The f32 lanes of one register. Kernels use as many lanes for every type.
-inline int64_t getLanes(const TargetInfo &target) {
-  return target.vectorBytes / 4;
-}
-
-/// Whether one instruction sums the products of such a group.
-bool hasGroupProduct(const TargetInfo &target, GroupKind kind);
 
 /// `target` less the registers that such products take without an instruction.
 TargetInfo reserveRegisters(TargetInfo target, GroupKind kind);
 
 /// The most rows whose accumulators, `vectors` to a row, stay in registers.
+int64_t countFittingRows(const TargetInfo &target, int64_t vectors);
+
+/// The most of those that are worth having.
 int64_t getMaxTileRows(const TargetInfo &target, int64_t vectors);
 
 /// The width in vectors of the column panels that multiply fastest. Either

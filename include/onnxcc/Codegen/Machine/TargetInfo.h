@@ -12,6 +12,10 @@
 
 namespace onnxcc {
 
+/// A lane holds one `f32`, or a group of narrower elements.
+inline constexpr int64_t laneBytes = 4;
+inline constexpr int64_t cacheLineLanes = 16;
+
 /// Everything that tile sizes and instruction choices may depend on.
 struct TargetInfo {
   std::string triple;
@@ -28,6 +32,8 @@ struct TargetInfo {
   int64_t l1Bytes = 32 << 10;
   int64_t l2Bytes = 512 << 10;
 
+  /// The `f32`s in one register. Kernels use as many lanes for every type.
+  int64_t getLanes() const { return vectorBytes / laneBytes; }
   bool isAArch64() const {
     return llvm::StringRef(triple).starts_with("aarch64");
   }

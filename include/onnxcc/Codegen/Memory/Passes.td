@@ -23,7 +23,7 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
     Each tensor becomes a strided view of an input, an output, weights or a
     block from `runtime.allocate`. Reshapes and slices only change the view, and
     a kernel writes straight into the concatenation, padding or output that
-    uses its result. Each `kernel.group` and `kernel.loops` becomes a function,
+    uses its result. Each chain, group and `kernel.loops` becomes a function,
     and equal functions are merged. See `test/Codegen/Memory/bufferize.onnxtxt`.
   }];
   let dependentDialects = [

@@ -28,25 +28,47 @@ def WidenBytes : Pass<"widen-bytes", "::mlir::ModuleOp"> {
   }];
 }
 
-def PackWeights : Pass<"pack-weights", "::mlir::ModuleOp"> {
-  let summary = "Store the weights of contractions as column panels";
+def Schedule : Pass<"schedule", "::mlir::ModuleOp"> {
+  let summary = "Choose each group's generator and loops";
   let description = [{
-    The packed axes are the weights' other parallel loops, the panels, the
-    reduction loops, and the columns of one panel. The last panel is filled up
-    with zeros. Where Winograd's method is faster, a filter's reduction loops
-    become its points and its channels. See `test/Transforms/kernels.onnxtxt`.
+    Writes a `#kernel.schedule` on each `kernel.group` that has none, and the
+    parameters into one that only names its generator. Any other stays. The
+    passes that need schedules do the same, with the default options.
+    See `test/Codegen/Schedule/schedule.mlir`.
   }];
-  let options = [Option<"winograd", "winograd", "bool", "true",
-                        "Transform the filters of convolutions">];
-  let dependentDialects = ["::onnxcc::kernel::KernelDialect"];
+  let options = [
+    Option<"optimize", "optimize", "bool", "true",
+           "Set to false to give every group plain loops">,
+    Option<"winograd", "winograd", "bool", "true",
+           "Consider Winograd's transform for convolutions">
+  ];
 }
 
 def FormChains : Pass<"form-chains", "::mlir::ModuleOp"> {
-  let summary = "Join kernels that are faster when run one tile at a time";
+  let summary = "Join groups that are faster when run one tile at a time";
   let description = [{
     Attention and the expanding blocks of mobile networks are such chains: what
-    passes between their kernels is too large for the cache, and a tile of the
-    result needs little of it. See `test/Codegen/Schedule/chains.onnxtxt`.
+    passes between their groups is too large for the cache, and a tile of the
+    result needs little of it. Each stage keeps its generator, and gets parameters
+    for one tile. See `test/Codegen/Schedule/form-chains.mlir`.
+  }];
+}
+
+def PackWeights : Pass<"pack-weights", "::mlir::ModuleOp"> {
+  let summary = "Store weights in the order in which their schedules read them";
+  let description = [{
+    Each becomes a constant of column panels, behind a `kernel.unpack` that says
+    how it is packed. See `test/Codegen/Schedule/pack-weights.mlir`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ExplainKernels : Pass<"explain-kernels", "::mlir::ModuleOp"> {
+  let summary = "Print each kernel's nodes, generator and schedule";
+  let description = [{
+    Takes what `--bufferize` gives, and lists its calls on the standard output,
+    with the reason for any that has plain loops.
+    See `test/Codegen/Schedule/explain.mlir`.
   }];
 }
 

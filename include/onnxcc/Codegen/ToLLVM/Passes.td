@@ -39,7 +39,7 @@ def LowerRuntimeCalls : Pass<"lower-runtime-calls", "::mlir::ModuleOp"> {
   let description = [{
     Expects branches in place of structured control flow. Every function but a
     task takes the context first, takes flat buffers as bare pointers, and
-    returns a status as soon as anything fails. `core` ops become calls, and
+    returns a status as soon as anything fails. `runtime` ops become calls, and
     constant globals become offsets into the module's `onnxcc.weights`.
     See `test/Codegen/ToLLVM/runtime-calls.mlir`.
   }];

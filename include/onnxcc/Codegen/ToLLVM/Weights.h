@@ -19,7 +19,6 @@
 namespace onnxcc::to_llvm {
 
 inline constexpr llvm::StringLiteral weightsAttrName = "onnxcc.weights";
-inline constexpr int64_t weightAlignment = 64;
 
 struct Weight {
   ConstantData data;

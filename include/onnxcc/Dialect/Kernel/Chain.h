@@ -13,16 +13,21 @@
 #ifndef ONNXCC_DIALECT_KERNEL_CHAIN_H
 #define ONNXCC_DIALECT_KERNEL_CHAIN_H
 
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace onnxcc {
 
-/// Marks the first generic of each stage of a chain.
-inline constexpr llvm::StringLiteral stageAttrName = "onnxcc.stage";
+/// Whether the ops of `group` allow it to be a stage.
+bool canBeStage(kernel::GroupOp group);
 
-/// On a chain's last generic: the most positions of a tile along each axis, or
-/// zero for all.
-inline constexpr llvm::StringLiteral tileAttrName = "onnxcc.tile";
+/// The padding that alone uses the group's result, if it is a simple one.
+mlir::tensor::PadOp getPadding(kernel::GroupOp group);
+
+/// The group that alone reads the result of `group`, and everywhere alike.
+kernel::GroupOp getReader(kernel::GroupOp group);
 
 /// The leading axes of `op`'s result along which it can run in parts, given
 /// the first op of its stage.

@@ -32,6 +32,25 @@ enum class Structure : uint8_t {
 /// Classifies an op that `--choose-layout` has seen.
 Structure getStructure(mlir::linalg::GenericOp op);
 
+/// Why only plain loops will do for `op`. Empty if it has another structure.
+llvm::StringRef explainPlain(mlir::linalg::GenericOp op);
+
+/// Whether the map `op` alone uses the result of `reduction`, each element
+/// once, and stores along the loop that the reduction holds in vectors.
+bool isEpilogueOf(mlir::linalg::GenericOp reduction,
+                  mlir::linalg::GenericOp op);
+
+/// Whether `op` reads results of `earlier`, which start with a row's reduction,
+/// and needs only the current row of each.
+bool continuesRows(llvm::ArrayRef<mlir::linalg::GenericOp> earlier,
+                   mlir::linalg::GenericOp op);
+
+/// Whether `ops` are one op, or a reduction and its epilogue.
+bool isOneWithEpilogue(llvm::ArrayRef<mlir::linalg::GenericOp> ops);
+
+/// Whether `ops` are a row's reduction, and ops that each continue the row.
+bool formsRows(llvm::ArrayRef<mlir::linalg::GenericOp> ops);
+
 /// Whether `op` sums the products of its two inputs: of floats as `f32`, or as
 /// `i32` of a signed byte and an unsigned byte or a signed word.
 bool isSumOfProducts(mlir::linalg::GenericOp op);

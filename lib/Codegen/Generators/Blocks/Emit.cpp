@@ -15,9 +15,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Body.h"
-#include "../Generators.h"
+
 #include "../GroupProducts.h"
 #include "../Sums.h"
+#include "../Tasks.h"
+#include "Schedule.h"
+#include "onnxcc/Runtime/ABI.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -26,7 +29,6 @@
 using namespace mlir;
 using namespace onnxcc;
 
-static constexpr int64_t alignment = 64, wordBytes = 4;
 /// Rows of floats are divided by this, so that no block's sum overflows before
 /// it is scaled.
 static constexpr double headroom = 1 << 16;
@@ -39,7 +41,8 @@ namespace {
 class BlockProductEmitter {
 public:
   BlockProductEmitter(KernelBuilder &b, Product product,
-                      const BlockLayout &layout);
+                      const BlockLayout &layout,
+                      const BlocksSchedule &schedule);
   void emit();
 
 private:
@@ -55,6 +58,7 @@ private:
   Product product;
   Nest &nest;
   const BlockLayout &layout;
+  const BlocksSchedule &schedule;
   Lanes whole;
   int64_t depth, blocks, numVectors;
   /// Scratch memory for the rows: their padded elements, also as words, and for
@@ -67,11 +71,13 @@ private:
 } // namespace
 
 BlockProductEmitter::BlockProductEmitter(KernelBuilder &b, Product given,
-                                         const BlockLayout &layout)
+                                         const BlockLayout &layout,
+                                         const BlocksSchedule &schedule)
     : b(b), product(std::move(given)), nest(product.nest), layout(layout),
-      whole{b.vectorWidth, {}}, depth(nest.extents.back().getConstantTerm()),
+      schedule(schedule), whole{b.vectorWidth, {}},
+      depth(nest.extents.back().getConstantTerm()),
       blocks(llvm::divideCeilSigned(depth, layout.size)),
-      numVectors(product.width / b.vectorWidth) {
+      numVectors(layout.width / b.vectorWidth) {
   nest.coalesce(0, /*keepLastParallel=*/true, /*keepLast=*/true);
 }
 
@@ -88,19 +94,22 @@ void BlockProductEmitter::prepareBlock(const Poly &source, const Poly &slot,
       -> Value {
     Values total = {
         b.splat(arith::ConstantOp::create(b, b.getF32FloatAttr(0)), whole)};
-    b.vectorLoop(layout.size, 4, total, [&](ArrayRef<Chunk> chunks) {
-      for (const Chunk &chunk : chunks) {
-        Poly k = block * layout.size + chunk.start;
-        Lanes lanes =
-            depth % layout.size == 0 ? whole : b.firstLanes(depth - k);
-        Value x = b.splat(b.load(rows.buffer, source + k * rows.strides.back(),
-                                 rows.strides.back(), lanes),
-                          whole);
-        if (rows.strides.back() == 0 && lanes.mask)
-          x = arith::SelectOp::create(b, lanes.mask, x, b.constantLike(x, 0));
-        total[0] = add(x, k, total[0]);
-      }
-    });
+    b.vectorLoop(
+        layout.size, schedule.unrollRows, total, [&](ArrayRef<Chunk> chunks) {
+          for (const Chunk &chunk : chunks) {
+            Poly k = block * layout.size + chunk.start;
+            Lanes lanes =
+                depth % layout.size == 0 ? whole : b.firstLanes(depth - k);
+            Value x =
+                b.splat(b.load(rows.buffer, source + k * rows.strides.back(),
+                               rows.strides.back(), lanes),
+                        whole);
+            if (rows.strides.back() == 0 && lanes.mask)
+              x = arith::SelectOp::create(b, lanes.mask, x,
+                                          b.constantLike(x, 0));
+            total[0] = add(x, k, total[0]);
+          }
+        });
     return vector::ReductionOp::create(b, kind, total[0]);
   };
 
@@ -200,13 +209,13 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
   int64_t group = layout.integerProducts ? 4 : 1,
           perWord = layout.getFieldsPerWord();
   Poly start =
-      panel * *product.panelStride + block * (layout.getRows() * product.width);
+      panel * *product.panelStride + block * (layout.getRows() * layout.width);
   Type floats = totals[0].getType();
   auto loadHeader = [&](int64_t row, int64_t vector) -> Value {
     return arith::BitcastOp::create(
         b, floats,
         b.load(nest.reduction.reads[1].second.buffer,
-               start + row * product.width + vector * b.vectorWidth, 1, whole));
+               start + row * layout.width + vector * b.vectorWidth, 1, whole));
   };
   Values offsets;
   for (int64_t i = 0; i < numVectors && !layout.integerProducts; ++i)
@@ -216,11 +225,11 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
   Values sums(totals.size(),
               arith::ConstantOp::create(b, b.getZeroAttr(VectorType::get(
                                                b.vectorWidth, words.element))));
-  b.unrolledLoop(layout.size / perWord, group, sums,
+  b.unrolledLoop(layout.size / perWord, schedule.unrollWords, sums,
                  [&](const Poly &first, int64_t count) {
                    for (int64_t i = 0; i < count; ++i)
                      addWord(start + (first + i + layout.getHeaderRows()) *
-                                         product.width,
+                                         layout.width,
                              (slot * blocks + block) * (layout.size / group) +
                                  (first + i) * (perWord / group),
                              numRows, offsets, sums);
@@ -257,7 +266,7 @@ void BlockProductEmitter::emitTile(const Poly &panel, const Poly &slot,
               });
 
   for (int64_t i = 0; i < numRows * numVectors; ++i)
-    b.store(totals[i], results, slot * product.width + i * b.vectorWidth, 1,
+    b.store(totals[i], results, slot * layout.width + i * b.vectorWidth, 1,
             whole);
 }
 
@@ -266,26 +275,22 @@ void BlockProductEmitter::emit() {
   if (rows == 0)
     return;
   int64_t columns = nest.getParallelExtents().back().getConstantTerm();
-  int64_t tallRows = b.target.vectorRegisters >= 32 ? 6 : 2;
   int64_t rowBytes =
-      blocks * layout.size * (layout.integerProducts ? 1 : wordBytes);
-  constexpr int64_t mostTiles = 11;
-  int64_t mostRows =
-      tallRows * std::clamp<int64_t>(b.target.l2Bytes / 4 / rowBytes / tallRows,
-                                     1, mostTiles);
+      blocks * layout.size * (layout.integerProducts ? 1 : laneBytes);
+  int64_t mostRows = schedule.block;
   Blocks rowBlocks(rows);
   rowBlocks.size =
       b.max(b.ceilDiv(rows, b.max(b.ceilDiv(rows, mostRows), 1)), 1);
   rowBlocks.count = b.ceilDiv(rows, rowBlocks.size);
 
-  int64_t elementsStart = alignment + mostRows * product.width * wordBytes;
+  int64_t elementsStart = OnnxccAlignment + mostRows * layout.width * laneBytes;
   int64_t factsStart = elementsStart + mostRows * rowBytes;
   auto emitTask = [&](const Polys &point, Value scratch) {
     const Poly &panel = point[1];
     Poly firstRow = point[0] * rowBlocks.size,
          numRows = rowBlocks.getSize(b, point[0]);
     Type f32 = b.getF32Type();
-    results = b.viewAs(scratch, alignment, f32);
+    results = b.viewAs(scratch, OnnxccAlignment, f32);
     elements = b.viewAs(scratch, elementsStart,
                         layout.integerProducts ? b.getI8Type() : f32);
     words = b.viewAs(scratch, elementsStart,
@@ -301,8 +306,8 @@ void BlockProductEmitter::emit() {
     });
 
     Poly done;
-    for (int64_t height = tallRows; height > 0;
-         height = std::min<int64_t>(height - 1, 2)) {
+    for (int64_t height = schedule.rows; height > 0;
+         height = std::min(height - 1, schedule.rest)) {
       Poly tiles = b.floorDiv(numRows - done, height);
       b.loop(tiles, [&](const Poly &tile) {
         emitTile(panel, done + tile * height, height);
@@ -310,30 +315,29 @@ void BlockProductEmitter::emit() {
       done += tiles * height;
     }
 
-    Poly left = columns % product.width == 0
-                    ? product.width
-                    : b.min(product.width, columns - panel * product.width);
+    Poly left = columns % layout.width == 0
+                    ? layout.width
+                    : b.min(layout.width, columns - panel * layout.width);
     b.loop(numRows, [&](const Poly &slot) {
       Polys row = getRowPoint(firstRow + slot);
       Values none;
       b.vectorLoop(left, 1, none, [&](ArrayRef<Chunk> chunks) {
         Site site{row, nest.numParallel - 1, chunks[0].lanes};
-        site.point.push_back(panel * product.width + chunks[0].start);
+        site.point.push_back(panel * layout.width + chunks[0].start);
         emitEpilogue(
             b, nest, site,
-            b.load(results, slot * product.width + chunks[0].start, 1, whole));
+            b.load(results, slot * layout.width + chunks[0].start, 1, whole));
       });
     });
   };
-  // Fetching a panel from memory costs as much as this many rows.
-  constexpr int64_t fetchRows = 12;
-  forEachPoint(
-      b, {rowBlocks.count, llvm::divideCeilSigned(columns, product.width)},
-      (rowBlocks.size + fetchRows) * (depth * numVectors / 4),
-      factsStart + mostRows * blocks * 2 * wordBytes, emitTask);
+  forEachPoint(b,
+               {rowBlocks.count, llvm::divideCeilSigned(columns, layout.width)},
+               rowBlocks.size * (depth * numVectors), schedule.grain,
+               factsStart + mostRows * blocks * 2 * laneBytes, emitTask);
 }
 
 void onnxcc::emitBlockProduct(KernelBuilder &b, Product product,
-                              const BlockLayout &layout) {
-  BlockProductEmitter(b, std::move(product), layout).emit();
+                              const BlockLayout &layout,
+                              const BlocksSchedule &schedule) {
+  BlockProductEmitter(b, std::move(product), layout, schedule).emit();
 }

@@ -10,11 +10,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Dialect/Kernel/Chain.h"
+#include "onnxcc/Runtime/ABI.h"
 
-#include "../Generators.h"
 #include "../Tasks.h"
+#include "Emit.h"
 
+#include "onnxcc/Dialect/Kernel/Chain.h"
 #include "onnxcc/Support/Constants.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -23,11 +24,10 @@ using namespace mlir;
 using namespace onnxcc;
 using linalg::GenericOp;
 
-static constexpr int64_t alignment = 64;
-
 namespace {
 
 struct Stage {
+  const ScheduledWork &group;
   ArrayRef<GenericOp> ops;
   /// What pads the result before the next stage reads it, if anything.
   tensor::PadOp pad = {};
@@ -40,8 +40,9 @@ struct Stage {
 
 class ChainEmitter {
 public:
-  ChainEmitter(KernelBuilder &b, TensorMap &tensors, ArrayRef<GenericOp> ops);
-  void emit();
+  ChainEmitter(KernelBuilder &b, TensorMap &tensors,
+               ArrayRef<ScheduledWork> groups);
+  void emit(ArrayRef<int64_t> mostSizes);
 
 private:
   void restrictInput(OpOperand &input, const Box &result);
@@ -58,17 +59,13 @@ private:
 } // namespace
 
 ChainEmitter::ChainEmitter(KernelBuilder &b, TensorMap &tensors,
-                           ArrayRef<GenericOp> ops)
+                           ArrayRef<ScheduledWork> groups)
     : b(b), tensors(tensors) {
-  while (!ops.empty()) {
-    size_t length = 1;
-    while (length < ops.size() && !ops[length]->hasAttr(stageAttrName))
-      ++length;
-    Stage &stage = stages.emplace_back(Stage{ops.take_front(length)});
+  for (const ScheduledWork &group : groups) {
+    Stage &stage = stages.emplace_back(Stage{group, group.work.ops});
     stage.pad = dyn_cast<tensor::PadOp>(*stage.getResult().user_begin());
     for (GenericOp op : stage.ops)
-      numTiled[op.getResult(0)] = countTiledAxes(op, ops.front());
-    ops = ops.drop_front(length);
+      numTiled[op.getResult(0)] = countTiledAxes(op, stage.ops.front());
   }
 }
 
@@ -152,13 +149,11 @@ void ChainEmitter::fillMargins(const Stage &stage, Value scratch) {
   }
 }
 
-void ChainEmitter::emit() {
+void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
   GenericOp last = stages.back().ops.back();
   Polys extents = readExtents(last.getResult(0)), counts;
   Box tile{Polys(extents.size()), extents};
-  for (auto [most, size] : llvm::zip_equal(
-           last->getAttrOfType<DenseI64ArrayAttr>(tileAttrName).asArrayRef(),
-           tile.sizes)) {
+  for (auto [most, size] : llvm::zip_equal(mostSizes, tile.sizes)) {
     counts.push_back(most == 0 ? 1 : b.ceilDiv(size, most));
     if (most != 0)
       size = most == 1 ? 1 : b.ceilDiv(size, b.max(counts.back(), 1));
@@ -166,7 +161,7 @@ void ChainEmitter::emit() {
 
   // The first tile has the sizes of all.
   restrictAll(tile);
-  Poly scratchBytes = alignment;
+  Poly scratchBytes = OnnxccAlignment;
   for (Stage &stage : MutableArrayRef(stages).drop_back()) {
     Value result = stage.getResult();
     stage.extents = tensors.getBox(result).sizes;
@@ -177,7 +172,7 @@ void ChainEmitter::emit() {
     stage.byteOffset = scratchBytes;
     Poly bytes =
         product(stage.extents) * getElementBytes(getElementTypeOrSelf(result));
-    scratchBytes += b.ceilDiv(bytes, alignment) * alignment;
+    scratchBytes += b.ceilDiv(bytes, OnnxccAlignment) * OnnxccAlignment;
   }
 
   auto emitTile = [&](const Polys &point, Value scratch) {
@@ -194,12 +189,12 @@ void ChainEmitter::emit() {
     for (const Stage &stage : ArrayRef(stages).drop_back())
       place(stage, scratch);
     for (const Stage &stage : stages)
-      emitStage(b, tensors, stage.ops);
+      stage.group.emit(b, tensors);
   };
-  forEachPoint(b, counts, taskCost, scratchBytes, emitTile);
+  forEachPoint(b, counts, /*steps=*/1, /*grain=*/1, scratchBytes, emitTile);
 }
 
 void onnxcc::emitChain(KernelBuilder &b, TensorMap &tensors,
-                       ArrayRef<GenericOp> ops) {
-  ChainEmitter(b, tensors, ops).emit();
+                       ArrayRef<ScheduledWork> stages, ArrayRef<int64_t> tile) {
+  ChainEmitter(b, tensors, stages).emit(tile);
 }

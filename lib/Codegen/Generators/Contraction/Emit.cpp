@@ -17,11 +17,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Body.h"
-#include "../Generators.h"
 #include "../GroupProducts.h"
 #include "../Sums.h"
-
-#include "onnxcc/Codegen/Machine/RegisterTile.h"
+#include "../Tasks.h"
+#include "Panels.h"
+#include "Schedule.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -29,8 +29,6 @@
 using namespace mlir;
 using namespace onnxcc;
 
-static constexpr int64_t elementBytes = sizeof(float);
-static constexpr int64_t lineElements = 64 / elementBytes;
 /// The sums of so many blocks are then moved to totals in doubles.
 static constexpr int64_t blocksPerTotal = sumBlockTerms / 4;
 
@@ -58,7 +56,8 @@ struct DepthBlock {
 
 class ContractionEmitter {
 public:
-  ContractionEmitter(KernelBuilder &b, Product given);
+  ContractionEmitter(KernelBuilder &b, Product given,
+                     const ContractionSchedule &schedule);
 
   void emit();
 
@@ -82,6 +81,7 @@ private:
   const Access &getVectors() const { return nest.reduction.reads[1].second; }
 
   KernelBuilder &b;
+  const ContractionSchedule &schedule;
   Nest nest;
   Groups groups;
   SmallVector<unsigned> batchLoops, rowLoops;
@@ -91,7 +91,6 @@ private:
   int64_t width;
   /// The step from one panel of packed weights to the next.
   std::optional<int64_t> panelStride;
-  int64_t weightBytes;
 
   /// The reduction loops before `cutLoop` run one iteration in each block.
   unsigned cutLoop = 0;
@@ -102,17 +101,16 @@ private:
   Poly tiles, tallTiles;
   int64_t tileRows = 0, shortRows = 0;
   Blocks rowBlocks{1};
-  int64_t mostTiles = 0;
-  bool spillsForEpilogue = false;
   /// The rows of the sums and of the totals in scratch memory.
   int64_t sumRows = 0, totalRows = 0;
 };
 } // namespace
 
-ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
-    : b(b), nest(std::move(given.nest)), groups(given.groups),
-      width(given.width), panelStride(given.panelStride),
-      weightBytes(given.weightBytes) {
+ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given,
+                                       const ContractionSchedule &schedule)
+    : b(b), schedule(schedule), nest(std::move(given.nest)),
+      groups(given.groups), width(schedule.columns),
+      panelStride(given.panelStride) {
   nest.coalesce(0, /*keepLastParallel=*/true, /*keepLast=*/groups.rest != 0);
   if (nest.getReductionExtents().empty()) {
     nest.insertUnitLoop(nest.numParallel);
@@ -125,22 +123,12 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given)
     rowExtents.push_back(nest.extents[loop]);
   rows = product(rowExtents);
   columns = nest.getParallelExtents().back();
-  if (!panelStride)
-    width = b.vectorWidth *
-            choosePanelVectors(
-                reserveRegisters(b.target, groups.kind),
-                rows.getConstant().value_or(ShapedType::kDynamic),
-                columns.getConstant().value_or(ShapedType::kDynamic));
-  // A long epilogue for each register would push the sums out anyway.
-  constexpr int64_t longEpilogue = 16;
-  spillsForEpilogue = estimateCost(nest.epilogue) > longEpilogue;
   cutRows();
   cutDepth();
 }
 
 void ContractionEmitter::cutRows() {
-  int64_t most = getMaxTileRows(reserveRegisters(b.target, groups.kind),
-                                width / b.vectorWidth);
+  int64_t most = schedule.rows;
   if (std::optional<int64_t> known = rows.getConstant()) {
     int64_t count = std::max<int64_t>(llvm::divideCeilSigned(*known, most), 1);
     tiles = count;
@@ -154,24 +142,13 @@ void ContractionEmitter::cutRows() {
     tiles = tallTiles + b.ceilDiv(rows - tallTiles * most, shortRows);
   }
 
-  // Weights that stay cached allow short blocks, whose results are written
-  // almost in order. Other panels must repay being fetched or packed.
-  constexpr int64_t fewTiles = 4, manyTiles = 24;
-  bool cached = panelStride && weightBytes <= b.target.l2Bytes / 4;
-  mostTiles = cached ? fewTiles : manyTiles;
   rowBlocks = Blocks(tiles);
-  rowBlocks.count = b.ceilDiv(tiles, mostTiles);
+  rowBlocks.count = b.ceilDiv(tiles, schedule.block);
   rowBlocks.size = b.ceilDiv(tiles, b.max(rowBlocks.count, 1));
 }
 
 void ContractionEmitter::cutDepth() {
-  int64_t limit = b.target.l2Bytes / 8 / elementBytes / width;
-  // With one tile, no part of the panel is read twice.
-  if (panelStride && tiles == 1)
-    limit = std::numeric_limits<int32_t>::max();
-  bool rounds = nest.init.getType().isF32();
-  if (rounds)
-    limit = std::min(limit, sumBlockTerms / groups.size);
+  int64_t limit = std::max<int64_t>(schedule.depth / groups.size, 1);
   // A last group that is not full is then the last of each block.
   if (groups.rest != 0)
     limit = std::max(limit, nest.extents.back().getConstantTerm());
@@ -186,10 +163,11 @@ void ContractionEmitter::cutDepth() {
   depthBlocks = b.max(depthBlocks, 1);
 
   if (depthBlocks != 1)
-    sumRows = rowBlocks.size.getConstant().value_or(mostTiles) * tileRows;
-  else if (spillsForEpilogue)
+    sumRows = rowBlocks.size.getConstant().value_or(schedule.block) * tileRows;
+  else if (schedule.spill)
     sumRows = tileRows;
-  if (rounds && depthBlocks.getConstant().value_or(INT64_MAX) > blocksPerTotal)
+  if (nest.init.getType().isF32() &&
+      depthBlocks.getConstant().value_or(INT64_MAX) > blocksPerTotal)
     totalRows = sumRows;
 }
 
@@ -250,9 +228,9 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
     }
   };
 
-  // Large weights come from memory. The tiles of a block share the work of
-  // fetching the next block, which lies right after this one.
-  bool fetches = tiles != 1 && weightBytes > b.target.l2Bytes / 4;
+  // The tiles of a block share the work of fetching the next block, which lies
+  // right after this one.
+  bool fetches = schedule.prefetch;
   Poly share = fetches ? b.ceilDiv(width, task.numTiles) : 0;
   auto fetch = [&](ArrayRef<Poly> depth, int64_t steps) {
     Poly position =
@@ -260,18 +238,14 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
         (tile * blockDepth + dot(depth, getRowMajorStrides(block.extents))) *
             share;
     int64_t elements = steps * share.getConstant().value_or(1);
-    for (int64_t i = 0; i < elements; i += lineElements)
+    for (int64_t i = 0; i < elements; i += cacheLineLanes)
       b.prefetch(block.panel.buffer, position + i);
   };
 
-  constexpr int64_t shortDepth = 4;
-  int64_t unroll = b.target.vectorRegisters >= 32 ? 2 : 4;
+  int64_t unroll = schedule.unroll;
   if (int64_t inner = block.extents.back().getConstant().value_or(0);
-      inner > 0 && inner <= shortDepth)
+      inner > 0 && inner <= schedule.unrollWhole)
     unroll = inner;
-  // LLVM would sum the products of several steps first, and spill for that.
-  if (groups.kind == GroupKind::Words)
-    unroll = 1;
   b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
     depth.emplace_back();
     Poly full = block.extents.back() - (groups.rest != 0);
@@ -354,13 +328,13 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
       b.store(sums[i], task.sums, slot + i * b.vectorWidth, 1, whole);
     return Values();
   };
-  if (spillsForEpilogue)
+  if (schedule.spill)
     storeSums();
   b.ifLess(
       block.number + 1, depthBlocks,
-      [&] { return spillsForEpilogue ? Values() : storeSums(); },
+      [&] { return schedule.spill ? Values() : storeSums(); },
       [&] {
-        if (spillsForEpilogue)
+        if (schedule.spill)
           b.loop(numRows, [&](const Poly &row) {
             finishRow(task, getPoint(row), loadSums(row, 1));
           });
@@ -430,12 +404,12 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
   for (int64_t column = 0; column < covered; column += b.vectorWidth)
     task.vectors.push_back(b.firstLanes(numColumns - column));
   Poly packedBytes =
-      panelStride ? 0 : (blockDepth + b.vectorWidth) * width * elementBytes;
+      panelStride ? 0 : (blockDepth + b.vectorWidth) * width * laneBytes;
   if (scratch)
     task.sums = b.viewAs(scratch, packedBytes, nest.init.getType());
   if (totalRows != 0)
-    task.totals = b.viewAs(
-        scratch, packedBytes + sumRows * width * elementBytes, b.getF64Type());
+    task.totals = b.viewAs(scratch, packedBytes + sumRows * width * laneBytes,
+                           b.getF64Type());
 
   Polys blockSpace;
   for (unsigned loop = nest.numParallel; loop < cutLoop; ++loop)
@@ -478,29 +452,24 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
 void ContractionEmitter::emit() {
   if (llvm::is_contained(nest.getParallelExtents(), 0))
     return;
-  // Threads split whichever operand is larger, and each reads all of the other.
-  std::optional<int64_t> numRows = rows.getConstant();
-  std::optional<int64_t> numColumns = columns.getConstant();
-  bool panelsOutermost =
-      weightBytes > b.target.l2Bytes / 2 && (!numRows || numRows < numColumns);
   Poly panels = b.ceilDiv(columns, width);
   Poly wholePanels = b.floorDiv(columns, width);
   Polys space;
   for (unsigned loop : batchLoops)
     space.push_back(nest.extents[loop]);
   space.append({rowBlocks.count, panels});
-  if (panelsOutermost)
+  if (schedule.panelsFirst)
     std::swap(space.back(), space[space.size() - 2]);
 
   Poly scratchRows = sumRows + 2 * totalRows;
   if (!panelStride)
     scratchRows += blockDepth + b.vectorWidth;
-  Poly cost =
-      rowBlocks.size * (tileRows * width / b.vectorWidth) *
-      (product(nest.getReductionExtents()) + estimateCost(nest.epilogue));
+  Poly steps = rowBlocks.size * (tileRows * width / b.vectorWidth) *
+               product(nest.getReductionExtents());
+
   auto emitPoint = [&](Polys point, Value scratch) {
     Poly panel = point.pop_back_val(), rowBlock = point.pop_back_val();
-    if (panelsOutermost)
+    if (schedule.panelsFirst)
       std::swap(panel, rowBlock);
     Task task{Polys(nest.numParallel), 0, tiles, {}, {}, {}};
     for (auto [loop, coordinate] : llvm::zip_equal(batchLoops, point))
@@ -525,9 +494,11 @@ void ContractionEmitter::emit() {
           panel, wholePanels, [&] { return emitWith(width); },
           [&] { return emitWith(columns - wholePanels * width); });
   };
-  forEachPoint(b, space, cost, scratchRows * width * elementBytes, emitPoint);
+  forEachPoint(b, space, steps, schedule.grain, scratchRows * width * laneBytes,
+               emitPoint);
 }
 
-void onnxcc::emitContraction(KernelBuilder &b, Product product) {
-  ContractionEmitter(b, std::move(product)).emit();
+void onnxcc::emitContraction(KernelBuilder &b, Product product,
+                             const ContractionSchedule &schedule) {
+  ContractionEmitter(b, std::move(product), schedule).emit();
 }

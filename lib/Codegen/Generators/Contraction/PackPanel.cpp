@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Generators.h"
+#include "Panels.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

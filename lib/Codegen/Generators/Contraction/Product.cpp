@@ -7,7 +7,6 @@
 #include "Product.h"
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
-#include "onnxcc/Support/Constants.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -51,12 +50,9 @@ Product::Product(const TensorMap &tensors, GenericOp op, GenericOp epilogue)
   };
   if (unpack.getDirect())
     direct = findPanels(unpack.getDirect(), /*byLoop=*/true);
-  Access access = findPanels(unpack.getSource(), !unpack.getWinograd());
+  Access access = findPanels(unpack.getSource(), !unpack.getDirect());
   panelStride =
       std::exchange(access.strides[nest.numParallel - 1], 0).getConstant();
   access.offset = access.at(tensors.getBox(op.getResult(0)).starts);
-  ArrayRef<int64_t> shape = unpack.getSource().getType().getShape();
-  width = shape.back();
-  weightBytes = computeProduct(shape) * getElementBytes(access.buffer.element);
   nest.reduction.reads.emplace_back(Value(), access);
 }

@@ -32,11 +32,8 @@ struct Product {
   /// counts groups.
   Nest nest;
   Groups groups;
-  /// If the vectors are packed weights: the step from one panel to the next,
-  /// the columns of a panel, and the size of them all.
+  /// If the vectors are packed weights: the step from one panel to the next.
   std::optional<int64_t> panelStride;
-  int64_t width = 0;
-  int64_t weightBytes = 0;
   /// If those are Winograd's transform: the filters themselves. The last
   /// parallel loop counts their panels.
   Access direct;

@@ -10,10 +10,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Body.h"
-#include "../Generators.h"
 #include "../Tasks.h"
+#include "Schedule.h"
 
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Runtime/ABI.h"
 #include "onnxcc/Support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -62,12 +63,7 @@ static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
 }
 
 static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
-                       ArrayRef<Poly> row) {
-  // Independent sums hide the latency of the combiner.
-  constexpr int64_t mostSums = 4, costlyStep = 16;
-  int64_t count = estimateCost(nest.reduction) > costlyStep ? 1 : mostSums;
-  if (std::optional<int64_t> length = nest.extents.back().getConstant())
-    count = std::clamp<int64_t>(*length / b.vectorWidth / 2, 1, count);
+                       ArrayRef<Poly> row, int64_t count) {
   std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
   assert(neutral && "each combiner has a neutral element");
   Value nothing =
@@ -92,7 +88,7 @@ static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
 }
 
 static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
-                      ArrayRef<Poly> row) {
+                      ArrayRef<Poly> row, int64_t unroll) {
   Nest nest(tensors, op);
   nest.coalesce(row.size());
   Site whole{Polys(row), 0, {}};
@@ -102,27 +98,22 @@ static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
   if (nest.reduction.block)
     emitEpilogue(b, nest, whole,
                  scalar ? emitReductionStep(b, nest, whole, nest.init)
-                        : reduceRow(b, nest, getCombiner(op), row));
+                        : reduceRow(b, nest, getCombiner(op), row, unroll));
   else if (scalar)
     emitEpilogue(b, nest, whole);
   else
     forEachChunk(
-        b, row, Polys(inner.size()), inner, 1, none,
+        b, row, Polys(inner.size()), inner, unroll, none,
         [&](const Site &site, size_t) { emitEpilogue(b, nest, site); });
 }
 
 void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
-                      ArrayRef<GenericOp> stages) {
+                      ArrayRef<GenericOp> stages,
+                      const RowsSchedule &schedule) {
   Polys rows = tensors.getBox(stages.front()->getResult(0)).sizes;
-  constexpr int64_t alignment = 64, stageCost = 16;
   SmallVector<std::pair<Value, Poly>> temporaries;
-  Poly scratchBytes, cost;
+  Poly scratchBytes;
   for (GenericOp stage : stages) {
-    Polys loops = readLoopExtents(stage);
-    cost += b.ceilDiv(product(ArrayRef(loops).drop_front(rows.size())),
-                      b.vectorWidth) *
-                estimateCost({stage.getBody(), {}, {}}) +
-            stageCost;
     Value result = stage.getResult(0);
     if (tensors.contains(result))
       continue;
@@ -130,11 +121,15 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
     Polys extents = readExtents(result);
     Poly bytes = product(ArrayRef(extents).drop_front(rows.size())) *
                  getElementBytes(getElementTypeOrSelf(result));
-    scratchBytes += b.ceilDiv(bytes, alignment) * alignment;
+    scratchBytes += b.ceilDiv(bytes, OnnxccAlignment) * OnnxccAlignment;
   }
 
+  Polys loops = readLoopExtents(stages.front());
+  Poly steps = b.ceilDiv(product(ArrayRef(loops).drop_front(rows.size())),
+                         b.vectorWidth);
   forEachPoint(
-      b, rows, cost, scratchBytes, [&](const Polys &row, Value scratch) {
+      b, rows, steps, schedule.grain, scratchBytes,
+      [&](const Polys &row, Value scratch) {
         for (const auto &[tensor, offset] : temporaries) {
           Polys strides = getRowMajorStrides(readExtents(tensor));
           std::fill_n(strides.begin(), rows.size(), 0);
@@ -142,7 +137,7 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
               tensor, {b.viewAs(scratch, offset, getElementTypeOrSelf(tensor)),
                        0, strides});
         }
-        for (GenericOp stage : stages)
-          emitOnRow(b, tensors, stage, row);
+        for (auto [stage, unroll] : llvm::zip_equal(stages, schedule.unroll))
+          emitOnRow(b, tensors, stage, row, unroll);
       });
 }

@@ -10,14 +10,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Body.h"
-#include "../Generators.h"
 #include "../Tasks.h"
+#include "Schedule.h"
 
 using namespace mlir;
 using namespace onnxcc;
 
 /// Reduces at all `sites` together, and stores the results.
-static void emitTile(KernelBuilder &b, const Nest &nest, ArrayRef<Site> sites) {
+static void emitTile(KernelBuilder &b, const Nest &nest,
+                     const WindowSchedule &schedule, ArrayRef<Site> sites) {
   if (!nest.reduction.block) {
     for (const Site &site : sites)
       emitEpilogue(b, nest, site);
@@ -33,10 +34,9 @@ static void emitTile(KernelBuilder &b, const Nest &nest, ArrayRef<Site> sites) {
         sum = emitReductionStep(b, nest, tap, sum);
       }
     };
-    constexpr int64_t maxUnrolledTaps = 7;
     std::optional<int64_t> inner =
         sizes.empty() ? std::nullopt : sizes.back().getConstant();
-    if (!inner || *inner > maxUnrolledTaps)
+    if (!inner || *inner > schedule.unrollWhole)
       return b.loops(sizes, sums, step);
     b.loops(sizes.drop_back(), sums, [&](Polys taps) {
       taps.emplace_back();
@@ -51,15 +51,8 @@ static void emitTile(KernelBuilder &b, const Nest &nest, ArrayRef<Site> sites) {
     emitEpilogue(b, nest, site, sum);
 }
 
-/// The rows of one tile: as many as fit, and a divisor if one is near.
-static int64_t chooseTileRows(const TargetInfo &target, const Nest &nest,
-                              const Poly &rows) {
-  constexpr int64_t costlyEpilogue = 40;
-  if (!nest.reduction.block)
-    return 1;
-  int64_t most = target.vectorRegisters / 4;
-  if (estimateCost(nest.epilogue) > costlyEpilogue)
-    most /= 2;
+/// The rows of equal tiles that have at most `most`.
+static int64_t evenOut(const Poly &rows, int64_t most) {
   std::optional<int64_t> known = rows.getConstant();
   if (!known)
     return most;
@@ -76,14 +69,10 @@ static bool isTransposed(const Access &access, unsigned loop,
 /// Makes the rows of a map the loop along which a transposed operand lies, so
 /// that squares of it can turn in registers. Returns whether there is one.
 static bool findTransposition(Nest &nest) {
-  constexpr int64_t mostRepeatedCost = 32, fewestRows = 4;
-  if (nest.reduction.block || estimateCost(nest.epilogue) > mostRepeatedCost)
-    return false;
   unsigned columnLoop = nest.numParallel - 1;
   for (const auto &[argument, access] : nest.epilogue.reads) {
     for (unsigned loop = 0; loop < columnLoop; ++loop) {
-      if (isTransposed(access, loop, columnLoop) &&
-          nest.extents[loop].getConstant().value_or(fewestRows) >= fewestRows) {
+      if (isTransposed(access, loop, columnLoop)) {
         nest.swapLoops(loop, columnLoop - 1);
         return true;
       }
@@ -108,45 +97,36 @@ static void loadSquares(KernelBuilder &b, const Nest &nest, const Poly &columns,
   }
 }
 
-void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
+void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
+                        const WindowSchedule &schedule) {
   if (llvm::is_contained(nest.getParallelExtents(), 0))
     return;
   nest.coalesce();
   bool scalar = nest.numParallel == 0;
   while (nest.numParallel < 2)
     nest.insertUnitLoop(0);
-  bool transposes = findTransposition(nest);
+  bool transposes = schedule.transpose && findTransposition(nest);
   unsigned columnLoop = nest.numParallel - 1, rowLoop = columnLoop - 1;
   const Poly &rows = nest.extents[rowLoop], &columns = nest.extents[columnLoop];
 
-  // Dynamic extents are guessed here. A bad guess only makes uneven tasks.
-  constexpr int64_t guessedTaps = 16, guessedColumns = 256;
-  Poly taps = product(nest.getReductionExtents());
-  int64_t stepCost = nest.reduction.block ? estimateCost(nest.reduction) : 0;
-  int64_t vectorCost = estimateCost(nest.epilogue) +
-                       taps.getConstant().value_or(guessedTaps) * stepCost;
-  // A transposition works in square blocks, which both sides can cache.
-  constexpr int64_t transposedVectors = 16, minVectors = 4;
-  int64_t vectors = transposes ? transposedVectors
-                               : std::max(taskCost / vectorCost, minVectors);
-  Blocks columnBlocks(b, columns, vectors * b.vectorWidth, b.vectorWidth);
-  vectors = std::min(
-      vectors,
-      llvm::divideCeilSigned(columns.getConstant().value_or(guessedColumns),
-                             b.vectorWidth));
+  Blocks columnBlocks(b, columns, schedule.block, b.vectorWidth);
+  int64_t vectors = llvm::divideCeilSigned(
+      std::min(schedule.block,
+               columns.getConstant().value_or(
+                   schedule.assume ? schedule.assume : schedule.block)),
+      b.vectorWidth);
+  int64_t tileRows = transposes ? b.vectorWidth : evenOut(rows, schedule.rows);
+  Blocks rowBlocks(b, rows, schedule.grain / vectors, tileRows);
 
-  int64_t tileRows =
-      transposes ? b.vectorWidth : chooseTileRows(b.target, nest, rows);
-  Blocks rowBlocks(b, rows, taskCost / (vectorCost * vectors), tileRows);
   Polys space(nest.getParallelExtents().drop_back(2));
   space.append({rowBlocks.count, columnBlocks.count});
-  Poly cost = b.min(rowBlocks.size, rows) * vectorCost *
-              b.ceilDiv(b.min(columnBlocks.size, columns), b.vectorWidth);
-  int64_t unroll = tileRows == 1 && nest.reduction.block ? minVectors : 1;
+  Poly steps = b.min(rowBlocks.size, rows) *
+               b.ceilDiv(b.min(columnBlocks.size, columns), b.vectorWidth);
+  int64_t unroll = tileRows == 1 ? schedule.unroll : 1;
 
-  forEachPoint(b, space, cost, 0, [&](Polys point, Value) {
+  forEachPoint(b, space, steps, schedule.grain, 0, [&](Polys point, Value) {
     if (scalar)
-      return emitTile(b, nest, Site{point, columnLoop, {}});
+      return emitTile(b, nest, schedule, Site{point, columnLoop, {}});
     Poly firstRow = point[rowLoop] * rowBlocks.size;
     Poly firstColumn = point[columnLoop] * columnBlocks.size;
     Poly numColumns = columnBlocks.getSize(b, point[columnLoop]);
@@ -163,7 +143,7 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest) {
         }
         if (transposes && number > 1)
           loadSquares(b, nest, chunks.front().count, sites);
-        emitTile(b, nest, sites);
+        emitTile(b, nest, schedule, sites);
       });
     };
     b.unrolledLoop(rowBlocks.getSize(b, point[rowLoop]), tileRows, none,

@@ -15,11 +15,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Codegen/Generators/Winograd/Transform.h"
-
 #include "../Body.h"
-#include "../Generators.h"
 #include "../Sums.h"
+#include "../Tasks.h"
+#include "Schedule.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -30,9 +29,6 @@
 
 using namespace mlir;
 using namespace onnxcc;
-
-static constexpr int64_t elementBytes = sizeof(float);
-static constexpr int64_t lineElements = 64 / elementBytes;
 
 /// `sum + factor * x`. A null sum is zero.
 static Value addMultiple(KernelBuilder &b, Value sum, double factor, Value x) {
@@ -125,7 +121,8 @@ static Values transformAlong(KernelBuilder &b, Transform transform,
 namespace {
 class WinogradEmitter {
 public:
-  WinogradEmitter(KernelBuilder &b, Product product, const Winograd &plan);
+  WinogradEmitter(KernelBuilder &b, Product product, const Winograd &plan,
+                  const WinogradSchedule &schedule);
   void emit();
 
 private:
@@ -147,6 +144,7 @@ private:
   Product product;
   const Nest &nest;
   const Winograd &plan;
+  const WinogradSchedule &schedule;
   /// The loops along which the filter slides. If only one, a unit axis is
   /// first.
   unsigned outerLoop = 0, innerLoop = 0;
@@ -157,8 +155,10 @@ private:
 } // namespace
 
 WinogradEmitter::WinogradEmitter(KernelBuilder &b, Product product,
-                                 const Winograd &plan)
+                                 const Winograd &plan,
+                                 const WinogradSchedule &schedule)
     : b(b), product(std::move(product)), nest(this->product.nest), plan(plan),
+      schedule(schedule),
       channels(nest.extents[plan.channelLoop].getConstantTerm()),
       filters(nest.getParallelExtents().back().getConstantTerm()) {
   for (auto [loop, axis] : llvm::enumerate(plan.axes)) {
@@ -312,7 +312,7 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
                                        const Access &results) {
   const Access &source = nest.reduction.reads[0].second;
   Lanes whole{b.vectorWidth, {}};
-  int64_t numVectors = product.width / b.vectorWidth;
+  int64_t numVectors = schedule.product.columns / b.vectorWidth;
   Poly lastColumn = countResults(inner, innerLoop, origin) - 1;
   Polys columns;
   for (int64_t j = 0; j < inner.results; ++j)
@@ -356,7 +356,7 @@ void WinogradEmitter::multiply(const Access &inputs, const Poly &numTiles,
   // The loops are the points, the tiles, the panel's columns and the channels.
   Product part = product;
   const Access &weights = nest.reduction.reads[1].second;
-  int64_t pointStride = channels * product.width;
+  int64_t pointStride = channels * schedule.product.columns;
   part.nest.extents = {plan.getPoints(), numTiles, columns, channels};
   part.nest.numParallel = 3;
   part.nest.init = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
@@ -364,15 +364,15 @@ void WinogradEmitter::multiply(const Access &inputs, const Poly &numTiles,
       inputs.buffer,
       inputs.offset,
       {inputs.strides[0], inputs.strides[1], 0, 1}};
-  part.nest.reduction.reads[1].second = {weights.buffer,
-                                         weights.offset +
-                                             panel * *product.panelStride,
-                                         {pointStride, 0, 0, product.width}};
+  part.nest.reduction.reads[1].second = {
+      weights.buffer,
+      weights.offset + panel * *product.panelStride,
+      {pointStride, 0, 0, schedule.product.columns}};
   part.nest.epilogue = {};
   part.nest.output = {products.buffer,
                       products.offset,
                       {products.strides[0], products.strides[1], 1, 0}};
-  emitContraction(b, std::move(part));
+  emitContraction(b, std::move(part), schedule.product);
 }
 
 void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
@@ -424,44 +424,33 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
 }
 
 void WinogradEmitter::emit() {
-  int64_t width = product.width, numPoints = plan.getPoints();
+  int64_t width = schedule.product.columns, numPoints = plan.getPoints();
   auto paddedChannels =
       static_cast<int64_t>(llvm::alignTo(channels, b.vectorWidth));
 
-  // A block should stay cached, but must repay fetching the filters again.
-  constexpr int64_t mostTiles = 56;
-  int64_t fewestTiles = product.weightBytes <= b.target.l2Bytes / 4 ? 8 : 28;
-  int64_t wanted = std::clamp(b.target.l2Bytes / 3 / elementBytes / numPoints /
-                                  (paddedChannels + width),
-                              fewestTiles, mostTiles);
   Poly tiles = onnxcc::product(tileCounts);
   std::optional<int64_t> known = tiles.getConstant();
-  int64_t blockTiles = wanted / 8 * 8;
-  if (known && *known > 0)
-    blockTiles = llvm::divideCeilSigned(
-        *known, std::max<int64_t>((*known + wanted / 2) / wanted, 1));
+  int64_t blockTiles = schedule.tiles;
   Poly blocks = b.ceilDiv(tiles, blockTiles);
 
   // An odd number of cache lines from point to point spreads them over the
   // sets.
   auto getStride = [&](int64_t row) {
-    return (llvm::divideCeilSigned(blockTiles * row, lineElements) | 1) *
-           lineElements;
+    return (llvm::divideCeilSigned(blockTiles * row, cacheLineLanes) | 1) *
+           cacheLineLanes;
   };
   int64_t inputStride = getStride(paddedChannels);
   int64_t productStride = getStride(width);
   auto inputStart = static_cast<int64_t>(
-      lineElements + llvm::alignTo(blockTiles, lineElements));
+      cacheLineLanes + llvm::alignTo(blockTiles, cacheLineLanes));
   int64_t productStart = inputStart + numPoints * inputStride;
-  int64_t scratchBytes =
-      (productStart + numPoints * productStride) * elementBytes;
+  int64_t scratchBytes = (productStart + numPoints * productStride) * laneBytes;
 
   auto emitTask = [&](const Polys &point, Value scratch) {
     const Poly &block = point[0], &panel = point[1];
     Buffer memory = b.viewAs(scratch, 0, b.getF32Type());
     // For each tile, whether it is safe.
-    Buffer flags =
-        b.viewAs(scratch, lineElements * elementBytes, b.getI1Type());
+    Buffer flags = b.viewAs(scratch, cacheLineLanes * laneBytes, b.getI1Type());
     Access inputs{memory, inputStart, {inputStride, paddedChannels}};
     Access products{memory, productStart, {productStride, width}};
     Poly first = block * blockTiles;
@@ -521,11 +510,12 @@ void WinogradEmitter::emit() {
       });
     });
   };
-  forEachPoint(b, {blocks, llvm::divideCeilSigned(filters, width)}, taskCost,
-               scratchBytes, emitTask);
+  forEachPoint(b, {blocks, llvm::divideCeilSigned(filters, width)}, /*steps=*/1,
+               /*grain=*/1, scratchBytes, emitTask);
 }
 
 void onnxcc::emitWinograd(KernelBuilder &b, Product product,
-                          const Winograd &plan) {
-  WinogradEmitter(b, std::move(product), plan).emit();
+                          const Winograd &plan,
+                          const WinogradSchedule &schedule) {
+  WinogradEmitter(b, std::move(product), plan, schedule).emit();
 }

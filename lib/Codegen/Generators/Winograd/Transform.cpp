@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Codegen/Generators/Winograd/Transform.h"
+#include "Transform.h"
 
-#include "onnxcc/Codegen/Machine/RegisterTile.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -80,64 +79,46 @@ SmallVector<int64_t> Winograd::getAxisPoints() const {
 
 int64_t Winograd::getPoints() const { return computeProduct(getAxisPoints()); }
 
-int64_t Winograd::estimateTiles(GenericOp op) const {
-  constexpr int64_t guessedSide = 24;
-  int64_t tiles = 1;
-  for (auto [axis, extent] : llvm::zip(axes, getLoopExtents(op)))
-    if (!ShapedType::isDynamic(extent) || axis.taps > 1)
-      tiles *= llvm::divideCeilSigned(
-          ShapedType::isDynamic(extent) ? guessedSide : extent, axis.results);
-  return tiles;
-}
+void Winograd::transformFilters(ArrayRef<int64_t> shape, const float *filters,
+                                float *transformed) const {
+  int64_t width = shape.back();
+  SmallVector<int64_t> strides = computeSuffixProduct(shape);
+  size_t channelAxis = channelLoop - axes.size();
+  int64_t channels = shape[channelAxis];
 
-/// On a core that starts two FMAs a cycle and reads the filters from memory.
-static double estimateCycles(const Winograd &plan, GenericOp op,
-                             const TargetInfo &target, bool transforms) {
-  constexpr double memoryBytesPerCycle = 5, transformCycles = 6;
-  SmallVector<int64_t> extents = getLoopExtents(op);
-  double channels = extents[plan.channelLoop];
-  double filters = extents[plan.axes.size()];
-  double lanes = getLanes(target), points = plan.getPoints();
-  double values = points * plan.estimateTiles(op);
-  double products = values * channels * std::ceil(filters / lanes) / 2;
-  double fetches = points * channels * filters * 4 / memoryBytesPerCycle;
-  double vectors = std::ceil(channels / lanes) + std::ceil(filters / lanes);
-  return std::hypot(products, fetches) +
-         (transforms ? values * vectors * transformCycles : 0);
-}
+  // For each point, the taps that add to it: their offsets and factors.
+  using Terms = SmallVector<std::pair<int64_t, double>>;
+  SmallVector<Terms> points = {{{0, 1}}};
+  for (const WinogradAxis &axis : axes) {
+    if (axis.taps == 1)
+      continue;
+    int64_t stride = strides[axis.tapLoop - axes.size()];
+    SmallVector<Terms> finer;
+    for (const Terms &terms : points) {
+      for (int64_t point = 0; point < axis.getPoints(); ++point) {
+        Terms &next = finer.emplace_back();
+        for (auto [offset, factor] : terms)
+          for (int64_t tap = 0; tap < axis.taps; ++tap)
+            if (double own = axis.getFilterFactor(point, tap); own != 0)
+              next.emplace_back(offset + tap * stride, factor * own);
+      }
+    }
+    points = finer;
+  }
 
-std::optional<Winograd> Winograd::choose(GenericOp op,
-                                         const TargetInfo &target) {
-  std::optional<Winograd> plan = match(op);
-  if (!plan || !llvm::all_of(op.getBody()->getArgumentTypes(),
-                             llvm::IsaPred<Float32Type>))
-    return std::nullopt;
-  SmallVector<WinogradAxis *, 2> sliding;
-  for (WinogradAxis &axis : plan->axes)
-    if (axis.taps > 1)
-      sliding.push_back(&axis);
-  if (sliding.empty() || sliding.size() > 2)
-    return std::nullopt;
-
-  // The transforms round more than plain sums, so they must win clearly.
-  constexpr double leastGain = 1.15, leastSaving = 50'000;
-  double direct = estimateCycles(*plan, op, target, /*transforms=*/false);
-  double fewest = std::min(direct / leastGain, direct - leastSaving);
-  std::optional<Winograd> best;
-  // Errors multiply across axes, so eight points will do only on one.
-  int64_t most = sliding.size() == 1 ? 8 : 6;
-  for (int64_t first = 4; first <= most; first += 2) {
-    for (int64_t last = 4; last <= most; last += 2) {
-      sliding.front()->results = first + 1 - sliding.front()->taps;
-      sliding.back()->results = last + 1 - sliding.back()->taps;
-      if (sliding.front()->results < 2 || sliding.back()->results < 2)
-        continue;
-      double cycles = estimateCycles(*plan, op, target, /*transforms=*/true);
-      if (cycles < fewest) {
-        fewest = cycles;
-        best = plan;
+  std::vector<double> buffer(width);
+  double *sums = buffer.data();
+  for (int64_t panel = 0; panel < shape.front(); ++panel) {
+    for (const Terms &terms : points) {
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        const float *row =
+            filters + panel * strides.front() + channel * strides[channelAxis];
+        std::fill_n(sums, width, 0);
+        for (auto [offset, factor] : terms)
+          for (int64_t i = 0; i < width; ++i)
+            sums[i] += factor * row[offset + i];
+        transformed = std::copy_n(sums, width, transformed);
       }
     }
   }
-  return best;
 }

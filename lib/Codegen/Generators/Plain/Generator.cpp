@@ -1,10 +1,16 @@
-//===- Emit.cpp - Scalar loops for any generic ----------------------------===//
+//===- Generator.cpp - Scalar loops for any generic -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// They share no code with the other generators, so that `-O0` is an independent
+// check of those.
+//
+//===----------------------------------------------------------------------===//
 
-#include "../Generators.h"
+#include "../Nest.h"
+#include "../Parameters.h"
 
 #include "onnxcc/Dialect/Kernel/Structure.h"
 
@@ -84,14 +90,12 @@ static Value addUp(KernelBuilder &b, ArrayRef<Poly> extents, Values &indices,
   return loop.getResult(0);
 }
 
-LogicalResult onnxcc::emitPlainLoops(KernelBuilder &b, GenericOp op) {
-  if (op.getNumResults() != 1 || !findMemRef(op.getResult(0)))
-    return op.emitOpError("must have one result, stored in a buffer");
+static void emitPlainLoops(KernelBuilder &b, GenericOp op) {
   Value result = op.getResult(0), init = op.getOutputs()[0];
   Value output = findMemRef(result);
   Polys extents = readLoopExtents(op);
   if (llvm::is_contained(readExtents(result), 0))
-    return success();
+    return;
   if (!init.getDefiningOp<tensor::EmptyOp>())
     buildLoops(b, readExtents(result), [&](ValueRange indices) {
       AffineMap map = b.getMultiDimIdentityMap(indices.size());
@@ -135,7 +139,7 @@ LogicalResult onnxcc::emitPlainLoops(KernelBuilder &b, GenericOp op) {
       affine::AffineStoreOp::create(b, runBody(indices, current), output,
                                     maps.back(), indices);
     });
-    return success();
+    return;
   }
 
   // The bounds of affine loops are computed outside them.
@@ -154,5 +158,34 @@ LogicalResult onnxcc::emitPlainLoops(KernelBuilder &b, GenericOp op) {
         b, arith::TruncFOp::create(b, start.getType(), total), output,
         position);
   });
-  return success();
+}
+
+namespace {
+
+struct PlainSchedule {
+  void map(Parameters &) {}
+};
+
+struct PlainGenerator : GeneratorOf<PlainSchedule> {
+  PlainGenerator()
+      : GeneratorOf("plain", {/*fuses=*/false, /*canBeChained=*/false}) {}
+
+  bool matches(const Workload &work) const override {
+    return !work.getUnpack();
+  }
+  bool isPreferred(const Workload &, const Preferences &) const override {
+    return true;
+  }
+  PlainSchedule chooseSchedule(const Workload &) const override { return {}; }
+  void emitLoops(KernelBuilder &b, TensorMap &, const Workload &work,
+                 const PlainSchedule &) const override {
+    emitPlainLoops(b, work.getLeader());
+  }
+};
+
+} // namespace
+
+const Generator &onnxcc::getPlainGenerator() {
+  static const PlainGenerator generator;
+  return generator;
 }

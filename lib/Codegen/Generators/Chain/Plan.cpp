@@ -1,4 +1,4 @@
-//===- ChainCost.cpp - Choosing the tile of a chain -----------------------===//
+//===- Plan.cpp - Choosing the tile of a chain ----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,12 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ChainCost.h"
+#include "onnxcc/Codegen/Generators/ChainPlan.h"
 
+#include "onnxcc/Codegen/Machine/CostModel.h"
 #include "onnxcc/Dialect/Kernel/Chain.h"
-#include "onnxcc/Codegen/Machine/RegisterTile.h"
-#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Support/Constants.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -24,9 +24,6 @@ using namespace onnxcc;
 using linalg::GenericOp;
 
 using Sizes = SmallVector<int64_t, 4>;
-
-/// What a dynamic extent is taken to be: a length, or before that a batch.
-static constexpr int64_t guessedLength = 192, guessedBatch = 2;
 
 static ArrayRef<int64_t> getShape(Value tensor) {
   return cast<ShapedType>(tensor.getType()).getShape();
@@ -68,11 +65,14 @@ private:
   double estimateWork(const Step &step, ArrayRef<int64_t> box) const;
   double estimateTraffic(double bytes) const;
   double estimateApart() const;
+  SmallVector<Sizes> getBoxes(const Sizes &tile) const;
   double estimateChained(const Sizes &tile) const;
   void search(Sizes &tile, unsigned axis, unsigned blocked);
 
   const TargetInfo &target;
   SmallVector<Step, 0> steps;
+  /// The first step of each group.
+  SmallVector<size_t> leaders;
   DenseMap<Value, size_t> producers;
   Sizes bestTile;
   double bestCycles = 0;
@@ -85,19 +85,15 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
   unsigned rank = op.getNumParallelLoops();
   for (auto [loop, extent] : llvm::enumerate(loops))
     if (ShapedType::isDynamic(extent))
-      extent = loop == 0 && rank > 2 ? guessedBatch : guessedLength;
+      extent = loop == 0 && rank > 2 ? cost::guessedBatch : cost::guessedLength;
 
-  constexpr double functionCost = 16;
-  double instructions = 0;
-  for (Operation &inner : op.getBody()->without_terminator())
-    instructions +=
-        isa<math::MathDialect>(inner.getDialect()) ? functionCost : 1;
+  double instructions = cost::countArithmetic(op);
   bool contracts = getStructure(op) == Structure::Contraction;
   Step step{
       op, Sizes(ArrayRef(loops).take_front(rank)), countTiledAxes(op, leader),
       count(ArrayRef(loops).drop_front(rank)) *
           (contracts ? 1.0 / getGroupSize(getGroupKind(op)) : instructions) /
-          2 / getLanes(target)};
+          cost::instructionsPerCycle / target.getLanes()};
   for (unsigned loop = 0; contracts && loop < rank; ++loop)
     if (!op.getIndexingMapsArray()[getVectorInput(op)].isFunctionOfDim(loop))
       step.rowLoops.push_back(loop);
@@ -122,12 +118,16 @@ LogicalResult Planner::read(ArrayRef<Operation *> links) {
   for (Operation *link : links) {
     if (auto kernel = dyn_cast<kernel::GroupOp>(link)) {
       // Each tile would fetch large weights anew.
-      for (auto unpack : kernel.getOps<kernel::UnpackOp>()) {
-        RankedTensorType type = unpack.getSource().getType();
-        if (type.getNumElements() * getElementBytes(type.getElementType()) >
-            target.l2Bytes / 4)
+      if (GenericOp op = kernel.getLeader();
+          getStructure(op) == Structure::Contraction &&
+          hasPackableWeights(op)) {
+        Value weights = op.getInputs()[getVectorInput(op)];
+        if (!cost::staysCached(
+                target, cost::multiply(getShape(weights)) *
+                            getElementBytes(getElementTypeOrSelf(weights))))
           return failure();
       }
+      leaders.push_back(steps.size());
       auto ops = kernel.getOps<GenericOp>();
       for (GenericOp op : ops)
         if (failed(addStep(op, *ops.begin())))
@@ -155,11 +155,10 @@ double Planner::estimateWork(const Step &step, ArrayRef<int64_t> box) const {
 
 /// The cycles that are lost in writing so many bytes and reading them back.
 double Planner::estimateTraffic(double bytes) const {
-  constexpr double sharedCacheBytes = 8 << 20;
-  constexpr double cacheBytesPerCycle = 24, memoryBytesPerCycle = 6;
   double uncached = std::max(bytes - target.l2Bytes / 2.0, 0.0);
-  return uncached / cacheBytesPerCycle +
-         std::max(bytes - sharedCacheBytes, 0.0) / memoryBytesPerCycle;
+  return uncached / cost::cacheBytesPerCycle +
+         std::max(bytes - cost::sharedCacheBytes, 0.0) /
+             cost::memoryBytesPerCycle;
 }
 
 double Planner::estimateApart() const {
@@ -174,13 +173,12 @@ double Planner::estimateApart() const {
   return cycles;
 }
 
-double Planner::estimateChained(const Sizes &tile) const {
-  SmallVector<Sizes> boxes(steps.size());
+/// The part of each step's result that one tile needs.
+SmallVector<Sizes> Planner::getBoxes(const Sizes &tile) const {
+  SmallVector<Sizes> boxes =
+      llvm::map_to_vector(steps, [](const Step &step) { return step.extents; });
   boxes.back() = tile;
-  double work = 0, bytes = 0;
   for (size_t i = steps.size(); i-- > 0;) {
-    work += estimateWork(steps[i], boxes[i]);
-    bytes += count(boxes[i]) * steps[i].storedBytes;
     for (const auto &[source, reaches] : steps[i].sources) {
       Sizes &box = boxes[source] = steps[source].extents;
       for (unsigned axis = 0; axis < steps[source].numTiled; ++axis)
@@ -189,6 +187,16 @@ double Planner::estimateChained(const Sizes &tile) const {
               std::min(box[axis], reach->stride * (boxes[i][reach->axis] - 1) +
                                       reach->span);
     }
+  }
+  return boxes;
+}
+
+double Planner::estimateChained(const Sizes &tile) const {
+  double work = 0, bytes = 0;
+  SmallVector<Sizes> boxes = getBoxes(tile);
+  for (auto [step, box] : llvm::zip_equal(steps, boxes)) {
+    work += estimateWork(step, box);
+    bytes += count(box) * step.storedBytes;
   }
   double tiles = 1;
   for (auto [extent, size] : llvm::zip_equal(steps.back().extents, tile))
@@ -210,7 +218,7 @@ void Planner::search(Sizes &tile, unsigned axis, unsigned blocked) {
     return;
   }
   int64_t extent = last.extents[axis];
-  bool isBatch = extent == guessedBatch &&
+  bool isBatch = extent == cost::guessedBatch &&
                  ShapedType::isDynamic(getShape(last.op->getResult(0))[axis]);
   for (int64_t parts = isBatch ? extent : 1; parts <= extent;) {
     tile[axis] = llvm::divideCeilSigned(extent, parts);
@@ -244,6 +252,14 @@ ChainPlan Planner::choose() {
   for (auto [axis, size] : llvm::enumerate(plan.tile))
     if (size == shape[axis] || axis >= steps.back().numTiled)
       size = 0;
+  SmallVector<Sizes> boxes = getBoxes(bestTile);
+  for (size_t leader : leaders) {
+    for (auto [size, extent] :
+         llvm::zip(boxes[leader], getLoopExtents(steps[leader].op)))
+      if (ShapedType::isDynamic(extent) && size != 1)
+        size = extent;
+    plan.boxes.push_back(boxes[leader]);
+  }
   return plan;
 }
 

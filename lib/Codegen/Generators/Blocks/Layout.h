@@ -12,32 +12,39 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_CODEGEN_GENERATORS_BLOCKS_LAYOUT_H
-#define ONNXCC_CODEGEN_GENERATORS_BLOCKS_LAYOUT_H
+#ifndef ONNXCC_LIB_CODEGEN_GENERATORS_BLOCKS_LAYOUT_H
+#define ONNXCC_LIB_CODEGEN_GENERATORS_BLOCKS_LAYOUT_H
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallVector.h"
-
-#include <optional>
+#include "../Parameters.h"
 
 namespace onnxcc {
 
 struct BlockLayout {
-  int64_t bits;
+  /// The columns of a panel.
+  int64_t width = 0;
+  int64_t bits = 0;
   /// The fields in a block.
-  int64_t size;
+  int64_t size = 0;
   /// Whether the other operand is rounded to bytes.
-  bool integerProducts;
+  bool integerProducts = false;
   /// The zero point, if all blocks have the same.
   std::optional<int64_t> zero;
 
-  /// To and from the `blocks` of `kernel.unpack`.
-  llvm::SmallVector<int64_t> toList() const {
-    return {bits, size, integerProducts, zero.value_or(-1)};
-  }
-  static BlockLayout fromList(llvm::ArrayRef<int64_t> list) {
-    return {list[0], list[1], list[2] != 0,
-            list[3] < 0 ? std::nullopt : std::optional(list[3])};
+  /// Of weights that are constants, in panels of `width`.
+  static BlockLayout of(kernel::DequantizeOp op, int64_t width);
+  mlir::RankedTensorType getType(mlir::ShapedType weights) const;
+  void pack(kernel::DequantizeOp op, llvm::MutableArrayRef<char> memory) const;
+
+  void map(Parameters &io) {
+    io.map("width", width, Parameters::maxTiles);
+    io.map("bits", bits, 8);
+    io.map("size", size, Parameters::maxSize);
+    io.map("integer_products", integerProducts);
+    bool hasZero = zero.has_value();
+    int64_t value = zero.value_or(0);
+    io.map("common_zero", hasZero);
+    io.mapOptional("zero", value, UINT8_MAX);
+    zero = hasZero ? std::optional(value) : std::nullopt;
   }
 
   int64_t getFieldsPerWord() const { return 32 / bits; }
@@ -53,4 +60,4 @@ struct BlockLayout {
 
 } // namespace onnxcc
 
-#endif // ONNXCC_CODEGEN_GENERATORS_BLOCKS_LAYOUT_H
+#endif // ONNXCC_LIB_CODEGEN_GENERATORS_BLOCKS_LAYOUT_H

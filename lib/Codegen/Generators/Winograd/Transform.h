@@ -11,10 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
-#define ONNXCC_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
-
-#include "onnxcc/Codegen/Machine/TargetInfo.h"
+#ifndef ONNXCC_LIB_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
+#define ONNXCC_LIB_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -42,16 +40,14 @@ struct Winograd {
   /// The axes of a contraction that is a convolution with unit steps and one
   /// group, for tiles of one result.
   static std::optional<Winograd> match(mlir::linalg::GenericOp op);
-  /// The fastest tiles for `op`, unless none are faster than plain products.
-  static std::optional<Winograd> choose(mlir::linalg::GenericOp op,
-                                        const TargetInfo &target);
-
   llvm::SmallVector<int64_t> getAxisPoints() const;
   int64_t getPoints() const;
-  /// The tiles that cover `op`, with a guess for dynamic extents.
-  int64_t estimateTiles(mlir::linalg::GenericOp op) const;
+  /// Turns panels of `shape` over the reduction loops into panels over points
+  /// and channels.
+  void transformFilters(llvm::ArrayRef<int64_t> shape, const float *filters,
+                        float *transformed) const;
 };
 
 } // namespace onnxcc
 
-#endif // ONNXCC_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H
+#endif // ONNXCC_LIB_CODEGEN_GENERATORS_WINOGRAD_TRANSFORM_H

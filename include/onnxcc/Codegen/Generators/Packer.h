@@ -1,0 +1,45 @@
+//===- Packer.h - Replacing weights by their packed form --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_CODEGEN_GENERATORS_PACKER_H
+#define ONNXCC_CODEGEN_GENERATORS_PACKER_H
+
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace onnxcc {
+
+class Packer {
+public:
+  using FillFn = llvm::function_ref<void(llvm::MutableArrayRef<char>)>;
+
+  /// The constant of `type` that `fill` writes, given zeros. Weights that are
+  /// packed alike share it: those of one `origin`, in the same `order`.
+  mlir::ElementsAttr getPanels(const void *origin, mlir::RankedTensorType type,
+                               llvm::ArrayRef<int64_t> order, FillFn fill);
+
+  /// Makes the user of `weights` read them from `panels`. See `kernel.unpack`.
+  void replace(mlir::OpOperand &weights, kernel::PackingAttr packing,
+               mlir::ElementsAttr panels, mlir::ElementsAttr direct = {});
+
+  /// Erases the originals that nothing in `root` reads now, and frees their
+  /// data.
+  void finish(mlir::Operation *root);
+
+private:
+  llvm::DenseMap<std::tuple<const void *, mlir::Type, mlir::Attribute>,
+                 mlir::ElementsAttr>
+      packed;
+  llvm::SetVector<mlir::Operation *> originals;
+};
+
+/// Whether every user of these weights can read them in their blocks.
+bool canPackBlocks(kernel::DequantizeOp op);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_CODEGEN_GENERATORS_PACKER_H

@@ -1,0 +1,180 @@
+//===- Generator.cpp - Choosing the loops of a contraction ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Panels.h"
+#include "Schedule.h"
+
+#include "onnxcc/Codegen/Generators/Packer.h"
+#include "onnxcc/Codegen/Machine/CostModel.h"
+#include "onnxcc/Codegen/Machine/RegisterTile.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+/// Whether its sums are floats.
+static bool rounds(GroupKind kind) {
+  return kind == GroupKind::Float || kind == GroupKind::BF16;
+}
+
+ContractionSchedule ContractionSchedule::chooseLoops(const TargetInfo &target,
+                                                     GroupKind kind,
+                                                     int64_t rows,
+                                                     int64_t width,
+                                                     int64_t weightBytes) {
+  ContractionSchedule schedule;
+  schedule.columns = width;
+  schedule.rows = std::max<int64_t>(
+      getMaxTileRows(reserveRegisters(target, kind), width / target.getLanes()),
+      1);
+  if (ShapedType::isStatic(rows))
+    schedule.rows = llvm::divideCeilSigned(
+        rows, llvm::divideCeilSigned(rows, schedule.rows));
+  bool isOneTile = rows == schedule.rows, isPacked = weightBytes != 0;
+
+  // Weights that stay cached allow short blocks, whose results are written
+  // almost in order. Other panels must repay being fetched or packed.
+  constexpr int64_t fewTiles = 4, manyTiles = 24;
+  bool staysCached = cost::staysCached(target, weightBytes);
+  schedule.block = isPacked && staysCached ? fewTiles : manyTiles;
+  schedule.prefetch = !isOneTile && !staysCached;
+
+  // A block of the panel takes an eighth of the cache. With one tile, no part
+  // of it is read twice.
+  int64_t steps = std::max<int64_t>(target.l2Bytes / 8 / laneBytes / width, 1);
+  schedule.depth =
+      isPacked && isOneTile ? Parameters::maxSize : steps * getGroupSize(kind);
+  if (rounds(kind))
+    schedule.depth = std::min(schedule.depth, sumBlockTerms);
+
+  // LLVM would sum the products of several steps of words first, and spill.
+  bool unrolls = kind != GroupKind::Words;
+  schedule.unroll = !unrolls ? 1 : target.vectorRegisters >= 32 ? 2 : 4;
+  schedule.unrollWhole = unrolls ? 4 : 0;
+  return schedule;
+}
+
+LogicalResult onnxcc::verifyTile(const TargetInfo &target, int64_t rows,
+                                 int64_t columns, EmitErrorFn emitError) {
+  if (columns % target.getLanes() != 0)
+    return emitError() << "the tile has " << columns
+                       << " columns, expected a multiple of the target's "
+                       << target.getLanes() << " lanes";
+  if (int64_t most = countFittingRows(target, columns / target.getLanes());
+      rows > most)
+    return emitError() << "the tile has " << rows
+                       << " rows, and the target's registers hold " << most
+                       << " of " << columns << " columns";
+  return success();
+}
+
+LogicalResult ContractionSchedule::verifyLoops(const TargetInfo &target,
+                                               GroupKind kind,
+                                               EmitErrorFn emitError) const {
+  if (rounds(kind) && depth > sumBlockTerms)
+    return emitError() << "the depth is " << depth
+                       << ", and a sum of floats drifts past " << sumBlockTerms
+                       << " terms";
+  return verifyTile(target, rows, columns, emitError);
+}
+
+/// The results that share each column of the vector operand.
+static int64_t countRows(GenericOp op, ArrayRef<int64_t> extents) {
+  AffineMap weights = op.getMatchingIndexingMap(&getWeights(op));
+  SmallVector<int64_t> rows;
+  for (unsigned loop = 0; loop < op.getNumParallelLoops(); ++loop)
+    if (!weights.isFunctionOfDim(loop))
+      rows.push_back(extents[loop]);
+  return cost::multiply(rows);
+}
+
+namespace {
+
+struct PanelPacking {
+  int64_t width;
+  void map(Parameters &io) { io.map("width", width, Parameters::maxTiles); }
+};
+
+struct ContractionGenerator : GeneratorOf<ContractionSchedule> {
+  ContractionGenerator() : GeneratorOf("contraction") {}
+
+  bool matches(const Workload &work) const override {
+    return getStructure(work.getLeader()) == Structure::Contraction &&
+           (!work.getUnpack() || hasPackableWeights(work.getLeader()));
+  }
+
+  ContractionSchedule chooseSchedule(const Workload &work) const override;
+
+  kernel::PackingAttr getPacking(GenericOp op, int64_t width) const {
+    return Parameters::write<kernel::PackingAttr>(op.getContext(), name,
+                                                  PanelPacking{width});
+  }
+
+  LogicalResult verifySchedule(const Workload &work,
+                               const ContractionSchedule &schedule,
+                               EmitErrorFn emitError) const override {
+    GenericOp op = work.getLeader();
+    if (failed(schedule.verifyLoops(work.target, getGroupKind(op), emitError)))
+      return failure();
+    if (!work.getUnpack())
+      return success();
+    return verifyPacking(work, getPacking(op, schedule.columns),
+                         getPanelType(op, schedule.columns), emitError);
+  }
+
+  void packWeights(const Workload &work, const ContractionSchedule &schedule,
+                   Packer &packer) const override {
+    GenericOp op = work.getLeader();
+    if (ElementsAttr panels = packPanels(op, schedule.columns, packer))
+      packer.replace(getWeights(op), getPacking(op, schedule.columns), panels);
+  }
+
+  void emitLoops(KernelBuilder &b, TensorMap &tensors, const Workload &work,
+                 const ContractionSchedule &schedule) const override {
+    emitContraction(b, Product(tensors, work.getLeader(), work.getEpilogue()),
+                    schedule);
+  }
+};
+
+} // namespace
+
+ContractionSchedule
+ContractionGenerator::chooseSchedule(const Workload &work) const {
+  GenericOp op = work.getLeader();
+  GroupKind kind = getGroupKind(op);
+  bool isPacked = hasPackableWeights(op);
+  int64_t rows = countRows(op, work.extents);
+  int64_t width =
+      chooseWidth(work, isPacked ? countRows(op, getLoopExtents(op)) : rows);
+  int64_t weightBytes = isPacked ? countBytes(getPanelType(op, width)) : 0;
+  auto schedule = ContractionSchedule::chooseLoops(work.target, kind, rows,
+                                                   width, weightBytes);
+
+  // A long epilogue for each register would push the sums out anyway.
+  constexpr int64_t longEpilogue = 16;
+  int64_t epilogue =
+      cost::countInstructions(work.getEpilogue(), op.getResult(0));
+  schedule.spill = epilogue > longEpilogue;
+
+  // Threads split whichever operand is larger, and each reads all of the other.
+  unsigned numParallel = op.getNumParallelLoops();
+  schedule.panelsFirst =
+      weightBytes > work.target.l2Bytes / 2 &&
+      (ShapedType::isDynamic(rows) || rows < work.extents[numParallel - 1]);
+
+  SmallVector<int64_t> depth(ArrayRef(work.extents).drop_front(numParallel));
+  if (ShapedType::isStatic(depth.back()))
+    depth.back() = llvm::divideCeilSigned(depth.back(), getGroupSize(kind));
+  int64_t steps = cost::multiply(depth, cost::guessedLength);
+  schedule.grain =
+      std::max<int64_t>(cost::taskInstructions * steps / (steps + epilogue), 1);
+  return schedule;
+}
+
+const Generator &onnxcc::getContractionGenerator() {
+  static const ContractionGenerator generator;
+  return generator;
+}

@@ -1,0 +1,53 @@
+//===- Panels.h - A contraction's operand as panels of columns --*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_CODEGEN_GENERATORS_CONTRACTION_PANELS_H
+#define ONNXCC_LIB_CODEGEN_GENERATORS_CONTRACTION_PANELS_H
+
+#include "../Parameters.h"
+#include "Product.h"
+
+namespace onnxcc {
+
+/// The operand of a contraction that is read in vectors.
+mlir::OpOperand &getWeights(mlir::linalg::GenericOp op);
+
+/// Its axes are the weights' other parallel loops, the panels, the reduction
+/// loops, and the columns of one panel. An element is a group.
+mlir::RankedTensorType getPanelType(mlir::linalg::GenericOp op, int64_t width);
+
+int64_t countBytes(mlir::RankedTensorType panels);
+
+/// The columns of a panel: those of packed weights, or else the fastest for
+/// so many `rows`.
+int64_t chooseWidth(const Workload &work, int64_t rows);
+
+/// The weights of `op` as panels, the last of which is filled up with zeros.
+/// Null unless they are a constant whose data is there.
+mlir::ElementsAttr packPanels(mlir::linalg::GenericOp op, int64_t width,
+                              Packer &packer);
+
+/// Checks that weights which are packed already are so in this way.
+llvm::LogicalResult verifyPacking(const Workload &work,
+                                  kernel::PackingAttr packing,
+                                  mlir::TypeRange panels,
+                                  EmitErrorFn emitError);
+
+/// Copies a block of a matrix, whose last stride runs along its `columns`,
+/// to rows of `width` elements. `panel` has room for one vector's width more
+/// rows. Elements past the columns are left undefined.
+void emitPackPanel(KernelBuilder &b, const Access &source,
+                   llvm::ArrayRef<Poly> rows, const Poly &columns,
+                   const Buffer &panel, int64_t width);
+
+/// Likewise for bytes. Each of the last `rows` is a group of the source's rows.
+void emitPackGroups(KernelBuilder &b, const Access &source,
+                    llvm::ArrayRef<Poly> rows, const Poly &columns,
+                    const Groups &groups, const Buffer &panel, int64_t width);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_CODEGEN_GENERATORS_CONTRACTION_PANELS_H

@@ -1,0 +1,74 @@
+//===- Generator.cpp - Choosing the loops of reductions along memory ------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Schedule.h"
+
+#include "onnxcc/Codegen/Machine/CostModel.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+/// Independent sums hide the latency of the combiner, if each gets two vectors.
+static int64_t chooseSums(GenericOp op, int64_t length, int64_t lanes) {
+  constexpr int64_t mostSums = 4, costlyStep = 16;
+  if (op.getNumReductionLoops() == 0 ||
+      cost::countInstructions(op) > costlyStep)
+    return 1;
+  return std::clamp<int64_t>(length / lanes / 2, 1, mostSums);
+}
+
+namespace {
+struct RowsGenerator : GeneratorOf<RowsSchedule> {
+  RowsGenerator() : GeneratorOf("rows") {}
+
+  bool matches(const Workload &work) const override {
+    return formsRows(work.ops);
+  }
+
+  RowsSchedule chooseSchedule(const Workload &work) const override {
+    // What entering a loop and combining its lanes cost.
+    constexpr int64_t loopInstructions = 16;
+    int64_t lanes = work.target.getLanes(), instructions = 0, firstVectors = 0;
+    RowsSchedule schedule;
+    for (GenericOp op : work.ops) {
+      SmallVector<int64_t> extents = getLoopExtents(op);
+      int64_t length = cost::multiply(
+          ArrayRef(extents).drop_front(work.getLeader().getNumParallelLoops()),
+          cost::guessedLength);
+      int64_t vectors = llvm::divideCeilSigned(length, lanes);
+      if (op == work.getLeader())
+        firstVectors = vectors;
+      instructions +=
+          vectors * (cost::countArithmetic(op) + 1) + loopInstructions;
+      schedule.unroll.push_back(chooseSums(op, length, lanes));
+    }
+    schedule.grain = std::max<int64_t>(
+        cost::taskInstructions * firstVectors / instructions, 1);
+    return schedule;
+  }
+
+  LogicalResult verifySchedule(const Workload &work,
+                               const RowsSchedule &schedule,
+                               EmitErrorFn emitError) const override {
+    if (schedule.unroll.size() != work.ops.size())
+      return emitError() << "expected `unroll` for each of the "
+                         << work.ops.size() << " generics";
+    return success();
+  }
+
+  void emitLoops(KernelBuilder &b, TensorMap &tensors, const Workload &work,
+                 const RowsSchedule &schedule) const override {
+    emitRows(b, tensors, work.ops, schedule);
+  }
+};
+} // namespace
+
+const Generator &onnxcc::getRowsGenerator() {
+  static const RowsGenerator generator;
+  return generator;
+}
