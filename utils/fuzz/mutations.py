@@ -36,7 +36,8 @@ COMPILE_SECONDS, RUN_SECONDS = 20, 2
 @cache
 def list_samples() -> list[Path]:
     data = Path(onnx.backend.test.__file__).parent / "data"
-    files = [*data.glob("*/*/model.onnx"), *(ROOT / "test" / "XLA").rglob("*.onnx")]
+    xla = (ROOT / "test/Frontend/Legalize/XLA/Inputs/cases").iterdir()
+    files = [*data.glob("*/*/model.onnx"), *(case / "model.onnx" for case in xla)]
     return sorted(file for file in files if file.stat().st_size < 50_000)
 
 

@@ -12,7 +12,7 @@ from harness import seeded, tools
 from harness.compare import Tolerance, differences
 from harness.reference import with_onnxruntime
 
-RUNNER = ROOT / "test" / "Target" / "Inputs" / "run-raw.c"
+RUNNER = ROOT / "test" / "Output" / "Inputs" / "run-raw.c"
 # Debian's libc6-dev-arm64-cross.
 AARCH64 = Path("/usr/aarch64-linux-gnu")
 
