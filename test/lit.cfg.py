@@ -41,11 +41,14 @@ config.substitutions += [
     ("%root", shlex.quote(str(source))),
 ]
 
-# A test that runs code built for a named CPU says `REQUIRES: avx2` or `avx512`.
+# A test that runs code built for a named CPU says so, as in `REQUIRES: avx2`.
 host = set(Path("/proc/cpuinfo").read_text().split())
 for feature, flags in {
     "avx2": {"avx2", "fma", "f16c", "bmi2"},
     "avx512": {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
+    "avx512-bf16": {"avx512_bf16"},
+    "avx512-vnni": {"avx512_vnni"},
+    "avx-vnni": {"avx_vnni"},
 }.items():
     if flags <= host:
         config.available_features.add(feature)

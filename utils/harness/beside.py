@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 import onnxcc
 from harness import seeded
+from harness.compare import SameBits, difference
 from harness.graphs import Graph, element_type
 from harness.kernels import runnable_cpus
 from harness.reference import onnxruntime_session
@@ -73,8 +74,14 @@ class Cases(Graph):
         self.output(value, label)
         self.tolerances.append(within)
 
+    def load(self, flags: Sequence[str], threads: int = 0) -> onnxcc.InferenceSession:
+        options = onnxcc.SessionOptions(intra_op_num_threads=threads)
+        return onnxcc.InferenceSession(
+            self.model(), options, flags=[*flags, "--verify-each"]
+        )
+
     def compare(self, flags: Sequence[str], expected: Sequence[Any]) -> Iterator[str]:
-        session = onnxcc.InferenceSession(self.model(), flags=[*flags, "--verify-each"])
+        session = self.load(flags)
         rows = zip(
             session.get_outputs(),
             session.run(None, self.feeds),
@@ -95,11 +102,26 @@ class Cases(Graph):
             if not error <= within:
                 yield f"{output.name} {flags}: the error is {error:.2g}"
 
-    def check(self, every_cpu: bool = False) -> None:
+    def compare_threads(self, flags: Sequence[str]) -> Iterator[str]:
+        one, three = (
+            self.load(flags, threads).run(None, self.feeds) for threads in (1, 3)
+        )
+        if found := difference(three, one, SameBits()):
+            yield f"{flags}: on 3 threads and on 1, the output {found}"
+
+    def check(self) -> None:
+        self.check_builds([["-O0"], ["--cpu=native"]])
+
+    def check_kernels(self, cpus: Sequence[str] = ()) -> None:
+        """On `cpus`, or else at -O0 and on each kind that this machine can run."""
+        tuned = [[f"--cpu={cpu}"] for cpu in cpus or runnable_cpus(integers=True)]
+        self.check_builds(tuned if cpus else [["-O0"], *tuned])
+        problems = [line for flags in tuned for line in self.compare_threads(flags)]
+        assert not problems, "\n".join(problems)
+
+    def check_builds(self, builds: Sequence[Sequence[str]]) -> None:
         model = with_unsigned_weights(self.model())
         reference = onnxruntime_session(model, threads=1, optimize=False)
         expected = reference.run(None, self.feeds)
-        cpus = runnable_cpus(integers=True) if every_cpu else ["native"]
-        builds = [["-O0"], *([f"--cpu={cpu}"] for cpu in cpus)]
         problems = [line for flags in builds for line in self.compare(flags, expected)]
         assert not problems, "\n".join(problems)

@@ -8,7 +8,7 @@ from pathlib import Path
 import onnx
 
 from harness import seeded, tools, values
-from harness.compare import Tolerance, differences
+from harness.compare import SameBits, Tolerance, differences
 from harness.reference import REFERENCES
 from harness.text_data import write_data_sets
 from harness.values import Feeds, Value
@@ -28,7 +28,8 @@ class Options:
     feeds: Feeds = field(default_factory=dict)
     # One tuned build for each entry, with these flags. -O0 takes the first's.
     flags: Sequence[Sequence[str]] = ((),)
-    # The tuned builds run on each of these thread counts; None is the default.
+    # The tuned builds run on each of these thread counts, and must give the same
+    # bits on all. None is the default count.
     threads: Sequence[int | None] = (None,)
     # A key of REFERENCES, or None to compare only the tuned builds with -O0.
     reference: str | None = "onnxruntime"
@@ -91,11 +92,19 @@ def check_in(work: Path, model: Path, options: Options) -> None:
         oracles = {} if run.expected is None else {run.source: run.expected}
         results = {"-O0": tools.run_library(plain, graph, run.inputs)}
         oracles |= results
-        for build, library in tuned.items():
-            for threads in options.threads:
-                name = f"{build} --threads={threads}" if threads else build
-                results[name] = tools.run_library(library, graph, run.inputs, threads)
         where = f" ({run.label})" if run.label else ""
+        for build, library in tuned.items():
+            names = [f"{build} --threads={n}" if n else build for n in options.threads]
+            for name, threads in zip(names, options.threads, strict=True):
+                results[name] = tools.run_library(library, graph, run.inputs, threads)
+            first, *others = names
+            problems += [
+                f"{name} against the bits of {first}{where}: {line}"
+                for name in others
+                for line in differences(
+                    graph, results[name], results[first], SameBits()
+                )
+            ]
         problems += [
             f"{name} against {source}{where}: {line}"
             for name, actual in results.items()

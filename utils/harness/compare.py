@@ -39,6 +39,16 @@ class Tolerance:
         return np.asarray(np.isclose(actual, expected, rtol, atol, equal_nan=True))
 
 
+class SameBits(Tolerance):
+    """Tells the two zeros apart, and one NaN from another."""
+
+    def close(self, actual: Array, expected: Array) -> Array:
+        if expected.dtype == object:
+            return super().close(actual, expected)
+        bits = np.dtype((np.void, expected.itemsize))
+        return np.asarray(actual.view(bits) == expected.view(bits))
+
+
 def typical_magnitude(array: Array) -> float:
     """A median, so that a few huge elements do not excuse errors in the rest."""
     magnitudes = np.abs(array[np.isfinite(array) & (array != 0)])

@@ -1,6 +1,8 @@
 # Weights of 2, 4 and 8 bits, with scales for blocks of them.
 # REQUIRES: python-package
 # RUN: %python %s
+import sys
+
 import ml_dtypes
 import numpy as np
 
@@ -94,4 +96,4 @@ for dynamic in False, True:
     for bits, zeros in (4, g.stored([9, 2], "uint8")), (8, ""):
         table = g.stored([9, 6 * bits], "uint8"), ids, g.stored([9, 3]), zeros
         g.case("com.microsoft.GatherBlockQuantized", *table, block_size=16, bits=bits)
-    g.check(every_cpu=True)
+    g.check_kernels(cpus=sys.argv[1:])

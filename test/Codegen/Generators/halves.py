@@ -49,12 +49,7 @@ for flags in [["-O0"], *([f"--cpu={cpu}"] for cpu in runnable_cpus())]:
             )
             assert size < 1.2 * w.nbytes
 
-# The option rounds both operands, unless the CPU would gain nothing.
-if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
-    rounded = (array.astype(ml_dtypes.bfloat16) for array in (x, w))
-    assert_allclose(
-        multiply(x, w, ["--precision=bf16"])[0], expect(*rounded), atol=1e-3
-    )
+# The option rounds nothing where the CPU would gain nothing.
 assert_allclose(
     multiply(x, w, ["--precision=bf16", "--cpu=x86-64"])[0], expect(x, w), atol=1e-3
 )

@@ -1,6 +1,8 @@
-# Products of bytes are exact, with any signs and zero points, on every kind of CPU.
+# Products of bytes are exact, with any signs and zero points.
 # REQUIRES: python-package
 # RUN: %python %s
+import sys
+
 import numpy as np
 from onnx import TensorProto
 
@@ -65,4 +67,4 @@ for dynamic in False, True:
 
     g.case("DynamicQuantizeLinear", g.random([9, 50], free=[0]), count=3, within=1e-6)
     g.case("DynamicQuantizeLinear", g.given(np.zeros(5), "float32"), count=3)
-    g.check(every_cpu=True)
+    g.check_kernels(cpus=sys.argv[1:])
