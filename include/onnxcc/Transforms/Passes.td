@@ -28,7 +28,7 @@ def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
     channels-last. Every other op follows its inputs, so a transpose costs
     nothing until a reshape or the caller needs the elements in order.
     Afterwards the loops of a generic are its result's axes, then its
-    reductions in the order of memory. See `test/Transforms/layout.onnxtxt`.
+    reductions in the order of memory. See `test/Transforms/choose-layout.mlir`.
   }];
 }
 
@@ -36,14 +36,15 @@ def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
   let summary = "Merge elementwise generics into the generics that use them";
   let description = [{
     No arithmetic is ever repeated: an op is merged when all its uses are, and
-    none broadcasts it. See `test/Transforms/fusion.onnxtxt`.
+    none broadcasts it. See `test/Transforms/fuse-elementwise.mlir`.
   }];
 }
 
 def SinkReshapes : Pass<"sink-reshapes", "::mlir::ModuleOp"> {
   let summary = "Move reshapes from between a reduction and its epilogue";
   let description = [{
-    See `test/Transforms/fusion.onnxtxt`.
+    A map that reads a reshaped contraction is rewritten on the contraction's
+    shape, and the reshape follows it. See `test/Transforms/sink-reshapes.mlir`.
   }];
 }
 
@@ -52,7 +53,7 @@ def FormKernels : Pass<"form-kernels", "::mlir::ModuleOp"> {
   let description = [{
     A group is a contraction or window with its elementwise epilogue, or a
     chain of reductions and maps that runs one row at a time, such as a softmax
-    or a norm. See `test/Transforms/kernels.onnxtxt`.
+    or a norm. See `test/Transforms/form-kernels.mlir`.
   }];
   let options = [Option<"fuse", "fuse", "bool", "true", "Form groups">];
   let dependentDialects = ["::onnxcc::kernel::KernelDialect"];

@@ -13,7 +13,7 @@ def HoistSizes : Pass<"hoist-sizes", "::mlir::ModuleOp"> {
   let summary = "Compute and check first what depends only on input shapes";
   let description = [{
     A buffer can be planned, or written in place, only if its size is known
-    before it is needed. See `test/Codegen/Memory/plan-memory.onnxtxt`.
+    before it is needed. See `test/Codegen/Memory/hoist-sizes.mlir`.
   }];
 }
 
@@ -24,7 +24,7 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
     block from `runtime.allocate`. Reshapes and slices only change the view, and
     a kernel writes straight into the concatenation, padding or output that
     uses its result. Each chain, group and `kernel.loops` becomes a function,
-    and equal functions are merged. See `test/Codegen/Memory/bufferize.onnxtxt`.
+    and equal functions are merged. See `test/Codegen/Memory/bufferize.mlir`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
@@ -41,7 +41,7 @@ def AddProfile : Pass<"add-profile", "::mlir::ModuleOp"> {
   let summary = "Record the time and the work of each kernel call";
   let description = [{
     Runs while kernels are still linalg, where their work can be counted. See
-    `test/Driver/profile.onnxtxt`.
+    `test/Codegen/Memory/add-profile.mlir`.
   }];
 }
 
@@ -49,7 +49,7 @@ def PlanMemory : Pass<"plan-memory", "::mlir::ModuleOp"> {
   let summary = "Move allocations into one arena, by liveness";
   let description = [{
     Blocks whose size depends on data, and those that control flow carries,
-    stay outside the arena. See `test/Codegen/Memory/plan-memory.onnxtxt`.
+    stay outside the arena. See `test/Codegen/Memory/plan-memory.mlir`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

@@ -13,7 +13,7 @@ def ExpandWeights : Pass<"expand-weights", "::mlir::ModuleOp"> {
   let summary = "Make generics of `kernel.dequantize`";
   let description = [{
     A contraction over whole rows can read them packed. Any other use reads a
-    generic that expands them.
+    generic that expands them. See `test/Codegen/Schedule/expand-weights.mlir`.
   }];
   let options = [Option<"keepPackable", "keep-packable", "bool", "false",
                         "Leave those that only contractions read">];
@@ -25,6 +25,7 @@ def WidenBytes : Pass<"widen-bytes", "::mlir::ModuleOp"> {
     Without VNNI, only products of 16-bit words are sure not to saturate. The
     operand that is not weights is widened once, mostly by the kernel that
     makes it, instead of once for each panel.
+    See `test/Codegen/Schedule/widen-bytes.mlir`.
   }];
 }
 

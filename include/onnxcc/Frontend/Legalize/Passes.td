@@ -16,7 +16,7 @@ def Legalize : Pass<"legalize", "::mlir::ModuleOp"> {
     it until only primitives are left, infers their types and folds the
     arithmetic on shapes. Model-local functions are inlined. A node of an
     unknown operator stays, and so do those that depend on it.
-    See `test/Frontend/Legalize/Standard/upgrades.onnxtxt`.
+    See `test/Frontend/Legalize/legalize.mlir`.
   }];
   let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
 }
@@ -24,14 +24,14 @@ def Legalize : Pass<"legalize", "::mlir::ModuleOp"> {
 def VerifyLegal : Pass<"verify-legal", "::mlir::ModuleOp"> {
   let summary = "Report every operator that is not supported";
   let description = [{
-    Fails if an `onnx.node` is left. See `test/Frontend/Legalize/unsupported.onnxtxt`.
+    Fails if an `onnx.node` is left. See `test/Frontend/Legalize/verify-legal.mlir`.
   }];
 }
 
 def PrintOperators : Pass<"print-operators", "::mlir::ModuleOp"> {
   let summary = "List how each version of each standard operator is legalized";
   let description = [{
-    See `test/Frontend/Legalize/coverage.py`.
+    See `test/Frontend/Legalize/print-operators.mlir`.
   }];
 }
 

@@ -15,7 +15,7 @@ def LowerToLinalg : Pass<"lower-to-linalg", "::mlir::ModuleOp"> {
     Runs each op's shape rule, emits a `kernel.check` for what the rule could not
     prove, and builds the op from generics and `tensor` ops. Small integer
     tensors that are computed from sizes become index arithmetic, and equal
-    extents are one value. See `test/Frontend/ToLinalg/sizes.onnxtxt`.
+    extents are one value. See `test/Frontend/ToLinalg/lower-to-linalg.mlir`.
   }];
   let options = [Option<"bf16", "bf16", "bool", "false",
                         "Round the operands of products with weights">];
