@@ -58,7 +58,11 @@ def regenerate(arguments: list[str]) -> int:
         build(["onnx-opt"])
         page = str(ROOT / "docs" / "operators.md")
         return TOOLCHAIN.run_module("harness.operators_page", [page])
-    raise DevError("regenerate takes one of: demo, operators, small-models")
+    if arguments == ["reference"]:
+        TOOLCHAIN.ensure()
+        folder = str(ROOT / "docs" / "reference")
+        return TOOLCHAIN.run_module("harness.reference_pages", [folder])
+    raise DevError("regenerate takes one of: demo, operators, reference, small-models")
 
 
 COMMANDS = {
@@ -86,7 +90,7 @@ COMMANDS = {
         True,
     ),
     "regenerate": Command(
-        "WHAT", "Remake the demo, operators page or small-models", regenerate
+        "WHAT", "Remake demo, operators, reference or small-models", regenerate
     ),
 }
 
