@@ -16,10 +16,13 @@ if(ONNXCC_SANITIZE)
 endif()
 
 add_library(OnnxccOptions INTERFACE)
-target_compile_options(OnnxccOptions INTERFACE ${ONNXCC_CXX_FLAGS})
-target_include_directories(OnnxccOptions INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(OnnxccOptions INTERFACE
+  "$<BUILD_INTERFACE:${ONNXCC_CXX_FLAGS}>")
+target_include_directories(OnnxccOptions INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(OnnxccOptions SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 
 # onnxcc_tablegen(<file.td> <suffix> <generator flags> [<suffix> <flags>]...)
 #
@@ -53,6 +56,7 @@ function(onnxcc_add_library name)
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC OnnxccOptions OnnxccUpstream ${ARG_LINK})
   onnxcc_use_precompiled_header(${name})
+  set_property(GLOBAL APPEND PROPERTY ONNXCC_LIBRARIES ${name})
   if(ONNXCC_GENERATED)
     add_custom_target(${name}Generated DEPENDS ${ONNXCC_GENERATED})
     add_dependencies(${name} ${name}Generated)

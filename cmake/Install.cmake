@@ -13,6 +13,7 @@ install(FILES cmake/onnxccConfig.cmake
 
 if(NOT ONNXCC_SELF_CONTAINED)
   set_target_properties(${tools} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  include(InstallSDK)
   return()
 endif()
 

@@ -5,6 +5,8 @@
 # "<target>.h" and call <prefix>_library(). The prefix is by default the target's
 # name, and the kind of library follows BUILD_SHARED_LIBS. A cross build is for
 # every CPU of the target system, unless the options have --cpu.
+#
+# The component `sdk` adds the compiler's own libraries: see onnxccSDK.cmake.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.31)
@@ -65,3 +67,14 @@ function(onnxcc_add_model target model)
 endfunction()
 
 cmake_policy(POP)
+
+if(DEFINED onnxcc_FIND_REQUIRED_sdk)
+  include("${CMAKE_CURRENT_LIST_DIR}/onnxccSDK.cmake" OPTIONAL)
+  if(onnxcc_FIND_REQUIRED_sdk AND NOT onnxcc_sdk_FOUND)
+    set(onnxcc_FOUND FALSE)
+    if(NOT onnxcc_NOT_FOUND_MESSAGE)
+      set(onnxcc_NOT_FOUND_MESSAGE
+        "The headers and libraries need `cmake --install --component sdk`.")
+    endif()
+  endif()
+endif()
