@@ -14,6 +14,7 @@
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Driver/Diagnostics.h"
 #include "onnxcc/Driver/Registration.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -223,7 +224,7 @@ LogicalResult Compilation::import() {
     else
       list("file", path);
   };
-  module = importModel(options.input, *context, import);
+  module = importModel(options.input, *context, import, payload::reader);
   if (!module)
     return failure();
   countOperators(*module);

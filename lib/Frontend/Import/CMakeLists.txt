@@ -7,11 +7,6 @@ onnxcc_add_library(OnnxccImport
   InputSizes.cpp
   Model.cpp
   Outputs.cpp
-  Payload/Bytecode.cpp
-  Payload/Encoding.cpp
-  Payload/Functions.cpp
-  Payload/Payload.cpp
-  Payload/Properties.cpp
   Tensors.cpp
 
   LINK

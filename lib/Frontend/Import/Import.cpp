@@ -152,8 +152,10 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents,
   return module;
 }
 
-static OwningOpRef<ModuleOp>
-importFile(StringRef path, const ImportOptions &options, Location file) {
+static OwningOpRef<ModuleOp> importFile(StringRef path,
+                                        const ImportOptions &options,
+                                        const PayloadReader &payloads,
+                                        Location file) {
   std::unique_ptr<llvm::MemoryBuffer> contents = readFile(path, file);
   if (!contents)
     return nullptr;
@@ -177,8 +179,12 @@ importFile(StringRef path, const ImportOptions &options, Location file) {
     emitError(file) << "--data-folder needs an ONNX file";
     return nullptr;
   }
-  if (isPayload)
-    return importPayload(bytes, options, file);
+  if (isPayload) {
+    OwningOpRef<ModuleOp> module = payloads.readFile(bytes, options, file);
+    if (module)
+      nameSignature(module->lookupSymbol<func::FuncOp>("main"));
+    return module;
+  }
   if (failed(checkNesting(bytes, mlir ? "//" : "#", file)))
     return nullptr;
   return mlir ? importMLIR(std::move(contents), options, file)
@@ -214,10 +220,11 @@ static LogicalResult checkSignature(func::FuncOp main, Location file) {
 }
 
 OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
-                                  const ImportOptions &options) {
+                                  const ImportOptions &options,
+                                  const PayloadReader &payloads) {
   context.loadDialect<func::FuncDialect, onnx::ONNXDialect>();
   Location file = FileLineColLoc::get(&context, path, 0, 0);
-  OwningOpRef<ModuleOp> module = importFile(path, options, file);
+  OwningOpRef<ModuleOp> module = importFile(path, options, payloads, file);
   if (!module)
     return nullptr;
   if (hasBuffers(*module)) {
@@ -229,7 +236,7 @@ OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
   for (StringRef library : options.opLibraries)
     if (failed(addLibrary(library, options, *module)))
       return nullptr;
-  expandPayloads(*module);
+  payloads.expandCalls(*module);
   auto main = module->lookupSymbol<func::FuncOp>("main");
   if (failed(checkCalls(main)) ||
       failed(applyInputSizes(main, options, file)) ||

@@ -8,6 +8,7 @@
 #define ONNXCC_LIB_FRONTEND_IMPORT_IMPORTER_H
 
 #include "onnxcc/Frontend/Import/Import.h"
+#include "onnxcc/Frontend/Import/Limits.h"
 #include "onnxcc/Frontend/Import/Proto.h"
 
 #include "mlir/IR/AsmState.h"
@@ -22,18 +23,6 @@ class SparseTensorProto;
 } // namespace onnx
 
 namespace onnxcc {
-
-/// Starts an error about the thing being imported.
-using EmitError = llvm::function_ref<mlir::InFlightDiagnostic()>;
-
-// The limits that docs/models.md states.
-constexpr size_t maxRank = 32;
-constexpr int64_t maxElements = int64_t(1) << 48;
-constexpr int64_t maxDensifiedBytes = int64_t(1) << 30;
-constexpr unsigned maxSubgraphDepth = 30;
-constexpr size_t maxBracketDepth = 200;
-constexpr unsigned maxCallDepth = 100;
-constexpr int64_t maxExpandedNodes = 2'000'000;
 
 /// How a file starts that Git LFS has not fetched.
 constexpr llvm::StringLiteral lfsPointerPrefix = "version https://git-lfs";
@@ -131,14 +120,6 @@ llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,
                                   const ImportOptions &options,
                                   mlir::Location file, mlir::ModuleOp module);
 
-/// Imports a StableHLO payload that is a file of its own.
-mlir::OwningOpRef<mlir::ModuleOp> importPayload(llvm::StringRef bytes,
-                                                const ImportOptions &options,
-                                                mlir::Location file);
-
-/// Turns each XlaCallModule into a call, or notes on it why it cannot be read.
-void expandPayloads(mlir::ModuleOp module);
-
 /// Names the inputs and outputs that have no name, as in ONNX's test data.
 void nameSignature(mlir::func::FuncOp main);
 
@@ -150,13 +131,6 @@ llvm::LogicalResult applyInputSizes(mlir::func::FuncOp main,
 //===----------------------------------------------------------------------===//
 // Checks
 //===----------------------------------------------------------------------===//
-
-/// Whether `shape`, which may have dynamic extents, is within the limits.
-bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
-
-/// Explains why `shape` is not within the limits, if it is not.
-llvm::LogicalResult checkShape(llvm::ArrayRef<int64_t> shape,
-                               EmitError emitError);
 
 /// Refuses functions that call themselves or that expand past the limits.
 llvm::LogicalResult checkCalls(mlir::func::FuncOp main);

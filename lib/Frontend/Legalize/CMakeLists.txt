@@ -17,6 +17,11 @@ onnxcc_add_library(OnnxccLegalize
   Unsupported.cpp
   Window.cpp
   Contrib/Contrib.cpp
+  XLA/Payload/Bytecode.cpp
+  XLA/Payload/Encoding.cpp
+  XLA/Payload/Functions.cpp
+  XLA/Payload/Payload.cpp
+  XLA/Payload/Properties.cpp
   XLA/ScalarBody.cpp
   XLA/XLA.cpp
   ${families}

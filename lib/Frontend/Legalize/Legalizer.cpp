@@ -7,7 +7,7 @@
 #include "Legalizer.h"
 #include "Contrib/Contrib.h"
 
-#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/IR/Iterators.h"

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Legalizer.h"
-#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"
 
 #include "llvm/ADT/MapVector.h"

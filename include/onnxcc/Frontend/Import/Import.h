@@ -35,12 +35,23 @@ struct ImportOptions {
       noteData = [](llvm::StringRef, llvm::StringRef) {};
 };
 
+/// What the XLA front end does for the importer.
+struct PayloadReader {
+  /// Imports a StableHLO payload that is a file of its own.
+  mlir::OwningOpRef<mlir::ModuleOp> (*readFile)(llvm::StringRef bytes,
+                                                const ImportOptions &options,
+                                                mlir::Location file);
+  /// Turns each XlaCallModule into a call, or notes why it cannot be read.
+  void (*expandCalls)(mlir::ModuleOp module);
+};
+
 /// Reads binary ONNX, ONNX text, StableHLO or ONNX-dialect MLIR. On failure it
 /// reports through `context` and returns null. Each diagnostic's location is
 /// the file, or a `NameLoc` around it.
 mlir::OwningOpRef<mlir::ModuleOp> importModel(llvm::StringRef path,
                                               mlir::MLIRContext &context,
-                                              const ImportOptions &options);
+                                              const ImportOptions &options,
+                                              const PayloadReader &payloads);
 
 } // namespace onnxcc
 

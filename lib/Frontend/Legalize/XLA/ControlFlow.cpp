@@ -6,7 +6,7 @@
 
 #include "XLA.h"
 
-#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 
 using namespace mlir;
 

@@ -10,7 +10,7 @@
 
 #include "XLA.h"
 
-#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/unknown_field_set.h"

@@ -6,7 +6,7 @@
 
 #include "Bytecode.h"
 
-#include "../Importer.h"
+#include "onnxcc/Frontend/Import/Limits.h"
 #include "onnxcc/Support/Constants.h"
 
 #include "mlir/IR/Builders.h"

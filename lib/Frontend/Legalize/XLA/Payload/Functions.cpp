@@ -10,10 +10,10 @@
 
 #include "Functions.h"
 
-#include "../Importer.h"
 #include "Bytecode.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
-#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Frontend/Import/Limits.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/IR/IRMapping.h"

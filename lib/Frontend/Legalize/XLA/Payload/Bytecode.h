@@ -9,8 +9,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_LIB_FRONTEND_IMPORT_PAYLOAD_BYTECODE_H
-#define ONNXCC_LIB_FRONTEND_IMPORT_PAYLOAD_BYTECODE_H
+#ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_PAYLOAD_BYTECODE_H
+#define ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_PAYLOAD_BYTECODE_H
 
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/Block.h"
@@ -41,4 +41,4 @@ mlir::Attribute skipAttribute(mlir::DialectBytecodeReader &reader);
 
 } // namespace onnxcc::payload
 
-#endif // ONNXCC_LIB_FRONTEND_IMPORT_PAYLOAD_BYTECODE_H
+#endif // ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_PAYLOAD_BYTECODE_H

@@ -10,12 +10,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_FRONTEND_IMPORT_PAYLOAD_H
-#define ONNXCC_FRONTEND_IMPORT_PAYLOAD_H
+#ifndef ONNXCC_FRONTEND_LEGALIZE_PAYLOAD_H
+#define ONNXCC_FRONTEND_LEGALIZE_PAYLOAD_H
 
-#include "llvm/ADT/StringRef.h"
+#include "onnxcc/Frontend/Import/Import.h"
 
 namespace onnxcc::payload {
+
+/// For `importModel`.
+extern const PayloadReader reader;
 
 constexpr llvm::StringLiteral opDomain = "stablehlo";
 
@@ -36,4 +39,4 @@ constexpr llvm::StringLiteral tensorFlowDomain =
 
 } // namespace onnxcc::payload
 
-#endif // ONNXCC_FRONTEND_IMPORT_PAYLOAD_H
+#endif // ONNXCC_FRONTEND_LEGALIZE_PAYLOAD_H

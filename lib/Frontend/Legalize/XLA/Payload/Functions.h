@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_LIB_FRONTEND_IMPORT_PAYLOAD_FUNCTIONS_H
-#define ONNXCC_LIB_FRONTEND_IMPORT_PAYLOAD_FUNCTIONS_H
+#ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_PAYLOAD_FUNCTIONS_H
+#define ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_PAYLOAD_FUNCTIONS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -35,4 +35,4 @@ llvm::Expected<mlir::func::FuncOp> importFunctions(llvm::StringRef bytes,
 
 } // namespace onnxcc::payload
 
-#endif // ONNXCC_LIB_FRONTEND_IMPORT_PAYLOAD_FUNCTIONS_H
+#endif // ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_PAYLOAD_FUNCTIONS_H

@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "onnxcc/Frontend/Import/Payload.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 
-#include "../Importer.h"
 #include "Functions.h"
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
@@ -72,7 +71,7 @@ static llvm::Error expandCall(onnx::NodeOp node, size_t number) {
   return llvm::Error::success();
 }
 
-void expandPayloads(ModuleOp module) {
+static void expandCalls(ModuleOp module) {
   SmallVector<onnx::NodeOp> calls;
   module.walk([&](onnx::NodeOp node) {
     if (node.getOpType() == "XlaCallModule" &&
@@ -91,8 +90,8 @@ void expandPayloads(ModuleOp module) {
 // Bare payloads
 //===----------------------------------------------------------------------===//
 
-OwningOpRef<ModuleOp>
-importPayload(StringRef bytes, const ImportOptions &options, Location file) {
+static OwningOpRef<ModuleOp>
+readFile(StringRef bytes, const ImportOptions &options, Location file) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(file);
   Envelope envelope;
   envelope.overload = "payload";
@@ -112,8 +111,9 @@ importPayload(StringRef bytes, const ImportOptions &options, Location file) {
   main->setName("main");
   main->setPublic();
   (*main)->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-  nameSignature(*main);
   return module;
 }
+
+const PayloadReader payload::reader = {readFile, expandCalls};
 
 } // namespace onnxcc
