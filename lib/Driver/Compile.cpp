@@ -271,7 +271,8 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
     return succeeded(pm.run(*module));
   };
   return success(
-      run(Stage::Onnx, "legalizing operators", addOnnxStage) &&
+      run(Stage::Onnx, "legalizing operators",
+          [&](PassManager &pm) { addOnnxStage(pm, pipeline); }) &&
       run(Stage::Linalg, "lowering and folding",
           [&](PassManager &pm) { addLinalgStage(pm, lowering); }) &&
       run(Stage::Schedule, "fusing and scheduling",

@@ -21,9 +21,11 @@
 
 using namespace mlir;
 
-void onnxcc::addOnnxStage(OpPassManager &pm) {
-  pm.addPass(legalize::createLegalize());
+void onnxcc::addOnnxStage(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addPass(legalize::createLegalize({/*keepQDQ=*/options.optimize}));
   pm.addPass(legalize::createVerifyLegal());
+  if (options.optimize)
+    pm.addPass(createFormQuantizedProducts());
 }
 
 void onnxcc::addLinalgStage(OpPassManager &pm, const PipelineOptions &options) {

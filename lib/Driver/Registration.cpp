@@ -78,8 +78,8 @@ void onnxcc::registerPasses() {
   to_linalg::registerToLinalgPasses();
   to_llvm::registerToLLVMPasses();
 
-  PassPipelineRegistration<>("onnx-stage", "Legalize and verify imported nodes",
-                             addOnnxStage);
+  registerStage("onnx-stage", "Legalize and verify imported nodes",
+                addOnnxStage);
   registerStage("linalg-stage", "Lower ONNX ops to linalg", addLinalgStage);
   registerStage("schedule-stage", "Fuse linalg ops, and choose their loops",
                 addScheduleStage);

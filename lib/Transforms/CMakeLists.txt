@@ -5,6 +5,7 @@ onnxcc_add_library(OnnxccTransforms
   ChooseLayout.cpp
   FormKernels.cpp
   FuseElementwise.cpp
+  QuantizedProducts.cpp
   SinkReshapes.cpp
   StoredTensors.cpp
   Fold/FoldConstants.cpp
@@ -14,4 +15,5 @@ onnxcc_add_library(OnnxccTransforms
   Fold/Scalars.cpp
 
   LINK
-  OnnxccKernelDialect)
+  OnnxccKernelDialect
+  OnnxccLegalize)

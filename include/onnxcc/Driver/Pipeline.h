@@ -25,7 +25,7 @@ struct PipelineOptions {
 };
 
 /// From imported nodes to verified, typed ONNX ops in their current form.
-void addOnnxStage(mlir::OpPassManager &pm);
+void addOnnxStage(mlir::OpPassManager &pm, const PipelineOptions &options = {});
 
 /// From ONNX ops to linalg on tensors, with constants folded.
 void addLinalgStage(mlir::OpPassManager &pm,

@@ -21,6 +21,19 @@ def FoldConstants : Pass<"fold-constants", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def FormQuantizedProducts
+    : Pass<"form-quantized-products", "::mlir::ModuleOp"> {
+  let summary = "Make operators on dequantized tensors work on the integers";
+  let description = [{
+    Expects typed ONNX ops, as `--legalize=keep-qdq` leaves them. Where the
+    scales allow it, Conv becomes ConvInteger, MatMul and Gemm become
+    MatMulInteger or take packed weights, MaxPool compares the integers, and
+    QuantizeLinear multiplies them by one factor. No QuantizeLinear or
+    DequantizeLinear is left. See `test/Transforms/quantized-products.mlir`.
+  }];
+  let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
+}
+
 def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
   let summary = "Choose the order of every tensor's axes in memory";
   let description = [{

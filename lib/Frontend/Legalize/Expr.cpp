@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Node.h"
+#include "onnxcc/Frontend/Legalize/Node.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
 

@@ -83,9 +83,10 @@ bool isUnknown(Value value) {
   return value && isa<onnx::UnknownType>(value.getType());
 }
 
-Legalizer::Legalizer(func::FuncOp target, const LocalFunctions &functions)
+Legalizer::Legalizer(func::FuncOp target, const LocalFunctions &functions,
+                     const Expansions &overrides)
     : builder(OpBuilder::atBlockEnd(&target.front())), analysis(target),
-      target(target), functions(functions),
+      target(target), functions(functions), overrides(overrides),
       none(onnx::NoneOp::create(builder, target.getLoc())) {
   discarded.emplaceBlock();
   analysis.inferBlock = [this](Block &block) { return fillBlock(block); };
@@ -243,7 +244,11 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
         (schema ? schema->isOptionalOutput(index)
                 : node.domain == vendorDomain && index > 0))
       node.outputs[index] = builder.getNoneType();
-  return legalize(node);
+  bool isPrimitive =
+      isRewriting && Inference::hasRule(op->getName().getStringRef());
+  if (isPrimitive)
+    node.version = Node::newest;
+  return legalize(node, isPrimitive);
 }
 
 //===----------------------------------------------------------------------===//
@@ -267,8 +272,9 @@ static void refuseUnread(Node &node, ArrayRef<Value> inputs) {
       node.error() << node.describeInput(index) << " is not supported";
 }
 
-std::optional<Values> Legalizer::legalize(Node &node) {
-  Route route = getRoute(node.domain, node.type, node.version);
+std::optional<Values> Legalizer::legalize(Node &node, bool isPrimitive) {
+  Route route = isPrimitive ? Route::Primitive
+                            : getRoute(node.domain, node.type, node.version);
   if (route == Route::Unsupported) {
     if (node.isOurs())
       node.error() << "needs the operator " << node.type
@@ -301,7 +307,10 @@ std::optional<Values> Legalizer::legalize(Node &node) {
       llvm::map_to_vector(node.inputs, std::mem_fn(&Expr::getValue));
   node.valuesRead.clear();
   std::optional<Values> results;
-  if (route == Route::Expansion)
+  if (auto special = overrides.find(name); special != overrides.end())
+    results = llvm::map_to_vector(special->second(node),
+                                  std::mem_fn(&Expr::getValue));
+  else if (route == Route::Expansion)
     results = llvm::map_to_vector(
         (*Operators::get().getExpansion(name, node.version))(node),
         std::mem_fn(&Expr::getValue));
@@ -393,7 +402,7 @@ LogicalResult Legalizer::infer(Operation *op) {
   return success();
 }
 
-std::optional<Values> Legalizer::createTypedOp(Node &node) {
+Operation *Legalizer::buildTypedOp(Node &node) {
   OperationState state(node.loc, ("onnx." + node.type).str());
   for (Expr input : node.inputs)
     state.addOperands(getOperand(input));
@@ -411,7 +420,11 @@ std::optional<Values> Legalizer::createTypedOp(Node &node) {
     for (NamedAttribute attr : node.attrs.all)
       state.addAttribute(attr.getName(), node.attrs.get(attr.getName()));
   }
-  Operation *op = builder.create(state);
+  return builder.create(state);
+}
+
+std::optional<Values> Legalizer::createTypedOp(Node &node) {
+  Operation *op = buildTypedOp(node);
   if (failed(infer(op)))
     return std::nullopt;
 
@@ -421,6 +434,26 @@ std::optional<Values> Legalizer::createTypedOp(Node &node) {
       if (ElementsAttr value = analysis.get(result).getConstant())
         result = onnx::ConstantOp::create(builder, node.loc, value);
   return results;
+}
+
+std::optional<Values> Legalizer::defer(Node &node,
+                                       function_ref<Exprs(Node &)> expansion) {
+  size_t numChecking = checking.size();
+  SmallVector<Facts> facts;
+  node.tryOut([&] {
+    for (Expr result : expansion(node))
+      facts.push_back(result.getFacts());
+  });
+  if (node.hasFailed())
+    return std::nullopt;
+  Operation *op = buildTypedOp(node);
+  if (checking.size() != numChecking)
+    checking.insert(op);
+  for (auto [result, known] : llvm::zip(op->getResults(), facts)) {
+    result.setType(getTensorType(known.shape, known.elementType));
+    analysis.set(result, known);
+  }
+  return Values(op->getResults());
 }
 
 LogicalResult Legalizer::fillBlock(Block &block) {

@@ -11,6 +11,7 @@
 #include "Schema.h"
 
 #include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Frontend/Legalize/Rewrite.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -54,7 +55,8 @@ bool reportUnsupported(mlir::func::FuncOp main);
 class Legalizer {
 public:
   /// `target` has the arguments of the function to be read, and no ops yet.
-  Legalizer(mlir::func::FuncOp target, const LocalFunctions &functions);
+  Legalizer(mlir::func::FuncOp target, const LocalFunctions &functions,
+            const Expansions &overrides);
 
   /// Emits the ops of `source`, and gives what it returns.
   Values run(mlir::func::FuncOp source);
@@ -62,16 +64,18 @@ public:
   void removeDeadOps();
 
   /// These give nothing after an error, or if a part is not supported.
-  std::optional<Values> legalize(Node &node);
+  std::optional<Values> legalize(Node &node, bool isPrimitive = false);
   std::optional<Values> createTypedOp(Node &node);
+  std::optional<Values> defer(Node &node,
+                              llvm::function_ref<Exprs(Node &)> expansion);
   /// Applies the shape rule of a new op, which is discarded if that fails.
   llvm::LogicalResult infer(mlir::Operation *op);
 
   mlir::OpBuilder builder;
   ShapeAnalysis analysis;
+  /// Whether the typed ops that are read come from an earlier sweep.
+  bool isRewriting = false;
   bool hasErrors = false;
-  /// What the results of DequantizeLinear, and of products of them, came from.
-  llvm::DenseMap<mlir::Value, Quantized> origins;
   /// Ops that are given up. The analysis knows values by their addresses, so
   /// none is freed while it lives.
   mlir::Region discarded;
@@ -99,11 +103,13 @@ private:
   std::optional<Values> inlineCall(Node &node, mlir::func::FuncOp function,
                                    bool isHidden);
   std::optional<Values> inlineFunctionBody(Node &node, const Schema &schema);
+  mlir::Operation *buildTypedOp(Node &node);
   mlir::Value getOperand(Expr input) const;
   llvm::LogicalResult fillBlock(mlir::Block &block);
 
   mlir::func::FuncOp target;
   const LocalFunctions &functions;
+  const Expansions &overrides;
   /// The blocks of the op whose rule is running, and what goes into them.
   llvm::DenseMap<mlir::Block *, const Graph *> pendingBlocks;
   /// Ops that have something to check at run time.

@@ -161,9 +161,12 @@ bool Node::checkLength(StringRef name, size_t length, size_t expected) {
 
 bool Node::checkExtent(Expr tensor, StringRef name, int64_t axis,
                        Dim expected) {
-  if (!failed && tensor && (tensor.dim(axis) == expected).isFalse())
-    error() << name << " has extent " << tensor.dim(axis).str() << " at axis "
-            << axis << ", expected " << expected.str();
+  if (failed || !tensor)
+    return !failed;
+  // A node that has failed no longer knows its extents.
+  if (Dim found = tensor.dim(axis); (found == expected).isFalse())
+    error() << name << " has extent " << found.str() << " at axis " << axis
+            << ", expected " << expected.str();
   return !failed;
 }
 
@@ -209,15 +212,8 @@ Exprs Node::keep() {
               outputs.size());
 }
 
-void Node::setOrigin(Expr tensor, const Quantized &origin) {
-  if (!failed)
-    legalizer.origins[tensor.getValue()] = origin;
-}
-
-std::optional<Quantized> Node::getOrigin(Value tensor) const {
-  auto found = legalizer.origins.find(tensor);
-  return found == legalizer.origins.end() ? std::nullopt
-                                          : std::optional(found->second);
+Exprs Node::defer(function_ref<Exprs(Node &)> expansion) {
+  return wrap(legalizer.defer(*this, expansion), outputs.size());
 }
 
 void Node::tryOut(function_ref<void()> body) {

@@ -7,7 +7,7 @@
 #ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_OPERATORS_H
 #define ONNXCC_LIB_FRONTEND_LEGALIZE_OPERATORS_H
 
-#include "Node.h"
+#include "onnxcc/Frontend/Legalize/Node.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -25,8 +25,6 @@ struct Versions {
 
 /// Edits an old node so that it means the same in a later form.
 using Upgrade = std::function<void(Node &)>;
-/// Gives a node's outputs in terms of other operators.
-using Expansion = std::function<Exprs(Node &)>;
 
 /// An operator outside the default domain is named `domain.Type`.
 std::string getFullName(llvm::StringRef domain, llvm::StringRef type);

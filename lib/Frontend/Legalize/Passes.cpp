@@ -8,6 +8,8 @@
 
 #include "Legalizer.h"
 
+#include "onnxcc/Frontend/Legalize/Quantization.h"
+
 using namespace mlir;
 
 namespace onnxcc::legalize {
@@ -68,47 +70,72 @@ static bool isGraph(func::FuncOp function) {
           }));
 }
 
+static LogicalResult sweep(ModuleOp module, const Expansions &overrides,
+                           bool isRewriting) {
+  auto source = module.lookupSymbol<func::FuncOp>("main");
+  if (!isGraph(source))
+    return success();
+  // A typed op without uses may be there for its check.
+  eraseUnused(module, [](Operation *op) {
+    return isAssertion(op) ||
+           !isa<onnx::NodeOp, onnx::ConstantOp, onnx::NoneOp>(op);
+  });
+  if (failed(checkInputs(source))) {
+    reportUnsupported(source);
+    return failure();
+  }
+
+  OwningOpRef<func::FuncOp> target = source.cloneWithoutRegions();
+  for (auto [input, original] : llvm::zip(
+           target->addEntryBlock()->getArguments(), source.getArguments()))
+    input.setLoc(original.getLoc());
+  LocalFunctions functions(module);
+  Legalizer legalizer(*target, functions, overrides);
+  legalizer.isRewriting = isRewriting;
+  Values outputs = legalizer.run(source);
+  func::ReturnOp::create(legalizer.builder, source.getLoc(), outputs);
+  legalizer.removeDeadOps();
+  for (auto [index, output] : llvm::enumerate(outputs)) {
+    if (isPresent(output))
+      continue;
+    emitError(source.getLoc()) << "output " << index << " has no value";
+    legalizer.hasErrors = true;
+  }
+  if (legalizer.hasErrors) {
+    reportUnsupported(source);
+    return failure();
+  }
+
+  setOutputs(*target, outputs);
+  source.erase();
+  if (!findNode(*target))
+    for (auto function :
+         llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+      if (function->hasAttr("onnx.op_type"))
+        function.erase();
+  module.push_back(target.release());
+  return success();
+}
+
+LogicalResult rewriteModule(ModuleOp module, const Expansions &overrides) {
+  return sweep(module, overrides, /*isRewriting=*/true);
+}
+
 namespace {
 struct LegalizePass : impl::LegalizeBase<LegalizePass> {
+  using LegalizeBase::LegalizeBase;
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    auto source = module.lookupSymbol<func::FuncOp>("main");
-    if (!isGraph(source))
-      return;
-    eraseUnused(module, isAssertion);
-    if (failed(checkInputs(source))) {
-      reportUnsupported(source);
-      return signalPassFailure();
+    Expansions overrides;
+    if (keepQDQ) {
+      overrides["DequantizeLinear"] = [](Node &node) {
+        return node.defer(expandDequantizeLinear);
+      };
+      overrides["QuantizeLinear"] = [](Node &node) {
+        return node.defer(expandQuantizeLinear);
+      };
     }
-
-    OwningOpRef<func::FuncOp> target = source.cloneWithoutRegions();
-    for (auto [input, original] : llvm::zip(
-             target->addEntryBlock()->getArguments(), source.getArguments()))
-      input.setLoc(original.getLoc());
-    LocalFunctions functions(module);
-    Legalizer legalizer(*target, functions);
-    Values outputs = legalizer.run(source);
-    func::ReturnOp::create(legalizer.builder, source.getLoc(), outputs);
-    legalizer.removeDeadOps();
-    for (auto [index, output] : llvm::enumerate(outputs)) {
-      if (isPresent(output))
-        continue;
-      emitError(source.getLoc()) << "output " << index << " has no value";
-      legalizer.hasErrors = true;
-    }
-    if (legalizer.hasErrors) {
-      reportUnsupported(source);
-      return signalPassFailure();
-    }
-
-    setOutputs(*target, outputs);
-    source.erase();
-    if (!findNode(*target))
-      for (auto function :
-           llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-        if (function->hasAttr("onnx.op_type"))
-          function.erase();
-    module.push_back(target.release());
+    if (failed(sweep(getOperation(), overrides, /*isRewriting=*/false)))
+      signalPassFailure();
   }
 };
 

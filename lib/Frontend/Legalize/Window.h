@@ -7,7 +7,7 @@
 #ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_WINDOW_H
 #define ONNXCC_LIB_FRONTEND_LEGALIZE_WINDOW_H
 
-#include "Node.h"
+#include "onnxcc/Frontend/Legalize/Node.h"
 
 namespace onnxcc::legalize {
 

@@ -18,6 +18,8 @@ def Legalize : Pass<"legalize", "::mlir::ModuleOp"> {
     unknown operator stays, and so do those that depend on it.
     See `test/Frontend/Legalize/legalize.mlir`.
   }];
+  let options = [Option<"keepQDQ", "keep-qdq", "bool", "false",
+    "Leave QuantizeLinear and DequantizeLinear to `--form-quantized-products`">];
   let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
 }
 

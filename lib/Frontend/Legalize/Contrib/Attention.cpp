@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Quantization.h"
 #include "Contrib.h"
+#include "onnxcc/Frontend/Legalize/Quantization.h"
 
 using namespace mlir;
 

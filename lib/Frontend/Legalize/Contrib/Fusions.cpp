@@ -8,8 +8,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Quantization.h"
 #include "Contrib.h"
+#include "onnxcc/Frontend/Legalize/Quantization.h"
 
 using namespace mlir;
 
@@ -159,7 +159,7 @@ static Exprs expandEmbedNorm(Node &node) {
     Expr scale = node.input(name + "_scale"),
          zero = node.input(name + "_zero_point");
     if (scale && zero)
-      return dequantize(node, x, scale.reshape({}), zero.reshape({}));
+      return dequantize(x, scale.reshape({}), zero.reshape({}));
     node.error() << name << " has no scale or no zero point";
     return x;
   };

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Quantization.h"
+#include "onnxcc/Frontend/Legalize/Quantization.h"
 #include "../Recurrent.h"
 #include "Contrib.h"
 
@@ -176,13 +176,13 @@ static Expr getScalar(Expr parameter) {
   return parameter ? parameter.reshape({}) : parameter;
 }
 
-static Expr read(Node &node, Expr x, Expr scale, Expr zero) {
-  return dequantize(node, x, getScalar(scale), getScalar(zero));
+static Expr read(Expr x, Expr scale, Expr zero) {
+  return dequantize(x, getScalar(scale), getScalar(zero));
 }
 
 /// The input `name`, by the scale and the zero point that are named after it.
 static Expr read(Node &node, const std::string &name) {
-  return read(node, node.input(name), node.input(name + "_scale"),
+  return read(node.input(name), node.input(name + "_scale"),
               node.input(name + "_zero_point"));
 }
 
@@ -241,7 +241,7 @@ static Exprs expandConcat(Node &node) {
   Exprs parts;
   for (; !rest.empty(); rest = rest.drop_front(3))
     parts.push_back(
-        write(node, read(node, rest[0], rest[1], rest[2]), "Y_zero_point")[0]);
+        write(node, read(rest[0], rest[1], rest[2]), "Y_zero_point")[0]);
   return {concat(parts, node.getInt("axis"))};
 }
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Quantization.h"
+#include "onnxcc/Frontend/Legalize/Quantization.h"
 #include "../Operators.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
@@ -58,83 +58,59 @@ Expr narrow(Node &node, Expr scaled, Expr zero, Type type) {
       .cast(type);
 }
 
-Expr dequantize(Node &node, Expr x, Expr scale, Expr zero) {
+Expr dequantize(Expr x, Expr scale, Expr zero) {
   scale = scale.toFloat();
-  Expr y = (zero ? x.toFloat() - zero.toFloat() : x.toFloat()) * scale;
-  node.setOrigin(y, {x.getValue(), scale.getValue(), zero.getValue()});
-  return y;
+  return (zero ? x.toFloat() - zero.toFloat() : x.toFloat()) * scale;
 }
 
-/// Whether `x` is computed in a few steps from dequantized values. It is then
-/// rounded already, and a product serves as well as a division.
-static bool isRequantized(Node &node, Value x, unsigned steps = 3) {
-  Operation *op = x.getDefiningOp();
-  return node.getOrigin(x) ||
-         (steps > 0 && op &&
-          llvm::any_of(op->getOperands().take_front(2), [&](Value operand) {
-            return isRequantized(node, operand, steps - 1);
-          }));
+/// Only a precision that the node names is below that of `float`.
+static Type getPrecision(Node &node) {
+  return node.getElementType("precision", node.getTypes().getF32Type());
 }
 
-/// Whether both are absent, or are the same number.
-static bool areSame(Expr a, Expr b) {
-  if (!a || !b)
-    return !a && !b;
-  std::optional<Dims> x = a.getFacts().contents, y = b.getFacts().contents;
-  return x && y && x->size() == 1 && y->size() == 1 &&
-         x->front().isSame(y->front());
-}
-
-static Exprs expandQuantizeLinear(Node &node) {
+LinearParameters readQuantizeLinear(Node &node) {
   Expr x = node.input(0), scale = node.input(1), zero = node.input(2);
-  Builder types = node.getTypes();
-  Type type = node.getElementType("output_dtype",
-                                  zero ? zero.getElementType()
-                                       : types.getIntegerType(8, false));
+  Type byte = node.getTypes().getIntegerType(8, false);
+  Type type =
+      node.getElementType("output_dtype", zero ? zero.getElementType() : byte);
   if (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() > 16 ||
-      type.isInteger(1) || (zero && zero.getElementType() != type))
-    return node.refuse("output_dtype is " + describeType(type) +
-                       ", expected a quantized type, as y_zero_point has");
+      type.isInteger(1) || (zero && zero.getElementType() != type)) {
+    node.error() << "output_dtype is " << describeType(type)
+                 << ", expected a quantized type, as y_zero_point has";
+    return {scale, zero, byte};
+  }
   // Integers always saturate.
   if (type.isInteger())
     node.ignore({"saturate"});
-  // Only a precision that the node names is below that of `float`.
-  Type precision = node.getElementType("precision", types.getF32Type());
-  scale = spread(node, scale.round(precision), "y_scale", x);
-  Expr offset = zero ? spread(node, zero.toFloat(), "y_zero_point", x) : zero;
-  if (!precision.isF32() || !isRequantized(node, x.getValue())) {
-    Expr quotient = (x.round(precision) / scale).widen().round(precision);
-    return {narrow(node, quotient, offset, type)};
-  }
-
-  std::optional<Quantized> origin = node.getOrigin(x.getValue());
-  if (!origin || origin->blockSize != 0)
-    return {narrow(node, x.toFloat() * (1 / scale), offset, type)};
-  Expr values = node.get(origin->values), own = node.get(origin->scale),
-       ownZero = node.get(origin->zero);
-  if (values.getElementType() == type && areSame(own, scale) &&
-      areSame(ownZero, zero))
-    return {values};
-  values = ownZero ? values.toFloat() - ownZero.toFloat() : values.toFloat();
-  return {narrow(node, values * (own / scale), offset, type)};
+  return {spread(node, scale.round(getPrecision(node)), "y_scale", x),
+          zero ? spread(node, zero.toFloat(), "y_zero_point", x) : zero, type};
 }
 
-static Exprs expandDequantizeLinear(Node &node) {
+Exprs expandQuantizeLinear(Node &node) {
+  auto [scale, zero, type] = readQuantizeLinear(node);
+  Type precision = getPrecision(node);
+  Expr quotient =
+      (node.input(0).round(precision) / scale).widen().round(precision);
+  return {narrow(node, quotient, zero, type)};
+}
+
+LinearParameters readDequantizeLinear(Node &node) {
   Expr x = node.input(0), scale = node.input(1), zero = node.input(2);
   Type own = scale.getElementType();
   Type type = node.getElementType(
       "output_dtype",
       own.isF16() || own.isBF16() ? own : node.getTypes().getF32Type());
-  int64_t block = isSingle(scale) ? 0 : node.getInt("block_size");
-  Expr y = dequantize(
-      node, x, spread(node, scale.toFloat(), "x_scale", x),
-      zero ? spread(node, block == 0 ? zero : zero.toFloat(), "x_zero_point", x)
-           : zero);
-  Expr result = y.cast(type);
-  if (block != 0)
-    node.setOrigin(result, {x.getValue(), scale.getValue(), zero.getValue(),
-                            block, node.getAxis("axis", x.rank())});
-  return {result};
+  bool hasBlocks = !isSingle(scale) && node.getInt("block_size") != 0;
+  return {
+      spread(node, scale.toFloat(), "x_scale", x),
+      zero ? spread(node, hasBlocks ? zero.toFloat() : zero, "x_zero_point", x)
+           : zero,
+      type};
+}
+
+Exprs expandDequantizeLinear(Node &node) {
+  auto [scale, zero, type] = readDequantizeLinear(node);
+  return {dequantize(node.input(0), scale, zero).cast(type)};
 }
 
 static Exprs expandDynamicQuantizeLinear(Node &node) {

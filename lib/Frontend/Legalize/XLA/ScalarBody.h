@@ -7,7 +7,7 @@
 #ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_SCALARBODY_H
 #define ONNXCC_LIB_FRONTEND_LEGALIZE_XLA_SCALARBODY_H
 
-#include "../Node.h"
+#include "onnxcc/Frontend/Legalize/Node.h"
 
 namespace onnxcc::legalize {
 

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_QUANTIZATION_H
-#define ONNXCC_LIB_FRONTEND_LEGALIZE_QUANTIZATION_H
+#ifndef ONNXCC_FRONTEND_LEGALIZE_QUANTIZATION_H
+#define ONNXCC_FRONTEND_LEGALIZE_QUANTIZATION_H
 
-#include "Node.h"
+#include "onnxcc/Frontend/Legalize/Node.h"
 
 namespace onnxcc::legalize {
 
@@ -18,9 +18,22 @@ Expr narrow(Node &node, Expr scaled, Expr zero, mlir::Type type);
 /// `axis` from the back. One of higher rank broadcasts as it is.
 Expr align(Expr parameter, int64_t axis);
 
-/// `(x - zero) * scale` in `float`, with its origin noted. `zero` may be
-/// absent.
-Expr dequantize(Node &node, Expr x, Expr scale, Expr zero);
+/// `(x - zero) * scale` in `float`. `zero` may be absent.
+Expr dequantize(Expr x, Expr scale, Expr zero);
+
+/// What a QuantizeLinear or a DequantizeLinear says, once it is checked.
+struct LinearParameters {
+  /// Both broadcast to the input. There may be no `zero`.
+  Expr scale, zero;
+  /// The result's element type.
+  mlir::Type type;
+};
+LinearParameters readDequantizeLinear(Node &node);
+LinearParameters readQuantizeLinear(Node &node);
+
+/// These compute the node as the standard writes it.
+Exprs expandDequantizeLinear(Node &node);
+Exprs expandQuantizeLinear(Node &node);
 
 /// The first `count` fields of `bits` that the last axis of `bytes` holds.
 Expr unpack(Expr bytes, int64_t bits, Expr count);
@@ -33,4 +46,4 @@ inline bool isSingle(Expr x) { return product(x.getFacts().shape).is(1); }
 
 } // namespace onnxcc::legalize
 
-#endif // ONNXCC_LIB_FRONTEND_LEGALIZE_QUANTIZATION_H
+#endif // ONNXCC_FRONTEND_LEGALIZE_QUANTIZATION_H

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_NODE_H
-#define ONNXCC_LIB_FRONTEND_LEGALIZE_NODE_H
+#ifndef ONNXCC_FRONTEND_LEGALIZE_NODE_H
+#define ONNXCC_FRONTEND_LEGALIZE_NODE_H
 
-#include "Expr.h"
+#include "onnxcc/Frontend/Legalize/Expr.h"
 
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 
@@ -26,14 +26,6 @@ struct Graph {
   std::function<std::optional<Values>(mlir::ValueRange)> emit;
   /// The types that the model declares for the inputs, if any.
   mlir::ArrayAttr hints = {};
-};
-
-/// Integers that stand for `(values - zero) * scale`.
-struct Quantized {
-  /// There may be no `zero`. Both broadcast to the values.
-  mlir::Value values, scale, zero;
-  /// If not 0, the two are instead for blocks of this size along `axis`.
-  int64_t blockSize = 0, axis = 0;
 };
 
 /// A node's attributes, and which of them code has read or written.
@@ -158,6 +150,9 @@ public:
              std::map<llvm::StringRef, Graph> subgraphs = {});
   /// This node as a typed op, whatever expansion it has.
   Exprs keep();
+  /// This node as a typed op that has no shape rule. `expansion` checks it and
+  /// tells about its results.
+  Exprs defer(llvm::function_ref<Exprs(Node &)> expansion);
   /// Runs `body` for what it tells about types, and drops the ops that it
   /// emits.
   void tryOut(llvm::function_ref<void()> body);
@@ -191,10 +186,6 @@ public:
 
   Expr get(mlir::Value value) { return {*this, value}; }
 
-  /// Later nodes can then work on the integers that a tensor came from.
-  void setOrigin(Expr tensor, const Quantized &origin);
-  std::optional<Quantized> getOrigin(mlir::Value tensor) const;
-
   Facts getFacts(mlir::Value tensor) const;
   mlir::Builder getTypes() const { return mlir::Builder(loc.getContext()); }
 
@@ -205,6 +196,8 @@ private:
   bool failed = false;
 };
 
+/// Gives a node's outputs in terms of other operators.
+using Expansion = std::function<Exprs(Node &)>;
 } // namespace onnxcc::legalize
 
-#endif // ONNXCC_LIB_FRONTEND_LEGALIZE_NODE_H
+#endif // ONNXCC_FRONTEND_LEGALIZE_NODE_H

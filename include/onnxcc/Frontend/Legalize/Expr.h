@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_LIB_FRONTEND_LEGALIZE_EXPR_H
-#define ONNXCC_LIB_FRONTEND_LEGALIZE_EXPR_H
+#ifndef ONNXCC_FRONTEND_LEGALIZE_EXPR_H
+#define ONNXCC_FRONTEND_LEGALIZE_EXPR_H
 
 #include "onnxcc/Frontend/Shapes/Inference.h"
 
@@ -162,4 +162,4 @@ Ints getRange(int64_t begin, int64_t end);
 
 } // namespace onnxcc::legalize
 
-#endif // ONNXCC_LIB_FRONTEND_LEGALIZE_EXPR_H
+#endif // ONNXCC_FRONTEND_LEGALIZE_EXPR_H
