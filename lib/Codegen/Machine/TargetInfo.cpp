@@ -186,7 +186,8 @@ llvm::Expected<TargetInfo> TargetInfo::get(StringRef triple, StringRef cpu) {
 }
 
 TargetInfo TargetInfo::of(Operation *op) {
-  while (op->getParentOp())
+  // The parser verifies a module inside one of its own.
+  while (op->getParentOp() && !op->hasAttr(targetAttrName))
     op = op->getParentOp();
   auto attr = op->getAttrOfType<DictionaryAttr>(targetAttrName);
   auto cpu = attr ? attr.getAs<StringAttr>("cpu") : StringAttr();

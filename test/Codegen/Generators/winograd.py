@@ -59,26 +59,8 @@ def compile_all(graph, count):
         file = Path(folder, "model.onnx")
         onnx.save(graph.model(), file)
         for cpu in runnable_cpus():
-            linalg = file.with_suffix(".mlir")
-            tools.call(
-                "onnx-translate", file, "--emit=linalg", "-o", linalg, f"--cpu={cpu}"
-            )
-            passes = [
-                "--choose-layout",
-                "--cse",
-                "--fold-constants",
-                "--form-kernels",
-                "--pack-weights",
-            ]
-            assert (
-                tools.call(
-                    "onnx-opt",
-                    linalg,
-                    *passes,
-                    "--mlir-elide-resource-strings-if-larger=1",
-                ).count("winograd")
-                == count
-            )
+            kernels = tools.call("onnx-translate", file, "--explain", f"--cpu={cpu}")
+            assert kernels.count("<winograd") == count
             library = onnxcc.compile(file, file.with_suffix(".so"), cpu=cpu)
             for threads in 1, 3:
                 options = onnxcc.SessionOptions(intra_op_num_threads=threads)

@@ -58,7 +58,7 @@ func.func @scratch_of_varying_size() {
 func.func @task_cannot_fail(%ok: i1) {
   affine.parallel (%i) = (0) to (8) {
     // expected-error @+1 {{cannot stand in a parallel loop}}
-    kernel.check %ok, "no"
+    %key = runtime.entropy
   }
   return
 }
