@@ -12,12 +12,17 @@ endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+onnxcc_add_tool(check-dims Frontend/Symbolic/Inputs/CheckDims.cpp
+  LINK OnnxccSymbolic)
+set_target_properties(check-dims PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_custom_target(check-onnxcc
   COMMAND ${ONNXCC_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   COMMENT "Running the tests"
   USES_TERMINAL)
 
-add_dependencies(check-onnxcc onnx-opt onnx-run onnx-translate)
+add_dependencies(check-onnxcc check-dims onnx-opt onnx-run onnx-translate)
 if(TARGET _native)
   add_dependencies(check-onnxcc _native)
 endif()

@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
 """Generates the typed ops of the ONNX dialect from the standard's schemas.
 
-Each family gets a .td, a header and a source file. With --check nothing is
-written, and the exit status says whether the committed files are fresh.
+Each family of Families.toml gets a .td, a header and a source file. With
+--check nothing is written, and the exit status says whether the committed files
+are fresh.
 """
 
 import argparse
+import re
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,26 +18,66 @@ from onnx import defs, helper
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = Path("include/onnxcc/Dialect/ONNX/Ops")
 LIB = Path("lib/Dialect/ONNX/Ops")
+REWRITES = Path("lib/Frontend/Legalize/Standard")
 
-# Keyed by the folder in which libonnx defines an operator.
 FAMILIES = {
-    "controlflow": "ControlFlow",
-    "generator": "Generator",
-    "image": "Vision",
-    "logical": "Logical",
-    "math": "Math",
-    "nn": "NN",
-    "object_detection": "Vision",
-    "optional": "Sequence",
-    "preview": "NN",
-    "quantization": "Quantization",
-    "reduction": "Reduction",
-    "rnn": "RNN",
-    "sequence": "Sequence",
-    "tensor": "Tensor",
-    "text": "Text",
-    "traditionalml": "ML",
-    "training": "Training",
+    family: {kind: names.split() for kind, names in kinds.items()}
+    for family, kinds in tomllib.loads(
+        (ROOT / LIB.parent / "Families.toml").read_text()
+    ).items()
+}
+PRIMITIVES = {name for f in FAMILIES.values() for name in f.get("primitives", [])}
+
+# The ops that have a folder in Folders.cpp.
+FOLDED = [
+    "Add",
+    "And",
+    "BitwiseNot",
+    "Cast",
+    "Concat",
+    "Div",
+    "Expand",
+    "Flatten",
+    "Identity",
+    "Max",
+    "Mean",
+    "Min",
+    "Mul",
+    "Neg",
+    "Not",
+    "Or",
+    "Pad",
+    "Reshape",
+    "Slice",
+    "Squeeze",
+    "Sub",
+    "Sum",
+    "Transpose",
+]
+
+# XLA has these on bools, and convolutions on integers.
+ON_BOOLS = [
+    "ArgMax",
+    "ArgMin",
+    "Conv",
+    "CumProd",
+    "CumSum",
+    "Greater",
+    "GreaterOrEqual",
+    "Less",
+    "LessOrEqual",
+    "MatMul",
+    "Max",
+    "MaxPool",
+    "Min",
+    "ReduceProd",
+    "ReduceSum",
+    "TopK",
+]
+
+# The set `Numbers` of Constraints.td.
+NUMBERS = {"float16", "float", "double"} | {
+    f"{sign}int{width}" for sign in ("", "u") for width in (8, 16, 32, 64)
 }
 
 ATTRIBUTE_TYPES = {
@@ -44,7 +87,7 @@ ATTRIBUTE_TYPES = {
     "INTS": "ONNX_Ints",
     "FLOATS": "ONNX_Floats",
     "STRINGS": "ONNX_Strings",
-    "TENSOR": "ONNX_Tensor",
+    "TENSOR": "ONNX_TensorAttr",
     "TYPE_PROTO": "ONNX_TypeAttr",
 }
 
@@ -53,15 +96,20 @@ Option = defs.OpSchema.FormalParameterOption
 
 def current_schemas() -> dict[str, list[defs.OpSchema]]:
     """The newest version of each operator that has a typed op, by family."""
-    families: dict[str, list[defs.OpSchema]] = {}
-    for schema in sorted(defs.get_all_schemas(), key=lambda s: s.name):
+    schemas = {schema.name: schema for schema in defs.get_all_schemas()}
+    families = {}
+    for family, kinds in FAMILIES.items():
+        names = sorted(name for listed in kinds.values() for name in listed)
         # Constant becomes onnx.constant, and a retired operator its successor.
-        # Its successor cannot give one leaf weights for several targets.
-        is_kept = not schema.deprecated or schema.name == "TreeEnsembleRegressor"
-        if schema.name != "Constant" and is_kept:
-            folder = Path(schema.file).parent.name
-            families.setdefault(FAMILIES[folder], []).append(schema)
-    return dict(sorted(families.items()))
+        families[family] = [
+            schema
+            for schema in map(schemas.pop, names)
+            if schema.name in PRIMITIVES
+            or not (schema.deprecated or schema.name == "Constant")
+        ]
+    if schemas:
+        sys.exit(f"Families.toml lacks {', '.join(sorted(schemas))}")
+    return families
 
 
 def attribute_kind(attribute: defs.OpSchema.Attribute) -> str:
@@ -83,8 +131,83 @@ def attribute_type(attribute: defs.OpSchema.Attribute) -> str:
     return f'ONNX_Default<{base}, "{text}">'
 
 
-def value_type(parameter: defs.OpSchema.FormalParameter) -> str:
-    return "Variadic<AnyType>" if parameter.option == Option.Variadic else "AnyType"
+def element_sets(schema: defs.OpSchema, names: set[str]) -> str:
+    """Expansions use a primitive on numbers of any width, so it takes them all."""
+    floats = {name for name in names if re.search("float|double", name)}
+    integers = {name for name in names if "int" in name}
+    sets = set()
+    if schema.name in PRIMITIVES and not schema.domain:
+        if len(floats) > 1:
+            sets.add("floats")
+            names = names - floats
+        # What is left are indices, and the operands of integer products.
+        is_number = floats or len(integers) > 2
+        if is_number and (integers or schema.name in ON_BOOLS):
+            sets |= {"integers", "bool"} if schema.name in ON_BOOLS else {"integers"}
+            names = names - integers
+    if names >= NUMBERS:
+        sets.add("numbers")
+        names = names - NUMBERS
+    sets |= names
+    if sets >= {"floats", "integers", "bool", "string", "complex64"}:
+        sets = {"elements"}
+    return f"[{', '.join(name.capitalize() for name in sorted(sets))}]"
+
+
+def constraint(schema: defs.OpSchema, types: set[str]) -> str:
+    kinds = {text.split("(")[0] for text in types}
+    names = {re.findall(r"\w+", text)[-1] for text in types}
+    if len(kinds) > 1 or kinds == {"optional"}:
+        return "ONNX_AnyValue"
+    if all(text.startswith("seq(map") for text in types):
+        return "ONNX_Maps"
+    kind = {"tensor": "Tensor", "seq": "Sequence", "map": "Map"}[kinds.pop()]
+    return f"ONNX_{kind}Of<{element_sets(schema, names)}>"
+
+
+def value_type(schema: defs.OpSchema, parameter: defs.OpSchema.FormalParameter) -> str:
+    base = constraint(schema, set(parameter.types))
+    if parameter.option == Option.Variadic:
+        return f"Variadic<{base}>"
+    return f"ONNX_OrNone<{base}>" if parameter.option == Option.Optional else base
+
+
+def traits(schema: defs.OpSchema) -> Iterator[str]:
+    if schema.name in FAMILIES["Random"]["primitives"] + FAMILIES["Random"]["others"]:
+        yield "ONNX_DrawsRandomNumbers"
+    has_graphs = any(attribute_kind(a) == "GRAPH" for a in schema.attributes.values())
+    if has_graphs:
+        yield "RecursiveMemoryEffects"
+    for kind, parameters in (("Operand", schema.inputs), ("Result", schema.outputs)):
+        last = parameters[-1] if parameters else None
+        if last and last.option == Option.Variadic and not has_graphs:
+            yield f"ONNX_Min{kind}s<{len(parameters) - 1 + last.min_arity}>"
+    for variable in sorted(c.type_param_str for c in schema.type_constraints):
+        operands, results = (
+            {
+                index: parameter.name
+                for index, parameter in enumerate(parameters)
+                if parameter.type_str == variable and parameter.is_homogeneous
+            }
+            for parameters in (schema.inputs, schema.outputs)
+        )
+        names = [*operands.values(), *results.values()]
+        if len(names) > 1 or any(
+            schema.inputs[index].option == Option.Variadic for index in operands
+        ):
+            yield f'ONNX_OneType<"{", ".join(names)}", {[*operands]}, {[*results]}>'
+
+
+def summary(schema: defs.OpSchema) -> str:
+    """What identifies the schema, and what it takes and gives."""
+    inputs, outputs = (
+        ", ".join(p.name + "..." * (p.option == Option.Variadic) for p in parameters)
+        for parameters in (schema.inputs, schema.outputs)
+    )
+    return (
+        f"{schema.name} of {schema.domain or 'ai.onnx'}, version "
+        f"{schema.since_version}: ({inputs}) -> ({outputs})"
+    )
 
 
 def dag(field: str, head: str, items: list[str]) -> str:
@@ -93,19 +216,21 @@ def dag(field: str, head: str, items: list[str]) -> str:
 
 
 def op_definition(schema: defs.OpSchema) -> str:
-    arguments = [f"{value_type(p)}:${p.name}" for p in schema.inputs]
+    arguments = [f"{value_type(schema, p)}:${p.name}" for p in schema.inputs]
     regions = []
     for name, attribute in sorted(schema.attributes.items()):
         if attribute_kind(attribute) == "GRAPH":
-            regions.append(f"AnyRegion:${name}")
+            regions.append(f"SizedRegion<1>:${name}")
         else:
             arguments.append(f"{attribute_type(attribute)}:${name}")
+    listed = ",".join(f"\n    {trait}" for trait in traits(schema))
     return (
-        f"def ONNX_{schema.name}Op : ONNX_Operator<"
-        f'"{schema.name}", "{schema.domain or "ai.onnx"}", {schema.since_version}> {{\n'
+        f'def ONNX_{schema.name}Op : ONNX_Operator<"{schema.name}", [{listed}]> {{\n'
+        + f'  let summary = "{summary(schema)}";\n'
         + dag("arguments", "ins", arguments)
-        + dag("results", "outs", [value_type(p) for p in schema.outputs])
+        + dag("results", "outs", [value_type(schema, p) for p in schema.outputs])
         + dag("regions", "region", regions)
+        + "  let hasFolder = 1;\n" * (schema.name in FOLDED)
         + "}\n"
     )
 
@@ -117,7 +242,7 @@ def source_file(path: Path, title: str, body: str) -> tuple[Path, str]:
         "// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception\n//\n"
         f"{rule}//\n// Generated by utils/gen_ops.py. Do not edit.\n//\n{rule}\n"
     )
-    if path.suffix != ".cpp":
+    if path.suffix in (".h", ".td"):
         guard = f"ONNXCC_DIALECT_ONNX_OPS_{path.name.replace('.', '_').upper()}"
         body = f"#ifndef {guard}\n#define {guard}\n\n{body}\n#endif // {guard}\n"
     return path, banner + body
@@ -145,7 +270,7 @@ def family_files(
         title,
         "// Optimizing accessors costs more build time than it ever saves.\n"
         "#ifdef __clang__\n#pragma clang optimize off\n#endif\n\n"
-        f'#include "{stem}.h"\n\n#include "Families.h"\n\n'
+        f'#include "{stem}.h"\n\n#include "../Registration.h"\n\n'
         f'#define GET_OP_CLASSES\n#include "{stem}.cpp.inc"\n\n'
         f"void onnxcc::onnx::register{family}Ops(mlir::Dialect &dialect) {{\n"
         f'  registerOps<\n#define GET_OP_LIST\n#include "{stem}.cpp.inc"\n'
@@ -157,22 +282,29 @@ def generated_files() -> Iterator[tuple[Path, str]]:
     families = current_schemas()
     for family, schemas in families.items():
         yield from family_files(family, schemas)
+    # All families, those with upgrades or expansions, and those with primitives.
+    lists = {
+        "OP_": list(families),
+        "REWRITTEN_": [f for f in families if (ROOT / REWRITES / f"{f}.cpp").exists()],
+        "LOWERED_": [f for f in families if "primitives" in FAMILIES[f]],
+    }
     yield source_file(
-        LIB / "Families.h",
-        "Registration of the typed ops",
-        '#include "mlir/IR/Dialect.h"\n\nnamespace onnxcc::onnx {\n\n'
-        "template <typename... Ops> void registerOps(mlir::Dialect &dialect) {\n"
-        "  (mlir::RegisteredOperationName::insert<Ops>(dialect), ...);\n}\n\n"
-        + "".join(f"void register{f}Ops(mlir::Dialect &dialect);\n" for f in families)
-        + "\ninline void registerAllFamilies(mlir::Dialect &dialect) {\n"
-        + "".join(f"  register{f}Ops(dialect);\n" for f in families)
-        + "}\n\n} // namespace onnxcc::onnx\n",
+        INCLUDE / "Families.def",
+        "One line for each family",
+        "\n".join(
+            f"#ifdef ONNXCC_{kind}FAMILY\n"
+            + "".join(f"ONNXCC_{kind}FAMILY({family})\n" for family in listed)
+            + f"#undef ONNXCC_{kind}FAMILY\n#endif\n"
+            for kind, listed in lists.items()
+        ),
     )
     yield (
         LIB / "Families.cmake",
-        "# Generated by utils/gen_ops.py. Do not edit.\nset(ONNX_FAMILIES"
-        + "".join(f"\n  {family}" for family in families)
-        + ")\n",
+        "# Generated by utils/gen_ops.py. Do not edit.\n"
+        + "".join(
+            f"set(ONNX_{kind}FAMILIES" + "".join(f"\n  {f}" for f in listed) + ")\n"
+            for kind, listed in lists.items()
+        ),
     )
 
 

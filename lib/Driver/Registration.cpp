@@ -16,6 +16,7 @@
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 #include "onnxcc/Driver/Pipeline.h"
 #include "onnxcc/Frontend/Legalize/Passes.h"
+#include "onnxcc/Frontend/Shapes/Verifier.h"
 #include "onnxcc/Frontend/ToLinalg/Passes.h"
 #include "onnxcc/Transforms/Passes.h"
 
@@ -48,6 +49,7 @@ void onnxcc::registerDialects(DialectRegistry &registry) {
               math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
               tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
   registerScheduleVerifier(registry);
+  registerShapeVerifier(registry);
 }
 
 namespace {

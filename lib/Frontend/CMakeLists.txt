@@ -1,3 +1,5 @@
+include(../Dialect/ONNX/Ops/Families.cmake)
+
 add_subdirectory(Import)
 add_subdirectory(Symbolic)
 add_subdirectory(Regex)

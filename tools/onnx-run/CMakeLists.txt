@@ -12,6 +12,7 @@ add_library(OnnxccRun STATIC
   Proto.cpp
   Values.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/LibraryFile.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Support/Shapes.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
 target_link_libraries(OnnxccRun PUBLIC
   OnnxccOptions LLVMSupport ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})

@@ -7,6 +7,7 @@
 #include "Inputs.h"
 
 #include "Files.h"
+#include "onnxcc/Support/Shapes.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
@@ -98,19 +99,14 @@ onnxcc::run::readInputs(const onnxcc_library &library, StringRef folder,
   return tensors;
 }
 
-/// Accepts "1x3", "1,3" and "[1, 3]".
-static Expected<Shape> parseShape(StringRef text) {
+static Expected<Shape> parseStaticShape(StringRef text) {
+  std::optional<ParsedShape> parsed = parseShape(text);
+  if (!parsed || any_of(*parsed, [](ParsedExtent x) { return x.value < 0; }))
+    return makeError("--shape has {0}, expected sizes such as 1x3x224x224",
+                     quote(text));
   Shape shape;
-  for (StringRef rest = text.trim("[]() "); !rest.empty();) {
-    if (rest.consumeInteger(10, shape.emplace_back()) || shape.back() < 0)
-      return makeError("--shape has {0}, expected sizes such as 1x3x224x224",
-                       quote(text));
-    rest = rest.ltrim();
-    for (StringRef separator : {"x", "X", "\u00d7", ","})
-      if (rest.consume_front(separator))
-        break;
-    rest = rest.ltrim();
-  }
+  for (ParsedExtent extent : *parsed)
+    shape.push_back(extent.value);
   return shape;
 }
 
@@ -174,7 +170,7 @@ onnxcc::run::makeRandomInputs(const onnxcc_library &library,
   StringMap<Shape> given;
   for (const auto &[name, text] : *texts)
     if (!text.empty())
-      if (Error error = parseShape(text).moveInto(given[name]))
+      if (Error error = parseStaticShape(text).moveInto(given[name]))
         return error;
   auto sizes = findSizes(library, given, dims);
   if (!sizes)

@@ -12,6 +12,7 @@
 
 #include "Files.h"
 
+#include "onnxcc/Support/Shapes.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Endian.h"
@@ -71,7 +72,7 @@ static Expected<int32_t> parseType(StringRef header) {
   return type;
 }
 
-static Expected<Shape> parseShape(StringRef header) {
+static Expected<Shape> parseHeaderShape(StringRef header) {
   StringRef text = findValue(header, "shape");
   if (text.consume_front("(")) {
     Shape shape;
@@ -105,10 +106,9 @@ Expected<OwnedValue> onnxcc::run::parseNpy(StringRef bytes) {
   Expected<int32_t> type = parseType(*header);
   if (!type)
     return type.takeError();
-  Expected<Shape> shape = parseShape(*header);
+  Expected<Shape> shape = parseHeaderShape(*header);
   if (!shape)
     return shape.takeError();
-  constexpr size_t maxRank = 64;
   if (shape->size() > maxRank)
     return makeError("the rank is {0}, expected at most {1}", shape->size(),
                      maxRank);

@@ -29,7 +29,7 @@ An operator compiles at each of its versions, in one of three ways:
 | Way | Meaning |
 |---|---|
 | primitive | It has a lowering to linalg |
-| expansion | We rewrite it as other operators, or as a simpler form of itself |
+| expansion | We rewrite it as other operators |
 | function | The standard's function body stands in for it |
 
 "Tests" counts the node tests that use the operator: those that pass, of all.

@@ -7,10 +7,20 @@ onnxcc_tablegen(Dialect/ONNX/ONNX.td
   Ops.cpp.inc -gen-op-defs)
 
 include(Ops/Families.cmake)
-foreach(family ${ONNX_FAMILIES})
+foreach(family ${ONNX_OP_FAMILIES})
   onnxcc_tablegen(Dialect/ONNX/Ops/${family}.td
     .h.inc -gen-op-decls .cpp.inc -gen-op-defs)
   list(APPEND families Ops/${family}.cpp)
 endforeach()
 
-onnxcc_add_library(OnnxccONNXDialect ONNX.cpp ElementTypes.cpp ${families})
+onnxcc_add_library(OnnxccONNXDialect
+  Constraints.cpp
+  Effects.cpp
+  ElementTypes.cpp
+  Folders.cpp
+  ONNX.cpp
+  Verifiers.cpp
+  ${families}
+
+  LINK
+  OnnxccSupport)

@@ -6,7 +6,7 @@
 
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 
-#include "Ops/Families.h"
+#include "Registration.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -31,7 +31,8 @@ void ONNXDialect::initialize() {
 #define GET_OP_LIST
 #include "onnxcc/Dialect/ONNX/ONNXOps.cpp.inc"
       >();
-  registerAllFamilies(*this);
+#define ONNXCC_OP_FAMILY(Name) register##Name##Ops(*this);
+#include "onnxcc/Dialect/ONNX/Ops/Families.def"
 }
 
 /// Parses `(operands) {attributes} (regions) : type`, the form of typed ops.

@@ -15,15 +15,6 @@ using namespace mlir;
 
 namespace onnxcc {
 
-bool isWithinLimits(ArrayRef<int64_t> shape) {
-  // An empty tensor's other extents count too: strides are made from them.
-  uint64_t elements = 1;
-  for (int64_t extent : shape)
-    if (extent > 0)
-      elements = llvm::SaturatingMultiply<uint64_t>(elements, extent);
-  return shape.size() <= maxRank && elements <= maxElements;
-}
-
 LogicalResult checkShape(ArrayRef<int64_t> shape, EmitError emitError) {
   if (isWithinLimits(shape))
     return success();
@@ -39,7 +30,7 @@ LogicalResult checkShape(ArrayRef<int64_t> shape, EmitError emitError) {
       },
       "x");
   return emitError() << "shape " << text << " is too large: the limit is 2^"
-                     << llvm::Log2_64(maxElements) << " elements";
+                     << llvm::Log2_64(maxExtent) << " elements";
 }
 
 //===----------------------------------------------------------------------===//

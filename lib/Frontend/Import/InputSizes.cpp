@@ -14,13 +14,12 @@
 using namespace mlir;
 
 namespace onnxcc {
+
+static_assert(ParsedExtent().value == ShapedType::kDynamic);
+
 namespace {
-/// A number, a symbol, or neither for an anonymous dynamic size.
-struct Extent {
-  int64_t value = ShapedType::kDynamic;
-  StringRef symbol;
-};
-using Shape = SmallVector<Extent>;
+using Extent = ParsedExtent;
+using Shape = ParsedShape;
 using Names = SetVector<StringRef>;
 
 struct Input {
@@ -30,80 +29,6 @@ struct Input {
   std::optional<Shape> declared, shape;
 };
 } // namespace
-
-//===----------------------------------------------------------------------===//
-// Parsing
-//===----------------------------------------------------------------------===//
-
-static bool isSymbol(StringRef text) {
-  return !text.empty() &&
-         (llvm::isAlpha(text.front()) || text.front() == '_') &&
-         llvm::all_of(text,
-                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
-}
-
-static std::optional<Extent> parseExtent(StringRef text, const Names &symbols) {
-  text = text.trim();
-  if (text == "?" || text == "-1" || text == "None")
-    return Extent();
-  if (int64_t value = 0; !text.getAsInteger(10, value) && value >= 0)
-    return Extent{value, {}};
-  if (symbols.contains(text) || isSymbol(text))
-    return Extent{ShapedType::kDynamic, text};
-  return std::nullopt;
-}
-
-static bool consumeTimes(StringRef &text) {
-  return text.consume_front_insensitive("x") || text.consume_front("\u00d7");
-}
-
-/// The length of the first extent in `text`, where `x` separates extents. An
-/// `x` inside one of the model's symbols, or before a `_`, is a letter.
-static size_t getExtentLength(StringRef text, const Names &symbols) {
-  auto endsAt = [&](size_t length) {
-    StringRef rest = text.drop_front(length).ltrim();
-    return rest.empty() || (consumeTimes(rest) && !rest.starts_with('_'));
-  };
-  size_t length = 1;
-  for (StringRef symbol : symbols)
-    if (text.starts_with(symbol) && endsAt(symbol.size()))
-      length = std::max(length, symbol.size());
-  while (!endsAt(length))
-    ++length;
-  return length;
-}
-
-static std::optional<Shape> parseShape(StringRef text, const Names &symbols) {
-  text = text.trim();
-  if ((text.starts_with('[') && text.ends_with(']')) ||
-      (text.starts_with('(') && text.ends_with(')')))
-    text = text.drop_front().drop_back().trim();
-  else if (text.empty())
-    return std::nullopt;
-
-  SmallVector<StringRef> parts;
-  if (text.contains(',')) {
-    text.consume_back(","); // As in Python's `(3,)`.
-    text.split(parts, ',');
-  } else {
-    while (!text.empty()) {
-      parts.push_back(text.take_front(getExtentLength(text, symbols)));
-      text = text.drop_front(parts.back().size()).ltrim();
-      if (consumeTimes(text) && text.empty())
-        return std::nullopt;
-      text = text.ltrim();
-    }
-  }
-
-  Shape shape;
-  for (StringRef part : parts) {
-    std::optional<Extent> extent = parseExtent(part, symbols);
-    if (!extent)
-      return std::nullopt;
-    shape.push_back(*extent);
-  }
-  return shape;
-}
 
 static std::string listNames(ArrayRef<StringRef> names) {
   return names.empty() ? "none"
@@ -157,7 +82,7 @@ static LogicalResult applyShapes(ArrayRef<std::string> options,
       return emitError(file) << "--shape " << escapeText(option) << ": ";
     };
     auto [name, text] = option.rsplit('=');
-    std::optional<Shape> shape = parseShape(text, symbols);
+    std::optional<Shape> shape = parseShape(text, symbols.getArrayRef());
     if (!shape)
       return refuse() << "expected an input's name and its extents, such as "
                          "image=1x3x?x?";
@@ -184,7 +109,7 @@ static LogicalResult applyDims(ArrayRef<std::string> options,
       return emitError(file) << "--dim " << escapeText(option) << ": ";
     };
     auto [name, text] = option.rsplit('=');
-    std::optional<Extent> extent = parseExtent(text, symbols);
+    std::optional<Extent> extent = parseExtent(text, symbols.getArrayRef());
     if (!extent)
       return refuse() << "expected a symbolic size and its value, such as "
                          "batch=1";

@@ -5,6 +5,9 @@ file(STRINGS Families.def families REGEX "^ONNXCC_FAMILY")
 list(TRANSFORM families REPLACE
   "^ONNXCC_FAMILY\\((.*), (.*)\\)$" "\\1/\\2.cpp")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Families.def)
+foreach(family ${ONNX_REWRITTEN_FAMILIES})
+  list(APPEND families Standard/${family}.cpp)
+endforeach()
 
 onnxcc_add_library(OnnxccLegalize
   Expr.cpp

@@ -101,6 +101,10 @@ Values Legalizer::run(func::FuncOp source) {
 void Legalizer::removeDeadOps() {
   discarded.dropAllReferences();
   eraseUnused(target, [&](Operation *op) { return checking.contains(op); });
+  target.walk([&](Operation *op) {
+    if (op->use_empty() && op->hasTrait<onnx::TypedOperator>())
+      op->setAttr(onnx::checkedAttrName, builder.getUnitAttr());
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -166,6 +170,10 @@ void Legalizer::read(Operation *op, Frame &frame, Node &node) {
     node.type = schema->getType();
     node.version = schema->getVersion();
     graphNames = schema->getGraphNames();
+    node.isVerified = llvm::all_of(op->getOperands(), [&](Value x) {
+      return !isUnknown(x) &&
+             onnx::areCompatible(x.getType(), frame.values.lookup(x).getType());
+    });
   } else if (isa<onnx::AppendOp, onnx::DequantizeBlocksOp, onnx::NarrowOp>(
                  op)) {
     node.type = op->getName().stripDialect();

@@ -33,15 +33,19 @@ static onnx::NodeOp findNode(Operation *root) {
 //===----------------------------------------------------------------------===//
 
 static LogicalResult checkInputs(func::FuncOp main) {
-  bool areRanked = true;
+  bool areValid = true;
   for (BlockArgument input : main.getArguments()) {
-    if (!isa<UnrankedTensorType>(input.getType()))
+    if (isa<UnrankedTensorType>(input.getType()))
+      emitError(input.getLoc())
+          << "the model does not declare its rank; give it with --shape";
+    else if (!onnx::isValueType(input.getType()))
+      emitError(input.getLoc())
+          << "an input of type " << input.getType() << " is not supported";
+    else
       continue;
-    emitError(input.getLoc())
-        << "the model does not declare its rank; give it with --shape";
-    areRanked = false;
+    areValid = false;
   }
-  return success(areRanked);
+  return success(areValid);
 }
 
 /// The declared types of the outputs give way to the inferred ones.
@@ -121,6 +125,19 @@ LogicalResult rewriteModule(ModuleOp module, const Expansions &overrides) {
   return sweep(module, overrides, /*isRewriting=*/true);
 }
 
+/// The expansion of a primitive's newest form only tidies it.
+static Route getFinalRoute(const Schema &schema) {
+  std::string name = getFullName(schema.getDomain(), schema.getType());
+  Route route =
+      getRoute(schema.getDomain(), schema.getType(), schema.getVersion());
+  if (route == Route::Expansion &&
+      Inference::hasRule(("onnx." + schema.getType()).str()) &&
+      Operators::get().getExpansion(name, schema.getVersion()) ==
+          Operators::get().getExpansion(name, Node::newest))
+    return Route::Primitive;
+  return route;
+}
+
 namespace {
 struct LegalizePass : impl::LegalizeBase<LegalizePass> {
   using LegalizeBase::LegalizeBase;
@@ -158,8 +175,7 @@ struct PrintOperatorsPass : impl::PrintOperatorsBase<PrintOperatorsPass> {
     std::map<std::pair<std::string, int64_t>, Route> all;
     for (const Schema &schema : Schema::getAll())
       all[{getFullName(schema.getDomain(), schema.getType()),
-           schema.getVersion()}] =
-          getRoute(schema.getDomain(), schema.getType(), schema.getVersion());
+           schema.getVersion()}] = getFinalRoute(schema);
     for (const auto &[key, route] : all) {
       const auto &[name, version] = key;
       bool isUpgraded = !Operators::get().getUpgrades(name, version).empty();

@@ -13,7 +13,7 @@
 
 #include "Legalizer.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+#include "onnxcc/Dialect/ONNX/Ops/Elementwise.h"
 
 #include "llvm/ADT/StringSet.h"
 

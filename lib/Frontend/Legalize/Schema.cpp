@@ -152,7 +152,8 @@ void Schema::checkInputTypes(Node &node) const {
     for (const std::string *choice : parameter.GetTypes())
       allowed.push_back(*choice);
     // Our expansions use operators on more types than the standard lists.
-    if (!node.isOurs() && !llvm::is_contained(allowed, type)) {
+    if (!node.isOurs() && !node.isVerified &&
+        !llvm::is_contained(allowed, type)) {
       llvm::sort(allowed);
       node.error() << name << " has type " << type << ", expected "
                    << (allowed.size() > 1 ? "one of " : "")

@@ -1,25 +1,11 @@
+list(TRANSFORM ONNX_LOWERED_FAMILIES APPEND .cpp OUTPUT_VARIABLE families)
 onnxcc_add_library(OnnxccShapes
   Facts.cpp
   Inference.cpp
   Rules.cpp
   Types.cpp
-
-  Contraction.cpp
-  ControlFlow.cpp
-  Elementwise.cpp
-  Gather.cpp
-  Generator.cpp
-  Lookup.cpp
-  Movement.cpp
-  Normalization.cpp
-  Reduction.cpp
-  Reshape.cpp
-  Resize.cpp
-  Search.cpp
-  Sequence.cpp
-  Text.cpp
-  Tree.cpp
-  Window.cpp
+  Verifier.cpp
+  ${families}
 
   LINK
   OnnxccONNXDialect

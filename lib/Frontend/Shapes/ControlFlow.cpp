@@ -264,7 +264,7 @@ static LogicalResult inferLoop(LoopOp op, Inference &s) {
     op->setAttr(varyingName, builder.getArrayAttr(varying));
 
   plan.count = getCount(plan, *goesOn).value_or(s.createExtent());
-  s.plan = plan;
+  s.setPlan(plan);
   for (size_t index = numCarried; index < op.getNumResults(); ++index) {
     const Yielded &item = (*results)[index + 1];
     if (!item.facts)

@@ -12,10 +12,7 @@
 #include "Rules.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
-#include "onnxcc/Dialect/ONNX/Ops/Logical.h"
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+#include "onnxcc/Dialect/ONNX/Ops/Elementwise.h"
 
 #include <cmath>
 #include <numeric>
@@ -263,18 +260,6 @@ static LogicalResult inferBitCast(BitCastOp op, Inference &s) {
   return s.setResult(x.shape, *to);
 }
 
-static LogicalResult inferDropout(DropoutOp op, Inference &s) {
-  Facts x = s.get(op.getData());
-  Condition training = Condition::of(false);
-  if (isPresent(op.getTrainingMode()))
-    training = s.getInteger(op.getTrainingMode(), "training_mode") != 0;
-  if (isPresent(op.getRatio()))
-    s.requireOneElement(op.getRatio(), "ratio");
-  s.plan = training;
-  (void)s.setResult(x.shape, IntegerType::get(op.getContext(), 1), 1);
-  return s.setResult(x.shape, x.elementType);
-}
-
 void onnxcc::populateElementwiseRules(ShapeRules &rules) {
   rules.add<AbsOp, AcosOp, AcoshOp, AddOp, AndOp, AsinOp, AsinhOp, AtanOp,
             AtanhOp, BitwiseAndOp, BitwiseNotOp, BitwiseOrOp, BitwiseXorOp,
@@ -290,7 +275,6 @@ void onnxcc::populateElementwiseRules(ShapeRules &rules) {
   rules.add<BitShiftOp, inferBitShift>();
   rules.add<CastOp, inferCast>();
   rules.add<ClipOp, inferClip>();
-  rules.add<DropoutOp, inferDropout>();
   rules.add<GeluOp, inferGelu>();
   rules.add<NarrowOp, inferNarrow>();
   rules.add<PReluOp, inferPRelu>();

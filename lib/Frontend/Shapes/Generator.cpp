@@ -7,7 +7,6 @@
 #include "Rules.h"
 
 #include "onnxcc/Dialect/ONNX/Ops/Generator.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
 #include <cmath>
 
@@ -27,7 +26,7 @@ static LogicalResult inferShape(ShapeOp op, Inference &s) {
   int64_t start = resolve(op.getStart());
   int64_t end = std::max(start, resolve(op.getEnd().value_or(x.rank())));
   Dims sizes(ArrayRef(x.shape).slice(start, end - start));
-  s.plan = sizes;
+  s.setPlan(SizesPlan{sizes});
   LogicalResult result = s.setResult({end - start}, getI64(op));
   s.setContents(sizes);
   return result;
@@ -35,7 +34,7 @@ static LogicalResult inferShape(ShapeOp op, Inference &s) {
 
 static LogicalResult inferSize(SizeOp op, Inference &s) {
   Dims size = {product(s.get(op.getData()).shape)};
-  s.plan = size;
+  s.setPlan(SizesPlan{size});
   LogicalResult result = s.setResult({}, getI64(op));
   s.setContents(size);
   return result;
@@ -96,22 +95,7 @@ static LogicalResult inferRange(RangeOp op, Inference &s) {
   return result;
 }
 
-static LogicalResult inferRandomUniformLike(RandomUniformLikeOp op,
-                                            Inference &s) {
-  Facts x = s.get(op.getInput());
-  FailureOr<Type> type = x.elementType;
-  if (op.getDtype())
-    type = s.getElementType(*op.getDtype(), "dtype");
-  if (failed(type))
-    return failure();
-  if (!isa<FloatType>(*type))
-    return s.error() << "the result's type is " << describeType(*type)
-                     << ", expected a kind of float";
-  return s.setResult(x.shape, *type);
-}
-
 void onnxcc::populateGeneratorRules(ShapeRules &rules) {
-  rules.add<RandomUniformLikeOp, inferRandomUniformLike>();
   rules.add<ConstantOfShapeOp, inferConstantOfShape>();
   rules.add<RangeOp, inferRange>();
   rules.add<ShapeOp, inferShape>();

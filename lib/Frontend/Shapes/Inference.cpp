@@ -7,6 +7,7 @@
 #include "onnxcc/Frontend/Shapes/Inference.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
+#include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -16,7 +17,11 @@ using namespace onnxcc;
 
 /// Bounds the operands that are lists of sizes, and with them all ranks.
 static constexpr int64_t maxListLength = 1 << 16;
-static constexpr size_t maxRank = 64;
+
+Inference::Inference(ShapeAnalysis &analysis, Operation *op)
+    : analysis(analysis), op(op) {}
+
+Inference::~Inference() = default;
 
 //===----------------------------------------------------------------------===//
 // Operands
@@ -30,8 +35,8 @@ Dims Inference::getIntegers(Value tensor, StringRef name) {
     return *facts.contents;
   Dim length = product(facts.shape);
   if (!length.isConstant()) {
-    error() << "the length of " << name << " is known only at run time, "
-            << "expected a static one; --shape or --dim may settle it";
+    undecided() << "the length of " << name << " is known only at run time, "
+                << "expected a static one; --shape or --dim may settle it";
     return {};
   }
   if (length.getConstant() > maxListLength) {
@@ -137,11 +142,18 @@ Dims onnxcc::scatter(ArrayRef<Dim> axes, ArrayRef<Dim> values, Dims defaults) {
 //===----------------------------------------------------------------------===//
 
 InFlightDiagnostic Inference::error() {
-  InFlightDiagnostic diagnostic = emitError(op->getLoc());
+  InFlightDiagnostic diagnostic =
+      isVerifying ? op->emitOpError() : emitError(op->getLoc());
   // What follows the first error is only its consequence.
   if (std::exchange(failed, true))
     diagnostic.abandon();
   return diagnostic;
+}
+
+InFlightDiagnostic Inference::undecided() {
+  if (isVerifying && !std::exchange(failed, true))
+    isUndecided = true;
+  return error();
 }
 
 void Inference::require(Condition condition, const Twine &message,
@@ -261,9 +273,18 @@ void Inference::requireBroadcast(ArrayRef<Dim> shape, ArrayRef<Dim> target,
 // Results
 //===----------------------------------------------------------------------===//
 
+LogicalResult Inference::setType(OpResult result, Type type) {
+  if (!isVerifying)
+    result.setType(type);
+  else if (!onnx::areCompatible(result.getType(), type))
+    return error() << "result #" << result.getResultNumber() << " has type "
+                   << result.getType() << ", expected " << type;
+  return success(!failed);
+}
+
 LogicalResult Inference::setResult(ArrayRef<Dim> shape, Type elementType,
                                    unsigned result) {
-  Value value = op->getResult(result);
+  OpResult value = op->getResult(result);
   if (!isPresent(value))
     return success(!failed);
   if (shape.size() > maxRank)
@@ -273,31 +294,30 @@ LogicalResult Inference::setResult(ArrayRef<Dim> shape, Type elementType,
   for (Dim dim : shape)
     facts.shape.push_back(analysis.dims.simplify(dim));
   requireValid(facts.shape);
-  if (failed)
+  if (failed ||
+      mlir::failed(setType(value, getTensorType(facts.shape, elementType))))
     return failure();
-  value.setType(getTensorType(facts.shape, elementType));
   analysis.set(value, std::move(facts));
   return success();
 }
 
 LogicalResult Inference::setResultType(Type type, unsigned result) {
-  Value value = op->getResult(result);
+  OpResult value = op->getResult(result);
   if (auto unranked = dyn_cast<UnrankedTensorType>(type)) {
     std::optional<int64_t> rank = getDeclaredRank(result);
     if (!rank)
-      return error() << "the result's rank is known only at run time, expected "
-                        "the model to declare it";
+      return undecided()
+             << "the result's rank is known only at run time, expected "
+                "the model to declare it";
     type = unranked.clone(SmallVector<int64_t>(*rank, ShapedType::kDynamic));
   }
-  if (isPresent(value))
-    value.setType(type);
-  return success(!failed);
+  return isPresent(value) ? setType(value, type) : success(!failed);
 }
 
 void Inference::setContents(function_ref<Dim(ArrayRef<int64_t>)> element,
                             unsigned result) {
   Value value = op->getResult(result);
-  if (failed || !isPresent(value))
+  if (failed || isVerifying || !isPresent(value))
     return;
   auto type = cast<RankedTensorType>(value.getType());
   if (!type.hasStaticShape() || type.getNumElements() > Facts::maxContents)
@@ -312,7 +332,7 @@ void Inference::setContents(function_ref<Dim(ArrayRef<int64_t>)> element,
 void Inference::setContents(const std::optional<Dims> &elements,
                             unsigned result) {
   Value value = op->getResult(result);
-  if (failed || !isPresent(value) || !elements ||
+  if (failed || isVerifying || !isPresent(value) || !elements ||
       elements->size() > Facts::maxContents)
     return;
   Facts facts = get(value);

@@ -6,8 +6,7 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+#include "onnxcc/Dialect/ONNX/Ops/Movement.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -28,7 +27,7 @@ static LogicalResult inferTranspose(TransposeOp op, Inference &s) {
   Shape shape;
   for (Dim axis : perm)
     shape.push_back(x.shape[axis.getConstant()]);
-  s.plan = perm;
+  s.setPlan(TransposePlan{perm});
   LogicalResult result = s.setResult(shape, x.elementType);
   if (x.contents)
     s.setContents([&](ArrayRef<int64_t> index) {
@@ -75,7 +74,7 @@ static LogicalResult inferConcat(ConcatOp op, Inference &s) {
                 {input.shape[i], shape[i]});
     }
   }
-  s.plan = *axis;
+  s.setPlan(AxisPlan{*axis});
   if (failed(s.setResult(shape, type)))
     return failure();
 
@@ -159,7 +158,7 @@ static LogicalResult inferSlice(SliceOp op, Inference &s) {
                           start - max(min(resolve(end), size), -1));
     shape.push_back(ceilDiv(max(distance, 0), select(isForward, step, -step)));
   }
-  s.plan = plan;
+  s.setPlan(plan);
   return setSliced(s, x, plan, shape, 0);
 }
 
@@ -197,7 +196,7 @@ static LogicalResult inferSplit(SplitOp op, Inference &s) {
   s.require(starts.back() == total, "split adds up to {0}, expected {1}",
             {starts.back(), total});
 
-  SmallVector<SlicePlan> plans(count, {Dims(x.rank(), 0), Dims(x.rank(), 1)});
+  SplitPlan plans(count, {Dims(x.rank(), 0), Dims(x.rank(), 1)});
   for (auto [i, plan] : llvm::enumerate(plans)) {
     Shape shape = x.shape;
     shape[*axis] = sizes[i];
@@ -205,7 +204,7 @@ static LogicalResult inferSplit(SplitOp op, Inference &s) {
     if (failed(setSliced(s, x, plan, shape, i)))
       return failure();
   }
-  s.plan = plans;
+  s.setPlan(plans);
   return success();
 }
 
@@ -253,7 +252,7 @@ static LogicalResult inferPad(PadOp op, Inference &s) {
                 "axis " + Twine(axis) + " has no element to repeat");
     shape.push_back(extent);
   }
-  s.plan = plan;
+  s.setPlan(plan);
   return s.setResult(shape, x.elementType);
 }
 
@@ -277,8 +276,8 @@ static LogicalResult inferAppend(AppendOp op, Inference &s) {
   Dim length = s.getInteger(op.getLength(), "the length");
   s.require(length >= past.shape[2], "the cache would shrink to {0} rows",
             {length});
-  s.plan =
-      op.getUsed() ? s.getInteger(op.getUsed(), "the rows in use") : Dim(-1);
+  s.setPlan(AppendPlan{
+      op.getUsed() ? s.getInteger(op.getUsed(), "the rows in use") : Dim(-1)});
   update.shape[2] = length;
   return s.setResult(update.shape, update.elementType);
 }

@@ -6,8 +6,7 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
+#include "onnxcc/Dialect/ONNX/Ops/Normalization.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -19,7 +18,7 @@ static LogicalResult inferSoftmax(Operation *op, Inference &s) {
   FailureOr<int64_t> axis = s.getAxis(attr ? attr.getInt() : -1, x.rank());
   if (failed(axis))
     return failure();
-  s.plan = *axis;
+  s.setPlan(AxisPlan{*axis});
   return s.setResult(x.shape, x.elementType);
 }
 
@@ -30,7 +29,7 @@ static LogicalResult inferLayerNormalization(LayerNormalizationOp op,
   FailureOr<Type> stash = s.getElementType(op.getStashType(), "stash_type");
   if (s.hasFailed())
     return failure();
-  s.plan = *axis;
+  s.setPlan(AxisPlan{*axis});
   s.requireBroadcast(s.get(op.getScale()).shape, x.shape, "Scale");
   if (isPresent(op.getB()))
     s.requireBroadcast(s.get(op.getB()).shape, x.shape, "B");

@@ -6,7 +6,6 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
 #include "onnxcc/Dialect/ONNX/Ops/Reduction.h"
 
 #include <numeric>
@@ -26,7 +25,7 @@ static LogicalResult setReduced(Operation *op, Inference &s, ArrayRef<Dim> axes,
     return failure();
   Facts x = s.get(op->getOperand(0));
   ReducePlan mask = getAxisMask(axes, x.rank());
-  s.plan = mask;
+  s.setPlan(mask);
   if (!getInt(op, "keepdims", 1))
     return s.setResult(dropAxes(x.shape, mask, axes.size()), type);
   for (auto [dim, isReduced] : llvm::zip(x.shape, mask))
@@ -73,7 +72,7 @@ static LogicalResult inferCumulative(Operation *op, Inference &s) {
     return failure();
   Dims axes =
       s.getAxes(Dims{s.getInteger(op->getOperand(1), "axis")}, x.rank());
-  s.plan = getAxisMask(axes, x.rank());
+  s.setPlan(getAxisMask(axes, x.rank()));
   return s.setResult(x.shape, x.elementType);
 }
 

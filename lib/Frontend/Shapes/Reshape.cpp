@@ -6,8 +6,7 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+#include "onnxcc/Dialect/ONNX/Ops/Reshape.h"
 
 using namespace mlir;
 using namespace onnxcc;

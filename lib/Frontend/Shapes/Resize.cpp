@@ -6,7 +6,7 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+#include "onnxcc/Dialect/ONNX/Ops/Resize.h"
 
 #include <cmath>
 
@@ -134,7 +134,7 @@ static LogicalResult inferResize(ResizeOp op, Inference &s) {
       entry.isUnscaled = scales && decodeFloat((*scales)[i]) == 1;
     }
   }
-  s.plan = plan;
+  s.setPlan(plan);
   return s.setResult(shape, x.elementType);
 }
 

@@ -12,22 +12,8 @@ using namespace onnxcc;
 static const ShapeRules &getRules() {
   static const ShapeRules table = [] {
     ShapeRules rules;
-    populateContractionRules(rules);
-    populateControlFlowRules(rules);
-    populateElementwiseRules(rules);
-    populateGatherRules(rules);
-    populateGeneratorRules(rules);
-    populateLookupRules(rules);
-    populateMovementRules(rules);
-    populateNormalizationRules(rules);
-    populateReductionRules(rules);
-    populateReshapeRules(rules);
-    populateResizeRules(rules);
-    populateSearchRules(rules);
-    populateSequenceRules(rules);
-    populateTextRules(rules);
-    populateTreeRules(rules);
-    populateWindowRules(rules);
+#define ONNXCC_LOWERED_FAMILY(Name) populate##Name##Rules(rules);
+#include "onnxcc/Dialect/ONNX/Ops/Families.def"
     return rules;
   }();
   return table;
@@ -40,4 +26,9 @@ LogicalResult Inference::run() {
   if (!rule)
     return error() << "the operator is not supported";
   return success(succeeded(rule(op, *this)) && !failed);
+}
+
+LogicalResult Inference::verify() {
+  isVerifying = true;
+  return success(succeeded(run()) || isUndecided);
 }

@@ -8,7 +8,6 @@
 #define ONNXCC_LIB_FRONTEND_SHAPES_RULES_H
 
 #include "onnxcc/Frontend/Shapes/Inference.h"
-#include "onnxcc/Frontend/Shapes/Plans.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -36,31 +35,37 @@ private:
   llvm::StringMap<Rule> rules;
 };
 
+/// A list attribute with `length` entries, which are `low` if it is absent.
+llvm::FailureOr<llvm::SmallVector<int64_t>>
+getWindowList(mlir::Operation *op, Inference &s, llvm::StringRef name,
+              size_t length, int64_t low);
 /// The window that `op`'s attributes move over the spatial extents `input`.
 llvm::FailureOr<Window> getWindow(mlir::Operation *op, Inference &s,
                                   llvm::ArrayRef<Dim> input,
                                   llvm::ArrayRef<Dim> kernel);
+Shape getWindowedShape(Dim batch, Dim channels, const Window &window);
+/// The rule of Conv and ConvInteger.
+llvm::LogicalResult inferConvolution(mlir::Operation *op, Inference &s,
+                                     int64_t group);
 
 /// `shape` without the `count` axes that `mask` selects.
 Shape dropAxes(llvm::ArrayRef<Dim> shape, llvm::ArrayRef<Condition> mask,
                size_t count);
 
-void populateContractionRules(ShapeRules &rules);
-void populateControlFlowRules(ShapeRules &rules);
-void populateElementwiseRules(ShapeRules &rules);
-void populateGatherRules(ShapeRules &rules);
-void populateGeneratorRules(ShapeRules &rules);
-void populateLookupRules(ShapeRules &rules);
-void populateMovementRules(ShapeRules &rules);
-void populateNormalizationRules(ShapeRules &rules);
-void populateReductionRules(ShapeRules &rules);
-void populateReshapeRules(ShapeRules &rules);
-void populateResizeRules(ShapeRules &rules);
-void populateSearchRules(ShapeRules &rules);
-void populateSequenceRules(ShapeRules &rules);
-void populateTextRules(ShapeRules &rules);
-void populateTreeRules(ShapeRules &rules);
-void populateWindowRules(ShapeRules &rules);
+/// The shape of the matrix product of `a` and `b`.
+llvm::FailureOr<Shape> getProductShape(Inference &s, const Facts &a,
+                                       const Facts &b);
+
+/// The one among the attributes `names` that has elements.
+mlir::ElementsAttr getOnlyList(mlir::Operation *op, Inference &s,
+                               llvm::ArrayRef<llvm::StringRef> names);
+/// Requires `keys`, unless they are null, to have the type `given`.
+llvm::LogicalResult checkKeys(Inference &s, mlir::Type given,
+                              mlir::ElementsAttr keys);
+
+#define ONNXCC_LOWERED_FAMILY(Name)                                            \
+  void populate##Name##Rules(ShapeRules &rules);
+#include "onnxcc/Dialect/ONNX/Ops/Families.def"
 
 } // namespace onnxcc
 

@@ -6,9 +6,7 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
-#include "onnxcc/Dialect/ONNX/Ops/Vision.h"
+#include "onnxcc/Dialect/ONNX/Ops/Search.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -22,7 +20,7 @@ static LogicalResult inferTopK(TopKOp op, Inference &s) {
   Dim k = s.getInteger(op.getK(), "K"), size = x.shape[*axis];
   s.require(k >= 0 && k <= size, "K is {0}, expected 0 to {1}", {k, size});
   x.shape[*axis] = k;
-  s.plan = *axis;
+  s.setPlan(AxisPlan{*axis});
   (void)s.setResult(x.shape, Builder(op).getI64Type(), 1);
   return s.setResult(x.shape, x.elementType);
 }
@@ -40,7 +38,7 @@ static LogicalResult inferUnique(UniqueOp op, Inference &s) {
   FailureOr<int64_t> axis = s.getAxis(op.getAxis().value_or(0), x.rank());
   if (failed(axis))
     return failure();
-  s.plan = *axis;
+  s.setPlan(AxisPlan{*axis});
   Type i64 = Builder(op).getI64Type();
   Dim count = s.createExtent();
   (void)s.setResult({count}, i64, 1);

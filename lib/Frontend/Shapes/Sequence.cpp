@@ -109,7 +109,54 @@ static LogicalResult inferGetElement(OptionalGetElementOp op, Inference &s) {
                                   : op.getInput().getType());
 }
 
+static LogicalResult inferZipMap(ZipMapOp op, Inference &s) {
+  Facts x = s.get(op.getX());
+  ElementsAttr keys =
+      getOnlyList(op, s, {"classlabels_int64s", "classlabels_strings"});
+  if (!keys || failed(s.checkRank(x, "X", 1, 2)))
+    return failure();
+  s.require(x.shape.back() == keys.size(),
+            "X has {0} columns, expected {1}, one for each label",
+            {x.shape.back(), keys.size()});
+  s.setPlan(KeysPlan{keys});
+  Type map = MapType::get(op.getContext(), keys.getElementType(),
+                          RankedTensorType::get({}, x.elementType));
+  return s.setResultType(SequenceType::get(op.getContext(), map));
+}
+
+static LogicalResult inferDictVectorizer(DictVectorizerOp op, Inference &s) {
+  auto map = cast<MapType>(op.getX().getType());
+  ElementsAttr keys =
+      getOnlyList(op, s, {"int64_vocabulary", "string_vocabulary"});
+  if (failed(checkKeys(s, map.getKeyType(), keys)))
+    return failure();
+  s.setPlan(KeysPlan{keys});
+  return s.setResult({1, keys.size()},
+                     getElementTypeOrSelf(map.getValueType()));
+}
+
+static LogicalResult inferCastMap(CastMapOp op, Inference &s) {
+  if (failed(s.checkChoice(op.getCastTo(), "cast_to",
+                           {"TO_FLOAT", "TO_STRING", "TO_INT64"})) ||
+      failed(s.checkChoice(op.getMapForm(), "map_form", {"DENSE", "SPARSE"})))
+    return failure();
+  if (Type key = cast<MapType>(op.getX().getType()).getKeyType();
+      !key.isInteger(64))
+    return s.error() << "the keys have type " << describeType(key)
+                     << ", expected int64";
+  Builder b(op);
+  Type type = b.getType<StringType>();
+  if (op.getCastTo() != "TO_STRING")
+    type = op.getCastTo() == "TO_FLOAT" ? Type(b.getF32Type()) : b.getI64Type();
+  return s.setResult(
+      {1, op.getMapForm() == "SPARSE" ? op.getMaxMap() : s.createExtent()},
+      type);
+}
+
 void onnxcc::populateSequenceRules(ShapeRules &rules) {
+  rules.add<CastMapOp, inferCastMap>();
+  rules.add<DictVectorizerOp, inferDictVectorizer>();
+  rules.add<ZipMapOp, inferZipMap>();
   rules.add<ConcatFromSequenceOp, inferConcat>();
   rules.add<OptionalOp, inferOptional>();
   rules.add<OptionalGetElementOp, inferGetElement>();

@@ -6,7 +6,6 @@
 
 #include "Rules.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
 #include "onnxcc/Dialect/ONNX/Ops/Text.h"
 #include "onnxcc/Frontend/Regex/Regex.h"
 #include "onnxcc/Support/Text.h"
@@ -29,7 +28,7 @@ static LogicalResult inferMatch(RegexFullMatchOp op, Inference &s) {
   if (!program)
     return s.error() << "pattern is " << quote(pattern) << ": "
                      << toString(program.takeError());
-  s.plan = *program;
+  s.setPlan(*program);
   return s.setResult(s.get(op.getX()).shape, Builder(op).getI1Type());
 }
 

@@ -1,39 +1,19 @@
 onnxcc_tablegen(Frontend/ToLinalg/Passes.td
   .h.inc "-gen-pass-decls -name ToLinalg")
+list(TRANSFORM ONNX_LOWERED_FAMILIES APPEND .cpp OUTPUT_VARIABLE families)
 onnxcc_add_library(OnnxccToLinalg
-  Contraction.cpp
-  ControlFlow.cpp
   Conversions.cpp
-  Convolution.cpp
-  Cumulative.cpp
-  Determinant.cpp
-  Elementwise.cpp
   Families.cpp
-  Gather.cpp
-  Generator.cpp
   Generics.cpp
   Halves.cpp
-  Lookup.cpp
   Loops.cpp
   LowerToLinalg.cpp
   Lowering.cpp
-  Movement.cpp
-  Normalization.cpp
-  Pooling.cpp
-  Quantized.cpp
-  Random.cpp
-  Reduction.cpp
-  Resize.cpp
   Scalar.cpp
-  Scatter.cpp
-  Search.cpp
-  Sequence.cpp
   Sizes.cpp
   Sort.cpp
-  Suppression.cpp
-  Text.cpp
-  Tree.cpp
   Views.cpp
+  ${families}
 
   LINK
   OnnxccKernelDialect

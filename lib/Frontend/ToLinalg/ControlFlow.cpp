@@ -6,7 +6,6 @@
 
 #include "onnxcc/Dialect/ONNX/Ops/ControlFlow.h"
 #include "Families.h"
-#include "onnxcc/Frontend/Shapes/Plans.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -168,7 +167,7 @@ void Stack::finish(ValueRange &values) const {
 /// The state of the `scf.while` is the number of the iteration, the condition,
 /// the carried values, and then that of each stack.
 static void lowerLoop(LoopOp op, Lowering &l) {
-  auto plan = l.getPlan<LoopPlan>();
+  const auto &plan = l.getPlan<LoopPlan>();
   Block &body = op.getBody().front();
   auto carried = body.getArguments().drop_front(2);
   auto scalar = [&](Value value) {

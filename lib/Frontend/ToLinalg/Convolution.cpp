@@ -8,7 +8,7 @@
 #include "Families.h"
 #include "Window.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
+#include "onnxcc/Dialect/ONNX/Ops/Convolution.h"
 
 using namespace mlir;
 using namespace onnxcc;

@@ -8,11 +8,7 @@
 #include "Families.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/Logical.h"
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
-#include "onnxcc/Frontend/Shapes/Plans.h"
+#include "onnxcc/Dialect/ONNX/Ops/Elementwise.h"
 
 using namespace mlir;
 using namespace onnxcc;

@@ -45,28 +45,9 @@ Tensor findPositions(Lowering &l, const Tensor &x, mlir::ElementsAttr keys);
 /// The lowerings of all families.
 const Lowerings &getLowerings();
 
-void populateContractionLowerings(Lowerings &table);
-void populateControlFlowLowerings(Lowerings &table);
-void populateConvolutionLowerings(Lowerings &table);
-void populateCumulativeLowerings(Lowerings &table);
-void populateDeterminantLowerings(Lowerings &table);
-void populateElementwiseLowerings(Lowerings &table);
-void populateGatherLowerings(Lowerings &table);
-void populateGeneratorLowerings(Lowerings &table);
-void populateLookupLowerings(Lowerings &table);
-void populateMovementLowerings(Lowerings &table);
-void populateNormalizationLowerings(Lowerings &table);
-void populatePoolingLowerings(Lowerings &table);
-void populateQuantizedLowerings(Lowerings &table);
-void populateRandomLowerings(Lowerings &table);
-void populateReductionLowerings(Lowerings &table);
-void populateResizeLowerings(Lowerings &table);
-void populateScatterLowerings(Lowerings &table);
-void populateSearchLowerings(Lowerings &table);
-void populateSequenceLowerings(Lowerings &table);
-void populateSuppressionLowerings(Lowerings &table);
-void populateTextLowerings(Lowerings &table);
-void populateTreeLowerings(Lowerings &table);
+#define ONNXCC_LOWERED_FAMILY(Name)                                            \
+  void populate##Name##Lowerings(Lowerings &table);
+#include "onnxcc/Dialect/ONNX/Ops/Families.def"
 
 } // namespace onnxcc::to_linalg
 

@@ -7,7 +7,6 @@
 #include "Families.h"
 
 #include "onnxcc/Dialect/ONNX/Ops/Generator.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -48,7 +47,7 @@ static void lowerRange(RangeOp op, Lowering &l) {
 /// For sizes whose formulas are too large to be tracked as contents.
 static void lowerSizes(Operation *, Lowering &l) {
   SmallVector<Tensor> parts;
-  for (Dim size : l.getPlan<Dims>())
+  for (Dim size : l.getPlan<SizesPlan>().sizes)
     parts.push_back(l.fill({1}, l.index(size).to(l.getResultType())));
   l.setResult(l.concat(parts, 0));
 }

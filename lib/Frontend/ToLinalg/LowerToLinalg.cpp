@@ -30,15 +30,37 @@ using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::to_linalg;
 
+static bool isLowerable(Type type) {
+  return onnx::isValueType(type) && onnx::isInferred(type);
+}
+
 /// The type of an input or an output after lowering.
 static FailureOr<RankedTensorType> lowerBoundaryType(Value value) {
+  if (!isLowerable(value.getType()))
+    return emitError(value.getLoc()) << "an input or output of type "
+                                     << value.getType() << " is not supported";
   if (auto type = dyn_cast<RankedTensorType>(value.getType()))
     return type.clone(getStorageType(type.getElementType()));
-  if (isa<onnx::SequenceType, onnx::OptionalType, onnx::MapType>(
-          value.getType()))
-    return RankedTensorType::get({}, IntegerType::get(value.getContext(), 64));
-  return emitError(value.getLoc()) << "an input or output of type "
-                                   << value.getType() << " is not supported";
+  return RankedTensorType::get({}, IntegerType::get(value.getContext(), 64));
+}
+
+/// The rules and the lowerings rely on what the verifiers have seen, which is
+/// nothing for a value without a type.
+static LogicalResult checkLegalized(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock() ||
+      !isa<func::ReturnOp>(function.front().back()))
+    return function.emitOpError() << "needs a body of one block that returns";
+  WalkResult result = function.front().walk([](Operation *op) -> WalkResult {
+    SmallVector<Type> types(op->getResultTypes());
+    for (Region &region : op->getRegions())
+      llvm::append_range(types, region.getArgumentTypes());
+    for (Type type : types)
+      if (!isa<NoneType>(type) && !isLowerable(type))
+        return op->emitOpError() << "has a value of type " << type
+                                 << ", expected the output of --legalize";
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
 }
 
 static void eraseDeadOps(Block &block) {
@@ -52,6 +74,8 @@ static void eraseDeadOps(Block &block) {
 static LogicalResult lowerFunction(func::FuncOp function, bool bf16) {
   Block &source = function.front();
   auto block = std::make_unique<Block>();
+  if (failed(checkLegalized(function)))
+    return failure();
   ShapeAnalysis analysis(function);
   Lowering l(analysis, function);
   l.roundsProducts = bf16;

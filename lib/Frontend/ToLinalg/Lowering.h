@@ -91,8 +91,9 @@ public:
   /// The number that stands for a string.
   int64_t getNumber(llvm::StringRef text);
   llvm::ArrayRef<llvm::StringRef> getStrings() const { return strings; }
-  template <typename Plan> Plan getPlan() const {
-    return std::any_cast<Plan>(inference->plan);
+  /// What the op's shape rule has worked out.
+  template <typename T> const T &getPlan() const {
+    return std::get<T>(inference->getPlan());
   }
 
   bool hasResult(unsigned result) { return isPresent(op->getResult(result)); }

@@ -7,10 +7,7 @@
 #include "Families.h"
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
-#include "onnxcc/Frontend/Shapes/Plans.h"
+#include "onnxcc/Dialect/ONNX/Ops/Movement.h"
 #include "onnxcc/Support/Constants.h"
 
 using namespace mlir;
@@ -18,13 +15,9 @@ using namespace onnxcc;
 using namespace onnxcc::onnx;
 using namespace onnxcc::to_linalg;
 
-static void lowerReshape(Operation *op, Lowering &l) {
-  l.setResult(l.get(op->getOperand(0)));
-}
-
 static void lowerTranspose(TransposeOp op, Lowering &l) {
-  auto permutation =
-      llvm::map_to_vector(l.getPlan<Dims>(), std::mem_fn(&Dim::getConstant));
+  auto permutation = llvm::map_to_vector(l.getPlan<TransposePlan>().permutation,
+                                         std::mem_fn(&Dim::getConstant));
   Tensor x = l.get(op.getData());
   // Axes of extent 1 move for free.
   bool keepsOrder = llvm::is_sorted(llvm::filter_to_vector(
@@ -44,7 +37,7 @@ static void lowerConcat(ConcatOp op, Lowering &l) {
   SmallVector<Tensor> parts;
   for (Value input : op.getInputs())
     parts.push_back(l.get(input));
-  l.setResult(l.concat(parts, l.getPlan<int64_t>()));
+  l.setResult(l.concat(parts, l.getPlan<AxisPlan>().axis));
 }
 
 static Tensor takeSlice(Lowering &l, const Tensor &x, const SlicePlan &plan,
@@ -66,7 +59,7 @@ static void lowerSlice(SliceOp op, Lowering &l) {
 
 static void lowerSplit(SplitOp op, Lowering &l) {
   Tensor x = l.get(op.getInput());
-  auto plans = l.getPlan<SmallVector<SlicePlan>>();
+  const auto &plans = l.getPlan<SplitPlan>();
   for (auto [i, plan] : llvm::enumerate(plans))
     if (l.hasResult(i))
       l.setResult(takeSlice(l, x, plan, l.getResultShape(i)), i);
@@ -86,7 +79,7 @@ static Scalar foldPosition(Scalar i, Scalar size, StringRef mode, bool isNear) {
 
 static void lowerPad(PadOp op, Lowering &l) {
   Tensor x = l.get(op.getData());
-  auto plan = l.getPlan<PadPlan>();
+  PadPlan plan = l.getPlan<PadPlan>();
   Dims starts, kept;
   for (auto [size, before, after] :
        llvm::zip_equal(x.shape, plan.before, plan.after)) {
@@ -123,7 +116,7 @@ static void lowerAppend(AppendOp op, Lowering &l) {
       l.call("onnxccAppend", {past, update, starts}, cache,
              {l.index(shape[0]), l.index(shape[1]), l.index(past.shape[2]),
               l.index(update.shape[2]), l.index(shape[2]),
-              l.index(l.getPlan<Dim>()), l.index(rowBytes)});
+              l.index(l.getPlan<AppendPlan>().used), l.index(rowBytes)});
   cache.value.getDefiningOp<kernel::LoopsOp>().setUpdatesInput(true);
   l.check(fits != 0,
           "a sequence's length puts its new rows outside the cache of {0}",
@@ -133,7 +126,6 @@ static void lowerAppend(AppendOp op, Lowering &l) {
 
 void onnxcc::to_linalg::populateMovementLowerings(Lowerings &table) {
   table.add(lowerAppend);
-  table.add<FlattenOp, ReshapeOp, SqueezeOp, UnsqueezeOp>(lowerReshape);
   table.add(lowerConcat);
   table.add(lowerExpand);
   table.add(lowerPad);

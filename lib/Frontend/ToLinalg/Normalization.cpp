@@ -8,9 +8,11 @@
 #include "Reduction.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/Math.h"
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
+#include "onnxcc/Dialect/ONNX/Ops/Elementwise.h"
+#include "onnxcc/Dialect/ONNX/Ops/LinearAlgebra.h"
+#include "onnxcc/Dialect/ONNX/Ops/Movement.h"
+#include "onnxcc/Dialect/ONNX/Ops/Normalization.h"
+#include "onnxcc/Dialect/ONNX/Ops/Reshape.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -20,7 +22,7 @@ using namespace onnxcc::onnx;
 using namespace onnxcc::to_linalg;
 
 static Rows getRowsAlongAxis(Lowering &l, const Tensor &x) {
-  auto axis = l.getPlan<int64_t>();
+  auto axis = l.getPlan<AxisPlan>().axis;
   return {l, x.shape, axis, axis + 1};
 }
 
@@ -106,7 +108,7 @@ static void lowerLayerNormalization(LayerNormalizationOp op, Lowering &l) {
   for (Value operand : op->getOperands().drop_front())
     if (isPresent(operand))
       parameters.push_back(l.broadcast(l.getWidened(operand), x.shape));
-  Rows rows(l, x.shape, l.getPlan<int64_t>(), x.rank());
+  Rows rows(l, x.shape, l.getPlan<AxisPlan>().axis, x.rank());
   for (auto [i, result] :
        llvm::enumerate(standardize(l, rows, x, op.getEpsilon(), parameters)))
     l.setResult(result, i);

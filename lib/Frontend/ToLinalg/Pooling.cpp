@@ -5,9 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Families.h"
+#include "Reduction.h"
 #include "Window.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
+#include "onnxcc/Dialect/ONNX/Ops/Pooling.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -18,7 +19,7 @@ using namespace onnxcc::to_linalg;
 /// position, of `others`.
 static Tensor pool(Lowering &l, const Tensor &padded, Combiner combiner,
                    Body term = {}, ArrayRef<Access> others = {}) {
-  auto window = l.getPlan<Window>();
+  const auto &window = l.getPlan<Window>();
   SmallVector<Access> inputs = {
       {padded, join(l.loops(0, 2), slide(l, window, 2, padded.rank()))}};
   Shape shape =
@@ -30,7 +31,7 @@ static Tensor pool(Lowering &l, const Tensor &padded, Combiner combiner,
 /// The position in `x` of each window's first greatest element.
 static Tensor findMaxima(MaxPoolOp op, Lowering &l, const Tensor &x,
                          const Tensor &padded, const Tensor &maxima) {
-  auto window = l.getPlan<Window>();
+  const auto &window = l.getPlan<Window>();
   Type i64 = l.b.getI64Type();
   auto getPosition = [&](Scalars element) {
     Scalar matches = (element[0] == element[1]) | isNaN(element[0]);
@@ -69,7 +70,7 @@ static void lowerMaxPool(MaxPoolOp op, Lowering &l) {
 
 static void lowerAveragePool(AveragePoolOp op, Lowering &l) {
   Tensor x = l.getWidened(op.getX());
-  auto window = l.getPlan<Window>();
+  const auto &window = l.getPlan<Window>();
   Tensor sums = pool(l, padForWindow(l, x, window, 0), Combiner::Sum);
   bool countsPadding = op.getCountIncludePad();
   if (llvm::all_of(window, [&](const WindowAxis &axis) {
@@ -113,8 +114,31 @@ static void lowerLpPool(LpPoolOp op, Lowering &l) {
                     [&](Scalars sum) { return pow(sum[0], 1 / p); }));
 }
 
+static void lowerGlobalAveragePool(GlobalAveragePoolOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getX());
+  l.setResult(Rows(l, x.shape, l.getPlan<ReducePlan>()).getMean(x));
+}
+
+static void lowerGlobalLpPool(GlobalLpPoolOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getX());
+  Rows rows(l, x.shape, l.getPlan<ReducePlan>());
+  auto p = static_cast<double>(op.getP());
+  Tensor sum = rows.reduce(Combiner::Sum, x,
+                           [&](Scalars y) { return pow(abs(y[0]), p); });
+  l.setResult(rows.map({sum}, [&](Scalars y) { return pow(y[0], 1 / p); }));
+}
+
+static void lowerGlobalMaxPool(GlobalMaxPoolOp op, Lowering &l) {
+  Tensor x = l.getWidened(op.getX());
+  l.setResult(
+      Rows(l, x.shape, l.getPlan<ReducePlan>()).reduce(Combiner::Max, x));
+}
+
 void onnxcc::to_linalg::populatePoolingLowerings(Lowerings &table) {
   table.add(lowerAveragePool);
+  table.add(lowerGlobalAveragePool);
+  table.add(lowerGlobalLpPool);
+  table.add(lowerGlobalMaxPool);
   table.add(lowerLpPool);
   table.add(lowerMaxPool);
 }

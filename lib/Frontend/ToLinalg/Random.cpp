@@ -9,11 +9,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "onnxcc/Dialect/ONNX/Ops/Random.h"
 #include "Families.h"
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/Ops/ControlFlow.h"
-#include "onnxcc/Dialect/ONNX/Ops/Generator.h"
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 
 using namespace mlir;
@@ -106,7 +105,7 @@ static void lowerDropout(DropoutOp op, Lowering &l) {
   Type type = getComputeType(x.type);
   Scalar ratio = l.constant(
       isPresent(op.getRatio()) ? l.getScalar(op.getRatio()) : 0.5, type);
-  ratio = select(l.truth(l.getPlan<Condition>()), ratio, 0);
+  ratio = select(l.truth(l.getPlan<DropoutPlan>().isTraining), ratio, 0);
   l.check((ratio >= 0) & (ratio < 1), "ratio is not from 0 up to 1");
   Scalar key = getKey(op, l, op.getSeed()), scale = 1 / (1 - ratio);
   Tensor mask = l.map(x.shape, {}, [&](Scalars) {

@@ -7,7 +7,6 @@
 #include "Reduction.h"
 #include "Families.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/NN.h"
 #include "onnxcc/Dialect/ONNX/Ops/Reduction.h"
 
 using namespace mlir;
@@ -111,13 +110,6 @@ static Tensor logSumExp(Operation *, const Rows &rows, const Tensor &x) {
   return rows.map({sum, shift}, [](Scalars y) { return log(y[0]) + y[1]; });
 }
 
-static Tensor lpNorm(Operation *op, const Rows &rows, const Tensor &x) {
-  auto p = static_cast<double>(GlobalLpPoolOp(op).getP());
-  Tensor sum = rows.reduce(Combiner::Sum, x,
-                           [&](Scalars y) { return pow(abs(y[0]), p); });
-  return rows.map({sum}, [&](Scalars y) { return pow(y[0], 1 / p); });
-}
-
 static Tensor argMax(Operation *op, const Rows &rows, const Tensor &x) {
   return rows.find(Combiner::Max, x, ArgMaxOp(op).getSelectLastIndex());
 }
@@ -126,18 +118,55 @@ static Tensor argMin(Operation *op, const Rows &rows, const Tensor &x) {
   return rows.find(Combiner::Min, x, ArgMinOp(op).getSelectLastIndex());
 }
 
+template <typename Op> static void lowerCumulative(Op op, Lowering &l) {
+  constexpr bool multiplies = std::is_same_v<Op, CumProdOp>;
+  Tensor x = l.get(op.getX());
+  // The axis may be known only at run time.
+  Dim outer = 1, length = 1, inner = 1;
+  Condition isPast = Condition::of(false);
+  for (auto [extent, isAxis] :
+       llvm::zip_equal(x.shape, l.getPlan<ReducePlan>())) {
+    outer = outer * select(isPast || isAxis, 1, extent);
+    length = length * select(isAxis, extent, 1);
+    inner = inner * select(isPast, extent, 1);
+    isPast = isPast || isAxis;
+  }
+  x = l.reshape(x, {outer, length, inner});
+
+  auto accumulate = [&](Lowering::Buffers in, Lowering::Buffers out) {
+    const Buffer &totals = out[1];
+    l.forEach({outer}, [&](Scalars row) {
+      l.forEach({inner},
+                [&](Scalars j) { totals.store(multiplies ? 1 : 0, j); });
+      l.forEach({length, inner}, [&](Scalars step) {
+        Scalar i = op.getReverse() ? l.index(length - 1) - step[0] : step[0];
+        Scalar j = step[1], before = totals.load(j),
+               term = in[0].load({row[0], i, j});
+        Scalar after = multiplies ? before * term : before + term;
+        totals.store(after, j);
+        out[0].store(op.getExclusive() ? before : after, {row[0], i, j});
+      });
+    });
+  };
+  // In doubles, a long row's sums do not drift.
+  Type type = isa<FloatType>(x.type) && !multiplies ? l.b.getF64Type() : x.type;
+  l.setResult(l.sequential(
+      x, {l.empty(x.shape, x.type), l.empty({inner}, type)}, accumulate)[0]);
+}
+
 void onnxcc::to_linalg::populateReductionLowerings(Lowerings &table) {
   table.add<ArgMaxOp>(overRows(argMax));
   table.add<ArgMinOp>(overRows(argMin));
-  table.add<GlobalLpPoolOp>(overRows(lpNorm));
   table.add<ReduceL1Op>(plain(Combiner::Sum, abs));
   table.add<ReduceL2Op>(plain(Combiner::Sum, square, sqrt));
   table.add<ReduceLogSumOp>(plain(Combiner::Sum, nullptr, log));
   table.add<ReduceLogSumExpOp>(overRows(logSumExp));
-  table.add<ReduceMaxOp, GlobalMaxPoolOp>(plain(Combiner::Max));
-  table.add<ReduceMeanOp, GlobalAveragePoolOp>(overRows(mean));
+  table.add<ReduceMaxOp>(plain(Combiner::Max));
+  table.add<ReduceMeanOp>(overRows(mean));
   table.add<ReduceMinOp>(plain(Combiner::Min));
   table.add<ReduceProdOp>(plain(Combiner::Product));
   table.add<ReduceSumOp>(plain(Combiner::Sum));
   table.add<ReduceSumSquareOp>(plain(Combiner::Sum, square));
+  table.add(lowerCumulative<CumProdOp>);
+  table.add(lowerCumulative<CumSumOp>);
 }

@@ -9,8 +9,6 @@
 
 #include "Lowering.h"
 
-#include "onnxcc/Frontend/Shapes/Plans.h"
-
 namespace onnxcc::to_linalg {
 
 /// Sees a shape as rows that run along the reduced axes. A statistic is a

@@ -6,8 +6,7 @@
 
 #include "Families.h"
 
-#include "onnxcc/Dialect/ONNX/Ops/Tensor.h"
-#include "onnxcc/Frontend/Shapes/Plans.h"
+#include "onnxcc/Dialect/ONNX/Ops/Resize.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -257,7 +256,7 @@ static Tensor resizeAlone(Lowering &l, const Tensor &x, const Taps &taps) {
 
 static void lowerResize(ResizeOp op, Lowering &l) {
   constexpr int64_t maxReads = 4;
-  auto plan = l.getPlan<ResizePlan>();
+  const auto &plan = l.getPlan<ResizePlan>();
   SmallVector<Sampler> samplers;
   for (auto [i, entry] : llvm::enumerate(plan.axes))
     if (!entry.isUnscaled || plan.usesRoi)

@@ -8,7 +8,6 @@
 #include "Sort.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
-#include "onnxcc/Dialect/ONNX/Ops/ML.h"
 #include "onnxcc/Dialect/ONNX/Ops/Sequence.h"
 #include "onnxcc/Runtime/API.h"
 
@@ -114,7 +113,7 @@ static void lowerGetElement(OptionalGetElementOp op, Lowering &l) {
 }
 
 static void lowerZipMap(ZipMapOp op, Lowering &l) {
-  Tensor keys = l.getConstant(l.getPlan<ElementsAttr>()), x = l.get(op.getX());
+  Tensor keys = l.getConstant(l.getPlan<KeysPlan>().keys), x = l.get(op.getX());
   x = l.reshape(x, {product(ArrayRef(x.shape).drop_back()), x.shape.back()});
   setResult(op, l, l.call("onnxccZip", {box(l, keys), box(l, x)}));
 }
@@ -146,7 +145,7 @@ static Tensor spread(Lowering &l, const Tensor &places, const Tensor &values,
 
 static void lowerDictVectorizer(DictVectorizerOp op, Lowering &l) {
   auto [keys, values] = unboxMap(l, op.getX());
-  Tensor places = findPositions(l, keys, l.getPlan<ElementsAttr>());
+  Tensor places = findPositions(l, keys, l.getPlan<KeysPlan>().keys);
   l.setResult(spread(l, places, values, l.getResultShape()[1],
                      l.constant(0, values.type)));
 }

@@ -9,8 +9,6 @@
 
 #include "Lowering.h"
 
-#include "onnxcc/Frontend/Shapes/Plans.h"
-
 namespace onnxcc::to_linalg {
 
 /// `x` with the padding that the windows over its last axes reach into.

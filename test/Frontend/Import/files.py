@@ -104,8 +104,8 @@ translate("m.onnx", b"\x07" * 40)
 translate("m.onnx", weights(raw_data=bytes(7)))
 # CHECK: error: initializer "w": has the negative extent -2
 translate("m.onnx", weights(dims=[-2]))
-# CHECK: error: initializer "w": has rank 33, and the limit is 32
-translate("m.onnx", weights(dims=[1] * 33))
+# CHECK: error: initializer "w": has rank 65, and the limit is 64
+translate("m.onnx", weights(dims=[1] * 65))
 # CHECK: error: initializer "w": has the unknown element type 99
 translate("m.onnx", weights(data_type=99))
 # CHECK: error: initializer "w": has the index 2, expected 0 to 1

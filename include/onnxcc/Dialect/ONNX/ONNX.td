@@ -7,16 +7,16 @@
 #ifndef ONNXCC_DIALECT_ONNX_ONNX_TD
 #define ONNXCC_DIALECT_ONNX_ONNX_TD
 
-include "mlir/Interfaces/SideEffectInterfaces.td"
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_NodeOp : ONNX_Op<"node", [Pure]> {
+def ONNX_NodeOp : ONNX_Op<"node"> {
   let summary = "A node of any operator, as the file has it";
   let description = [{
     `version` is the opset that the enclosing model or function imports for
     `domain`, which is empty for the default one. `node_attrs` holds the node's
     attributes, except that each graph is a region, named by `region_names`.
     A skipped input is an `onnx.none`, and a skipped output has type `none`.
+    Its effects are unknown, since any node may draw random numbers.
 
     ```mlir
     %y = onnx.node "LeakyRelu" opset 16 (%x) attrs {alpha = 0.1 : f32}
@@ -39,6 +39,7 @@ def ONNX_NodeOp : ONNX_Op<"node", [Pure]> {
     (`graphs` $region_names^ $graphs)? attr-dict
     `:` functional-type($inputs, $outputs)
   }];
+  let hasVerifier = 1;
 }
 
 def ONNX_ConstantOp : ONNX_Op<"constant", [
@@ -51,6 +52,7 @@ def ONNX_ConstantOp : ONNX_Op<"constant", [
   }]>];
   let assemblyFormat = "attr-dict $value";
   let hasFolder = 1;
+  let hasVerifier = 1;
 }
 
 def ONNX_NoneOp : ONNX_Op<"none", [Pure]> {
@@ -62,7 +64,7 @@ def ONNX_NoneOp : ONNX_Op<"none", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
-def ONNX_CheckOp : ONNX_Op<"check"> {
+def ONNX_CheckOp : ONNX_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let summary = "A condition that a model states about its inputs";
   let description = [{
     The model is refused if the condition is known to be false, and otherwise
@@ -77,7 +79,7 @@ def ONNX_CheckOp : ONNX_Op<"check"> {
   }];
 }
 
-def ONNX_DequantizeBlocksOp : ONNX_Op<"DequantizeBlocks", [Pure]> {
+def ONNX_DequantizeBlocksOp : ONNX_Op<"DequantizeBlocks", [ONNX_TypedOperator]> {
   let summary = "A matrix of weights whose rows are quantized in blocks";
   let description = [{
     No operator of the standard takes packed bytes. `bytes` is `uint8` of shape
@@ -86,13 +88,15 @@ def ONNX_DequantizeBlocksOp : ONNX_Op<"DequantizeBlocks", [Pure]> {
     result is `float` of shape `[N, columns]`, and holds `(q - zero) * scale`.
     With `integer_products`, what multiplies it may be rounded to 8 bits.
   }];
-  let arguments = (ins AnyRankedTensor:$bytes, AnyRankedTensor:$scales,
-                       AnyRankedTensor:$zeros, I64Attr:$bits, I64Attr:$columns,
+  let arguments = (ins ONNX_TensorOf<[Uint8]>:$bytes,
+                       ONNX_TensorOf<[Float]>:$scales,
+                       ONNX_TensorOf<[Float]>:$zeros,
+                       I64Attr:$bits, I64Attr:$columns,
                        I64Attr:$integer_products);
-  let results = (outs AnyType);
+  let results = (outs ONNX_TensorOf<[Float]>);
 }
 
-def ONNX_AppendOp : ONNX_Op<"Append", [Pure]> {
+def ONNX_AppendOp : ONNX_Op<"Append", [ONNX_TypedOperator]> {
   let summary = "Adds rows to a cache of keys or values";
   let description = [{
     `past` is `[batch, heads, rows, width]`, and `update` the same with other
@@ -103,27 +107,30 @@ def ONNX_AppendOp : ONNX_Op<"Append", [Pure]> {
     With `used`, a sequence ends with its update. The rows after that are zeros,
     except that those from `used` on stay as they are if the memory is shared.
   }];
-  let arguments = (ins AnyRankedTensor:$past, AnyRankedTensor:$update,
-                       AnyRankedTensor:$starts, AnyRankedTensor:$length,
-                       Optional<AnyRankedTensor>:$used);
-  let results = (outs AnyType);
+  let arguments = (ins ONNX_TensorOf<[Bool, Floats, Integers]>:$past,
+                       ONNX_TensorOf<[Bool, Floats, Integers]>:$update,
+                       ONNX_TensorOf<[Int64]>:$starts,
+                       ONNX_TensorOf<[Int64]>:$length,
+                       Optional<ONNX_TensorOf<[Int64]>>:$used);
+  let results = (outs ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
-def ONNX_NarrowOp : ONNX_Op<"Narrow", [Pure]> {
+def ONNX_NarrowOp : ONNX_Op<"Narrow", [ONNX_TypedOperator]> {
   let summary = "Gives floats a 16-bit type without rounding them";
   let description = [{
     Activations of `float16` and `bfloat16` are computed as `float`, and round
     only where they are stored or a Cast says so. This is how an expansion gives
     its `float` result the type that the node has. `to` is as in Cast.
   }];
-  let arguments = (ins AnyRankedTensor:$input, I64Attr:$to);
-  let results = (outs AnyType);
+  let arguments = (ins ONNX_TensorOf<[Float]>:$input, I64Attr:$to);
+  let results = (outs ONNX_TensorOf<[Bfloat16, Float16]>);
 }
 
 def ONNX_YieldOp : ONNX_Op<"yield", [Pure, Terminator]> {
   let summary = "The outputs of a subgraph";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
 }
 
 #endif // ONNXCC_DIALECT_ONNX_ONNX_TD

@@ -9,6 +9,8 @@
 
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "onnxcc/Dialect/ONNX/Constraints.td"
 
 def ONNX_Dialect : Dialect {
   let name = "onnx";
@@ -16,8 +18,13 @@ def ONNX_Dialect : Dialect {
   let summary = "ONNX graphs, as imported and in their current form";
   let useDefaultTypePrinterParser = 1;
   // With hundreds of ops, code generated for each one dominates the build. So
-  // they have no properties, and share one parser and one printer.
+  // they have no properties, and share one parser, one printer and one model of
+  // their effects.
   let usePropertiesForAttributes = 0;
+  let hasOperationInterfaceFallback = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
     std::optional<ParseOpHook>
     getParseOperationHook(::llvm::StringRef name) const override;
@@ -29,10 +36,18 @@ def ONNX_Dialect : Dialect {
 class ONNX_Op<string mnemonic, list<Trait> traits = []>
     : Op<ONNX_Dialect, mnemonic, traits>;
 
+class ONNX_Trait<string name> : NativeOpTrait<name> {
+  let cppNamespace = "::onnxcc::onnx";
+}
+
+/// Verifies by the op's shape rule, and has no effects but for the next trait's.
+def ONNX_TypedOperator : ONNX_Trait<"TypedOperator">;
+def ONNX_DrawsRandomNumbers : ONNX_Trait<"DrawsRandomNumbers">;
+
 /// The current form of a standard operator. It has every operand and result:
-/// one that the node skips has type `none`. Types are checked by `--legalize`.
-class ONNX_Operator<string name, string domain, int version> : ONNX_Op<name> {
-  let summary = name # " of " # domain # ", version " # version;
+/// one that the node skips has type `none`.
+class ONNX_Operator<string name, list<Trait> traits>
+    : ONNX_Op<name, !listconcat(traits, [ONNX_TypedOperator])> {
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::mlir::TypeRange":$results,
                                  "::mlir::ValueRange":$operands), [{
@@ -56,8 +71,10 @@ defvar ONNX_String = StrAttr;
 defvar ONNX_Ints = DenseI64ArrayAttr;
 defvar ONNX_Floats = DenseF32ArrayAttr;
 defvar ONNX_Strings = StrArrayAttr;
-defvar ONNX_Tensor = ElementsAttr;
-defvar ONNX_TypeAttr = TypeAttr;
+def ONNX_TensorAttr
+    : ElementsAttrBase<CPred<"::onnxcc::onnx::isTensorAttr($_self)">,
+                       "dense tensor of one of the standard's element types">;
+def ONNX_TypeAttr : TypeAttrOf<ONNX_AnyValue>;
 
 class ONNX_Default<Attr attr, string value>
     : DefaultValuedOptionalAttr<attr, value>;

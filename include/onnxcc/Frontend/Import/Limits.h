@@ -7,6 +7,8 @@
 #ifndef ONNXCC_FRONTEND_IMPORT_LIMITS_H
 #define ONNXCC_FRONTEND_IMPORT_LIMITS_H
 
+#include "onnxcc/Support/Shapes.h"
+
 #include "mlir/IR/Diagnostics.h"
 
 namespace onnxcc {
@@ -15,16 +17,11 @@ namespace onnxcc {
 using EmitError = llvm::function_ref<mlir::InFlightDiagnostic()>;
 
 // The limits that docs/models.md states.
-constexpr size_t maxRank = 32;
-constexpr int64_t maxElements = int64_t(1) << 48;
 constexpr int64_t maxDensifiedBytes = int64_t(1) << 30;
 constexpr unsigned maxSubgraphDepth = 30;
 constexpr size_t maxBracketDepth = 200;
 constexpr unsigned maxCallDepth = 100;
 constexpr int64_t maxExpandedNodes = 2'000'000;
-
-/// Whether `shape`, which may have dynamic extents, is within the limits.
-bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
 
 /// Explains why `shape` is not within the limits, if it is not.
 llvm::LogicalResult checkShape(llvm::ArrayRef<int64_t> shape,

@@ -72,6 +72,8 @@ public:
   int64_t version = 0;
   /// Whether it is from one of the standard's own function bodies.
   bool isHidden = false;
+  /// Whether it is a typed op, whose verifier has seen the types of `inputs`.
+  bool isVerified = false;
   Exprs inputs;
   /// As the newest schema or a vendor's declaration has them.
   llvm::SmallVector<llvm::StringRef> inputNames;

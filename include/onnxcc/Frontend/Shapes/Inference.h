@@ -13,14 +13,12 @@
 #ifndef ONNXCC_FRONTEND_SHAPES_INFERENCE_H
 #define ONNXCC_FRONTEND_SHAPES_INFERENCE_H
 
-#include "onnxcc/Frontend/Symbolic/Dim.h"
+#include "onnxcc/Frontend/Shapes/Plans.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Operation.h"
-
-#include <any>
 
 namespace mlir::func {
 class FuncOp;
@@ -75,6 +73,8 @@ class ShapeAnalysis {
 public:
   /// Starts from the inputs, where sizes that share a name are equal.
   explicit ShapeAnalysis(mlir::func::FuncOp function);
+  /// Knows only what types and constants say.
+  ShapeAnalysis() = default;
 
   /// The facts about a ranked tensor, in their simplest form.
   Facts get(mlir::Value tensor);
@@ -108,12 +108,15 @@ struct Requirement {
 /// rule may run on: arithmetic on `Dim`s is safe whatever the values are.
 class Inference {
 public:
-  Inference(ShapeAnalysis &analysis, mlir::Operation *op)
-      : analysis(analysis), op(op) {}
+  Inference(ShapeAnalysis &analysis, mlir::Operation *op);
+  ~Inference();
 
   static bool hasRule(llvm::StringRef opName);
   /// Applies the op's rule, and sets the types of its results.
   llvm::LogicalResult run();
+  /// Applies the rule of an op without regions, and changes nothing. Fails if
+  /// the rule does, or contradicts the types of the results.
+  llvm::LogicalResult verify();
 
   //===--------------------------------------------------------------------===//
   // Operands
@@ -146,6 +149,9 @@ public:
 
   /// Starts the op's diagnostic, and fails it.
   mlir::InFlightDiagnostic error();
+  /// Likewise, where more knowledge about the operands would help. So it is no
+  /// error to `verify`, which sees one op.
+  mlir::InFlightDiagnostic undecided();
   bool hasFailed() const { return failed; }
   /// Proves `condition`, reports that it is false, or leaves it to run time.
   /// In the message, `{0}`, `{1}`, ... stand for the values.
@@ -182,15 +188,23 @@ public:
   void setContents(const std::optional<Dims> &elements, unsigned result = 0);
   /// An extent that the op's lowering will compute and `define`.
   Dim createExtent() { return analysis.dims.createOpaque(); }
+  /// Hands what the rule has worked out to the op's lowering.
+  template <typename T> void setPlan(T value) {
+    plan.emplace<T>(std::move(value));
+  }
+  const Plan &getPlan() const { return plan; }
 
   llvm::SmallVector<Requirement> requirements;
-  /// What the rule has worked out for the op's lowering. See Plans.h.
-  std::any plan;
 
 private:
+  llvm::LogicalResult setType(mlir::OpResult result, mlir::Type type);
+
   ShapeAnalysis &analysis;
   mlir::Operation *op;
+  Plan plan;
   bool failed = false;
+  bool isVerifying = false;
+  bool isUndecided = false;
 };
 
 /// Whether each axis up to `rank` is among `axes`.

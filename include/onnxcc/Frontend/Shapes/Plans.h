@@ -7,11 +7,48 @@
 #ifndef ONNXCC_FRONTEND_SHAPES_PLANS_H
 #define ONNXCC_FRONTEND_SHAPES_PLANS_H
 
+#include "onnxcc/Frontend/Regex/Regex.h"
 #include "onnxcc/Frontend/Symbolic/Dim.h"
 
 #include "mlir/IR/BuiltinAttributeInterfaces.h"
 
+#include <variant>
+
 namespace onnxcc {
+
+/// The axis that an op works along, counted from the front.
+struct AxisPlan {
+  int64_t axis;
+};
+
+/// How many axes an index of GatherND or ScatterND covers.
+struct IndexPlan {
+  int64_t length;
+};
+
+struct TransposePlan {
+  /// Constants, counted from the front.
+  Dims permutation;
+};
+
+/// The elements that Shape or Size gives.
+struct SizesPlan {
+  Dims sizes;
+};
+
+struct AppendPlan {
+  /// The rows in use, or -1 if the op does not say.
+  Dim used;
+};
+
+struct DropoutPlan {
+  Condition isTraining;
+};
+
+/// The keys of a map, one for each column.
+struct KeysPlan {
+  mlir::ElementsAttr keys;
+};
 
 /// How the window of a convolution or a pooling moves along one axis.
 struct WindowAxis {
@@ -32,6 +69,7 @@ struct SlicePlan {
   Dims starts;
   Dims steps;
 };
+using SplitPlan = std::vector<SlicePlan>;
 
 /// One entry for each axis. A negative amount crops.
 struct PadPlan {
@@ -101,6 +139,12 @@ struct ResizePlan {
   bool usesSizes;
   bool usesRoi;
 };
+
+using Plan =
+    std::variant<std::monostate, AppendPlan, AxisPlan, DropoutPlan, Forest,
+                 IndexPlan, KeysPlan, LookupPlan, LoopPlan, PadPlan, ReducePlan,
+                 RegexProgram, ResizePlan, SizesPlan, SlicePlan, SplitPlan,
+                 TransposePlan, Window>;
 
 } // namespace onnxcc
 

@@ -13,6 +13,8 @@
 #ifndef ONNXCC_FRONTEND_SYMBOLIC_DIM_H
 #define ONNXCC_FRONTEND_SYMBOLIC_DIM_H
 
+#include "onnxcc/Support/Shapes.h"
+
 #include "mlir/IR/Value.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -23,9 +25,6 @@ namespace onnxcc {
 struct Atom;
 struct Sum;
 class DimContext;
-
-/// No tensor has a larger extent, or more elements.
-constexpr int64_t maxExtent = int64_t{1} << 48;
 
 /// The values from `low` to `high`, both included.
 struct Bounds {

@@ -15,7 +15,7 @@
 
 #include "onnxcc/Dialect/ONNX/Ops/Text.h"
 
-#include "Families.h"
+#include "../Registration.h"
 
 #define GET_OP_CLASSES
 #include "onnxcc/Dialect/ONNX/Ops/Text.cpp.inc"

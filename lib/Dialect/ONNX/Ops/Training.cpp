@@ -15,7 +15,7 @@
 
 #include "onnxcc/Dialect/ONNX/Ops/Training.h"
 
-#include "Families.h"
+#include "../Registration.h"
 
 #define GET_OP_CLASSES
 #include "onnxcc/Dialect/ONNX/Ops/Training.cpp.inc"

@@ -1,4 +1,4 @@
-//===- Convolution.cpp - Operators that undo a convolution or a pooling ---===//
+//===- Convolution.cpp - Operators made of convolutions -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -201,27 +201,6 @@ static Exprs expandCol2Im(Node &node) {
                                       node.ints(window.after)})})};
 }
 
-/// The indices count in the result's shape, which `output_shape` overrides.
-static Exprs expandMaxUnpool(Node &node) {
-  Expr x = node.input(0), indices = node.input(1), wanted = node.input(2);
-  if (!node.checkRank(x, "X", 3) ||
-      !node.checkRank(indices, "I", x.rank(), x.rank()))
-    return {};
-  int64_t rank = x.rank() - 2;
-  WindowAttrs window(node, rank);
-  Expr kernel = node.ints(getWindowList(node, "kernel_shape", rank, 1));
-  Expr shape = node.list(
-      {x.sizes(0, 2), (x.sizes(2) - 1) * node.ints(window.strides) + kernel -
-                          node.ints(window.before) - node.ints(window.after)});
-  if (wanted)
-    shape = wanted.reshape({rank + 2});
-  return {x.like(0)
-              .expand({shape})
-              .flatten()
-              .apply("ScatterElements", {indices.flatten(), x.flatten()})
-              .reshape({shape})};
-}
-
 /// The standard's function needs the number of channels as an attribute.
 static Exprs expandCausalConv(Node &node) {
   Expr x = node.input(0), w = node.input(1), bias = node.input(2),
@@ -254,7 +233,6 @@ void populateStandardConvolution(Operators &operators) {
   operators.expand({"CausalConvWithState"}, expandCausalConv);
   operators.expand({"Col2Im"}, expandCol2Im);
   operators.expand({"ConvTranspose"}, expandConvTranspose);
-  operators.expand({"MaxUnpool"}, expandMaxUnpool);
 }
 
 } // namespace onnxcc::legalize

@@ -84,17 +84,6 @@ static Exprs expandClip(Node &node) {
   return node.keep();
 }
 
-static Exprs expandDropout(Node &node) {
-  Expr x = node.input(0), training = node.input(2);
-  if (training && training.getConstant() != 0)
-    return node.keep();
-  node.ignore({"ratio", "seed"});
-  // Before opset 10 the mask has the type of the data.
-  Type type =
-      node.version < 10 ? x.getElementType() : node.getTypes().getI1Type();
-  return {x, node.scalar(1, type).expand({x.sizes()})};
-}
-
 void populateStandardElementwise(Operators &operators) {
   operators.upgrade({"Add", "And", "Div", "Equal", "Greater", "Less", "Mul",
                      "Or", "Pow", "Sub", "Xor"},
@@ -102,16 +91,11 @@ void populateStandardElementwise(Operators &operators) {
   operators.upgrade({"Cast"}, {1, 5}, upgradeCast);
   operators.upgrade({"Clip"}, {1, 10}, attributeToInput("min", 1));
   operators.upgrade({"Clip"}, {1, 10}, attributeToInput("max", 2));
-  // Old nodes are run for inference, whatever they say.
-  operators.upgrade({"Dropout"}, {1, 6}, dropAttribute("is_test"));
-  operators.upgrade({"Dropout"}, {1, 11}, dropAttribute("ratio"));
-  operators.upgrade({"Gemm"}, {1, 6}, dropAttribute("broadcast"));
   operators.upgrade({"PRelu"}, {1, 6}, upgradePRelu);
 
   operators.expand({"Cast"}, expandCast);
   operators.expand({"CastLike"}, expandCastLike);
   operators.expand({"Clip"}, expandClip);
-  operators.expand({"Dropout"}, expandDropout);
   operators.expand({"Identity"}, [](Node &node) { return node.inputs; });
 }
 

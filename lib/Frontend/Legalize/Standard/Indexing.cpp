@@ -51,19 +51,11 @@ static Exprs expandTensorScatter(Node &node) {
                       {{"axis", axis}})};
 }
 
-static Exprs expandUnique(Node &node) {
-  if (!node.has("axis"))
-    node.setInput(0, node.input(0).flatten());
-  return node.keep();
-}
-
 void populateStandardIndexing(Operators &operators) {
-  operators.upgrade({"TopK"}, {1, 9}, attributeToInput("k", 1));
 
   operators.expand({"Compress"}, expandCompress);
   operators.expand({"Scatter"}, expandScatter);
   operators.expand({"TensorScatter"}, expandTensorScatter);
-  operators.expand({"Unique"}, expandUnique);
 }
 
 } // namespace onnxcc::legalize

@@ -95,14 +95,11 @@ void populateStandardMovement(Operators &operators) {
   operators.upgrade({"Pad"}, {1, 1}, attributeToInput("paddings", 1));
   operators.upgrade({"Pad"}, {2, 10}, attributeToInput("pads", 1));
   operators.upgrade({"Pad"}, {1, 10}, attributeToInput("value", 2));
-  operators.upgrade({"Reshape"}, {1, 4}, attributeToInput("shape", 1));
   operators.upgrade({"Slice"}, {1, 9}, attributeToInput("starts", 1));
   operators.upgrade({"Slice"}, {1, 9}, attributeToInput("ends", 2));
   operators.upgrade({"Slice"}, {1, 9}, attributeToInput("axes", 3));
   operators.upgrade({"Split"}, {1, 1}, upgradeSplitInput);
   operators.upgrade({"Split"}, {1, 12}, attributeToInput("split", 1));
-  operators.upgrade({"Squeeze", "Unsqueeze"}, {1, 12},
-                    attributeToInput("axes", 1));
   operators.upgrade({"Tile"}, {1, 5}, upgradeTile);
 
   operators.expand({"DepthToSpace"}, expandDepthToSpace);

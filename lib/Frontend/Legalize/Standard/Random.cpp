@@ -74,8 +74,24 @@ static Exprs expandMultinomial(Node &node) {
   return {reached.cast(type).reduce("ReduceSum", {2}, /*keepDims=*/false)};
 }
 
+static Exprs expandDropout(Node &node) {
+  Expr x = node.input(0), training = node.input(2);
+  if (training && training.getConstant() != 0)
+    return node.keep();
+  node.ignore({"ratio", "seed"});
+  // Before opset 10 the mask has the type of the data.
+  Type type =
+      node.version < 10 ? x.getElementType() : node.getTypes().getI1Type();
+  return {x, node.scalar(1, type).expand({x.sizes()})};
+}
+
 void populateStandardRandom(Operators &operators) {
+  // Old nodes are run for inference, whatever they say.
+  operators.upgrade({"Dropout"}, {1, 6}, dropAttribute("is_test"));
+  operators.upgrade({"Dropout"}, {1, 11}, dropAttribute("ratio"));
+
   operators.expand({"Bernoulli"}, expandBernoulli);
+  operators.expand({"Dropout"}, expandDropout);
   operators.expand({"Multinomial"}, expandMultinomial);
   operators.expand({"RandomNormal", "RandomNormalLike"}, expandRandomNormal);
   operators.expand({"RandomUniform"}, expandRandomUniform);

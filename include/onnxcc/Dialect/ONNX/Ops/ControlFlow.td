@@ -13,39 +13,45 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_IfOp : ONNX_Operator<"If", "ai.onnx", 25> {
+def ONNX_IfOp : ONNX_Operator<"If", [
+    RecursiveMemoryEffects]> {
+  let summary = "If of ai.onnx, version 25: (cond) -> (outputs...)";
   let arguments = (ins
-    AnyType:$cond);
+    ONNX_TensorOf<[Bool]>:$cond);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_AnyValue>);
   let regions = (region
-    AnyRegion:$else_branch,
-    AnyRegion:$then_branch);
+    SizedRegion<1>:$else_branch,
+    SizedRegion<1>:$then_branch);
 }
 
-def ONNX_LoopOp : ONNX_Operator<"Loop", "ai.onnx", 25> {
+def ONNX_LoopOp : ONNX_Operator<"Loop", [
+    RecursiveMemoryEffects]> {
+  let summary = "Loop of ai.onnx, version 25: (M, cond, v_initial...) -> (v_final_and_scan_outputs...)";
   let arguments = (ins
-    AnyType:$M,
-    AnyType:$cond,
-    Variadic<AnyType>:$v_initial);
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$M,
+    ONNX_OrNone<ONNX_TensorOf<[Bool]>>:$cond,
+    Variadic<ONNX_AnyValue>:$v_initial);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_AnyValue>);
   let regions = (region
-    AnyRegion:$body);
+    SizedRegion<1>:$body);
 }
 
-def ONNX_ScanOp : ONNX_Operator<"Scan", "ai.onnx", 25> {
+def ONNX_ScanOp : ONNX_Operator<"Scan", [
+    RecursiveMemoryEffects]> {
+  let summary = "Scan of ai.onnx, version 25: (initial_state_and_scan_inputs...) -> (final_state_and_scan_outputs...)";
   let arguments = (ins
-    Variadic<AnyType>:$initial_state_and_scan_inputs,
+    Variadic<ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Float8e8m0, Int2, Int4, Numbers, String, Uint2, Uint4]>>:$initial_state_and_scan_inputs,
     ONNX_Int:$num_scan_inputs,
     ONNX_Default<ONNX_Ints, "{}">:$scan_input_axes,
     ONNX_Default<ONNX_Ints, "{}">:$scan_input_directions,
     ONNX_Default<ONNX_Ints, "{}">:$scan_output_axes,
     ONNX_Default<ONNX_Ints, "{}">:$scan_output_directions);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Float8e8m0, Int2, Int4, Numbers, String, Uint2, Uint4]>>);
   let regions = (region
-    AnyRegion:$body);
+    SizedRegion<1>:$body);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_CONTROLFLOW_TD

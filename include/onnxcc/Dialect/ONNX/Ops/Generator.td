@@ -13,94 +13,76 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_BernoulliOp : ONNX_Operator<"Bernoulli", "ai.onnx", 22> {
+def ONNX_ConstantOfShapeOp : ONNX_Operator<"ConstantOfShape", []> {
+  let summary = "ConstantOfShape of ai.onnx, version 25: (input) -> (output)";
   let arguments = (ins
-    AnyType:$input,
-    OptionalAttr<ONNX_Int>:$dtype,
-    OptionalAttr<ONNX_Float>:$seed);
+    ONNX_TensorOf<[Int64]>:$input,
+    OptionalAttr<ONNX_TensorAttr>:$value);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
-def ONNX_ConstantOfShapeOp : ONNX_Operator<"ConstantOfShape", "ai.onnx", 25> {
+def ONNX_EyeLikeOp : ONNX_Operator<"EyeLike", []> {
+  let summary = "EyeLike of ai.onnx, version 22: (input) -> (output)";
   let arguments = (ins
-    AnyType:$input,
-    OptionalAttr<ONNX_Tensor>:$value);
-  let results = (outs
-    AnyType);
-}
-
-def ONNX_EyeLikeOp : ONNX_Operator<"EyeLike", "ai.onnx", 22> {
-  let arguments = (ins
-    AnyType:$input,
+    ONNX_TensorOf<[Bfloat16, Bool, Numbers]>:$input,
     OptionalAttr<ONNX_Int>:$dtype,
     ONNX_Default<ONNX_Int, "0">:$k);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bfloat16, Bool, Numbers]>);
 }
 
-def ONNX_MultinomialOp : ONNX_Operator<"Multinomial", "ai.onnx", 22> {
+def ONNX_OneHotOp : ONNX_Operator<"OneHot", [
+    ONNX_OneType<"values, output", [2], [0]>]> {
+  let summary = "OneHot of ai.onnx, version 11: (indices, depth, values) -> (output)";
   let arguments = (ins
-    AnyType:$input,
-    ONNX_Default<ONNX_Int, "6">:$dtype,
-    ONNX_Default<ONNX_Int, "1">:$sample_size,
-    OptionalAttr<ONNX_Float>:$seed);
+    ONNX_TensorOf<[Numbers]>:$indices,
+    ONNX_TensorOf<[Numbers]>:$depth,
+    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>:$values,
+    ONNX_Default<ONNX_Int, "-1">:$axis);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>);
 }
 
-def ONNX_RandomNormalOp : ONNX_Operator<"RandomNormal", "ai.onnx", 22> {
+def ONNX_RangeOp : ONNX_Operator<"Range", [
+    ONNX_OneType<"start, limit, delta, output", [0, 1, 2], [0]>]> {
+  let summary = "Range of ai.onnx, version 27: (start, limit, delta) -> (output)";
   let arguments = (ins
-    ONNX_Default<ONNX_Int, "1">:$dtype,
-    ONNX_Default<ONNX_Float, "0.0">:$mean,
-    ONNX_Default<ONNX_Float, "1.0">:$scale,
-    OptionalAttr<ONNX_Float>:$seed,
-    ONNX_Ints:$shape);
-  let results = (outs
-    AnyType);
-}
-
-def ONNX_RandomNormalLikeOp : ONNX_Operator<"RandomNormalLike", "ai.onnx", 22> {
-  let arguments = (ins
-    AnyType:$input,
-    OptionalAttr<ONNX_Int>:$dtype,
-    ONNX_Default<ONNX_Float, "0.0">:$mean,
-    ONNX_Default<ONNX_Float, "1.0">:$scale,
-    OptionalAttr<ONNX_Float>:$seed);
-  let results = (outs
-    AnyType);
-}
-
-def ONNX_RandomUniformOp : ONNX_Operator<"RandomUniform", "ai.onnx", 22> {
-  let arguments = (ins
-    ONNX_Default<ONNX_Int, "1">:$dtype,
-    ONNX_Default<ONNX_Float, "1.0">:$high,
-    ONNX_Default<ONNX_Float, "0.0">:$low,
-    OptionalAttr<ONNX_Float>:$seed,
-    ONNX_Ints:$shape);
-  let results = (outs
-    AnyType);
-}
-
-def ONNX_RandomUniformLikeOp : ONNX_Operator<"RandomUniformLike", "ai.onnx", 22> {
-  let arguments = (ins
-    AnyType:$input,
-    OptionalAttr<ONNX_Int>:$dtype,
-    ONNX_Default<ONNX_Float, "1.0">:$high,
-    ONNX_Default<ONNX_Float, "0.0">:$low,
-    OptionalAttr<ONNX_Float>:$seed);
-  let results = (outs
-    AnyType);
-}
-
-def ONNX_RangeOp : ONNX_Operator<"Range", "ai.onnx", 27> {
-  let arguments = (ins
-    AnyType:$start,
-    AnyType:$limit,
-    AnyType:$delta,
+    ONNX_TensorOf<[Floats, Integers]>:$start,
+    ONNX_TensorOf<[Floats, Integers]>:$limit,
+    ONNX_TensorOf<[Floats, Integers]>:$delta,
     ONNX_Default<ONNX_Int, "1">:$stash_type);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
+}
+
+def ONNX_ShapeOp : ONNX_Operator<"Shape", []> {
+  let summary = "Shape of ai.onnx, version 25: (data) -> (shape)";
+  let arguments = (ins
+    ONNX_TensorOf<[Elements]>:$data,
+    OptionalAttr<ONNX_Int>:$end,
+    ONNX_Default<ONNX_Int, "0">:$start);
+  let results = (outs
+    ONNX_TensorOf<[Int64]>);
+}
+
+def ONNX_SizeOp : ONNX_Operator<"Size", []> {
+  let summary = "Size of ai.onnx, version 25: (data) -> (size)";
+  let arguments = (ins
+    ONNX_TensorOf<[Elements]>:$data);
+  let results = (outs
+    ONNX_TensorOf<[Int64]>);
+}
+
+def ONNX_TriluOp : ONNX_Operator<"Trilu", [
+    ONNX_OneType<"input, output", [0], [0]>]> {
+  let summary = "Trilu of ai.onnx, version 14: (input, k) -> (output)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$input,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$k,
+    ONNX_Default<ONNX_Int, "1">:$upper);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_GENERATOR_TD

@@ -13,39 +13,121 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_DequantizeLinearOp : ONNX_Operator<"DequantizeLinear", "ai.onnx", 25> {
+def ONNX_ConvIntegerOp : ONNX_Operator<"ConvInteger", [
+    ONNX_OneType<"x, x_zero_point", [0, 2], []>,
+    ONNX_OneType<"w, w_zero_point", [1, 3], []>]> {
+  let summary = "ConvInteger of ai.onnx, version 10: (x, w, x_zero_point, w_zero_point) -> (y)";
   let arguments = (ins
-    AnyType:$x,
-    AnyType:$x_scale,
-    AnyType:$x_zero_point,
+    ONNX_TensorOf<[Int8, Uint8]>:$x,
+    ONNX_TensorOf<[Int8, Uint8]>:$w,
+    ONNX_OrNone<ONNX_TensorOf<[Int8, Uint8]>>:$x_zero_point,
+    ONNX_OrNone<ONNX_TensorOf<[Int8, Uint8]>>:$w_zero_point,
+    ONNX_Default<ONNX_String, "\"NOTSET\"">:$auto_pad,
+    ONNX_Default<ONNX_Ints, "{}">:$dilations,
+    ONNX_Default<ONNX_Int, "1">:$group,
+    ONNX_Default<ONNX_Ints, "{}">:$kernel_shape,
+    ONNX_Default<ONNX_Ints, "{}">:$pads,
+    ONNX_Default<ONNX_Ints, "{}">:$strides);
+  let results = (outs
+    ONNX_TensorOf<[Int32]>);
+}
+
+def ONNX_DequantizeLinearOp : ONNX_Operator<"DequantizeLinear", [
+    ONNX_OneType<"x, x_zero_point", [0, 2], []>]> {
+  let summary = "DequantizeLinear of ai.onnx, version 25: (x, x_scale, x_zero_point) -> (y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int32, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>:$x,
+    ONNX_TensorOf<[Bfloat16, Float, Float16, Float8e8m0]>:$x_scale,
+    ONNX_OrNone<ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int32, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>>:$x_zero_point,
     ONNX_Default<ONNX_Int, "1">:$axis,
     ONNX_Default<ONNX_Int, "0">:$block_size,
     ONNX_Default<ONNX_Int, "0">:$output_dtype);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bfloat16, Float, Float16]>);
 }
 
-def ONNX_DynamicQuantizeLinearOp : ONNX_Operator<"DynamicQuantizeLinear", "ai.onnx", 11> {
+def ONNX_DynamicQuantizeLinearOp : ONNX_Operator<"DynamicQuantizeLinear", [
+    ONNX_OneType<"y, y_zero_point", [], [0, 2]>]> {
+  let summary = "DynamicQuantizeLinear of ai.onnx, version 11: (x) -> (y, y_scale, y_zero_point)";
   let arguments = (ins
-    AnyType:$x);
+    ONNX_TensorOf<[Float]>:$x);
   let results = (outs
-    AnyType,
-    AnyType,
-    AnyType);
+    ONNX_TensorOf<[Uint8]>,
+    ONNX_TensorOf<[Float]>,
+    ONNX_TensorOf<[Uint8]>);
 }
 
-def ONNX_QuantizeLinearOp : ONNX_Operator<"QuantizeLinear", "ai.onnx", 25> {
+def ONNX_MatMulIntegerOp : ONNX_Operator<"MatMulInteger", [
+    ONNX_OneType<"A, a_zero_point", [0, 2], []>,
+    ONNX_OneType<"B, b_zero_point", [1, 3], []>]> {
+  let summary = "MatMulInteger of ai.onnx, version 10: (A, B, a_zero_point, b_zero_point) -> (Y)";
   let arguments = (ins
-    AnyType:$x,
-    AnyType:$y_scale,
-    AnyType:$y_zero_point,
+    ONNX_TensorOf<[Int8, Uint8]>:$A,
+    ONNX_TensorOf<[Int8, Uint8]>:$B,
+    ONNX_OrNone<ONNX_TensorOf<[Int8, Uint8]>>:$a_zero_point,
+    ONNX_OrNone<ONNX_TensorOf<[Int8, Uint8]>>:$b_zero_point);
+  let results = (outs
+    ONNX_TensorOf<[Int32]>);
+}
+
+def ONNX_QLinearConvOp : ONNX_Operator<"QLinearConv", [
+    ONNX_OneType<"x, x_zero_point", [0, 2], []>,
+    ONNX_OneType<"w, w_zero_point", [3, 5], []>,
+    ONNX_OneType<"y_zero_point, y", [7], [0]>]> {
+  let summary = "QLinearConv of ai.onnx, version 10: (x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, B) -> (y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Int8, Uint8]>:$x,
+    ONNX_TensorOf<[Float]>:$x_scale,
+    ONNX_TensorOf<[Int8, Uint8]>:$x_zero_point,
+    ONNX_TensorOf<[Int8, Uint8]>:$w,
+    ONNX_TensorOf<[Float]>:$w_scale,
+    ONNX_TensorOf<[Int8, Uint8]>:$w_zero_point,
+    ONNX_TensorOf<[Float]>:$y_scale,
+    ONNX_TensorOf<[Int8, Uint8]>:$y_zero_point,
+    ONNX_OrNone<ONNX_TensorOf<[Int32]>>:$B,
+    ONNX_Default<ONNX_String, "\"NOTSET\"">:$auto_pad,
+    ONNX_Default<ONNX_Ints, "{}">:$dilations,
+    ONNX_Default<ONNX_Int, "1">:$group,
+    ONNX_Default<ONNX_Ints, "{}">:$kernel_shape,
+    ONNX_Default<ONNX_Ints, "{}">:$pads,
+    ONNX_Default<ONNX_Ints, "{}">:$strides);
+  let results = (outs
+    ONNX_TensorOf<[Int8, Uint8]>);
+}
+
+def ONNX_QLinearMatMulOp : ONNX_Operator<"QLinearMatMul", [
+    ONNX_OneType<"a, a_zero_point", [0, 2], []>,
+    ONNX_OneType<"b, b_zero_point", [3, 5], []>,
+    ONNX_OneType<"y_zero_point, y", [7], [0]>,
+    ONNX_OneType<"a_scale, b_scale, y_scale", [1, 4, 6], []>]> {
+  let summary = "QLinearMatMul of ai.onnx, version 21: (a, a_scale, a_zero_point, b, b_scale, b_zero_point, y_scale, y_zero_point) -> (y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int8, Uint8]>:$a,
+    ONNX_TensorOf<[Bfloat16, Float, Float16]>:$a_scale,
+    ONNX_TensorOf<[Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int8, Uint8]>:$a_zero_point,
+    ONNX_TensorOf<[Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int8, Uint8]>:$b,
+    ONNX_TensorOf<[Bfloat16, Float, Float16]>:$b_scale,
+    ONNX_TensorOf<[Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int8, Uint8]>:$b_zero_point,
+    ONNX_TensorOf<[Bfloat16, Float, Float16]>:$y_scale,
+    ONNX_TensorOf<[Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int8, Uint8]>:$y_zero_point);
+  let results = (outs
+    ONNX_TensorOf<[Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int8, Uint8]>);
+}
+
+def ONNX_QuantizeLinearOp : ONNX_Operator<"QuantizeLinear", [
+    ONNX_OneType<"y_zero_point, y", [2], [0]>]> {
+  let summary = "QuantizeLinear of ai.onnx, version 25: (x, y_scale, y_zero_point) -> (y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Float, Float16, Int32]>:$x,
+    ONNX_TensorOf<[Bfloat16, Float, Float16, Float8e8m0, Int32]>:$y_scale,
+    ONNX_OrNone<ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>>:$y_zero_point,
     ONNX_Default<ONNX_Int, "1">:$axis,
     ONNX_Default<ONNX_Int, "0">:$block_size,
     ONNX_Default<ONNX_Int, "0">:$output_dtype,
     ONNX_Default<ONNX_Int, "0">:$precision,
     ONNX_Default<ONNX_Int, "1">:$saturate);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_QUANTIZATION_TD

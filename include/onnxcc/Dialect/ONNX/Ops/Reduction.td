@@ -13,124 +13,170 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_ArgMaxOp : ONNX_Operator<"ArgMax", "ai.onnx", 13> {
+def ONNX_ArgMaxOp : ONNX_Operator<"ArgMax", []> {
+  let summary = "ArgMax of ai.onnx, version 13: (data) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$data,
     ONNX_Default<ONNX_Int, "0">:$axis,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$select_last_index);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Int64]>);
 }
 
-def ONNX_ArgMinOp : ONNX_Operator<"ArgMin", "ai.onnx", 13> {
+def ONNX_ArgMinOp : ONNX_Operator<"ArgMin", []> {
+  let summary = "ArgMin of ai.onnx, version 13: (data) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$data,
     ONNX_Default<ONNX_Int, "0">:$axis,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$select_last_index);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Int64]>);
 }
 
-def ONNX_ReduceL1Op : ONNX_Operator<"ReduceL1", "ai.onnx", 18> {
+def ONNX_CumProdOp : ONNX_Operator<"CumProd", [
+    ONNX_OneType<"x, y", [0], [0]>]> {
+  let summary = "CumProd of ai.onnx, version 26: (x, axis) -> (y)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$x,
+    ONNX_TensorOf<[Int32, Int64]>:$axis,
+    ONNX_Default<ONNX_Int, "0">:$exclusive,
+    ONNX_Default<ONNX_Int, "0">:$reverse);
+  let results = (outs
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
+}
+
+def ONNX_CumSumOp : ONNX_Operator<"CumSum", [
+    ONNX_OneType<"x, y", [0], [0]>]> {
+  let summary = "CumSum of ai.onnx, version 14: (x, axis) -> (y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$x,
+    ONNX_TensorOf<[Int32, Int64]>:$axis,
+    ONNX_Default<ONNX_Int, "0">:$exclusive,
+    ONNX_Default<ONNX_Int, "0">:$reverse);
+  let results = (outs
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
+}
+
+def ONNX_ReduceL1Op : ONNX_Operator<"ReduceL1", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceL1 of ai.onnx, version 18: (data, axes) -> (reduced)";
+  let arguments = (ins
+    ONNX_TensorOf<[Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
-def ONNX_ReduceL2Op : ONNX_Operator<"ReduceL2", "ai.onnx", 18> {
+def ONNX_ReduceL2Op : ONNX_Operator<"ReduceL2", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceL2 of ai.onnx, version 18: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
-def ONNX_ReduceLogSumOp : ONNX_Operator<"ReduceLogSum", "ai.onnx", 18> {
+def ONNX_ReduceLogSumOp : ONNX_Operator<"ReduceLogSum", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceLogSum of ai.onnx, version 18: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
-def ONNX_ReduceLogSumExpOp : ONNX_Operator<"ReduceLogSumExp", "ai.onnx", 18> {
+def ONNX_ReduceLogSumExpOp : ONNX_Operator<"ReduceLogSumExp", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceLogSumExp of ai.onnx, version 18: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
-def ONNX_ReduceMaxOp : ONNX_Operator<"ReduceMax", "ai.onnx", 20> {
+def ONNX_ReduceMaxOp : ONNX_Operator<"ReduceMax", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceMax of ai.onnx, version 20: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
-def ONNX_ReduceMeanOp : ONNX_Operator<"ReduceMean", "ai.onnx", 18> {
+def ONNX_ReduceMeanOp : ONNX_Operator<"ReduceMean", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceMean of ai.onnx, version 18: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
-def ONNX_ReduceMinOp : ONNX_Operator<"ReduceMin", "ai.onnx", 20> {
+def ONNX_ReduceMinOp : ONNX_Operator<"ReduceMin", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceMin of ai.onnx, version 20: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
-def ONNX_ReduceProdOp : ONNX_Operator<"ReduceProd", "ai.onnx", 18> {
+def ONNX_ReduceProdOp : ONNX_Operator<"ReduceProd", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceProd of ai.onnx, version 18: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
-def ONNX_ReduceSumOp : ONNX_Operator<"ReduceSum", "ai.onnx", 13> {
+def ONNX_ReduceSumOp : ONNX_Operator<"ReduceSum", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceSum of ai.onnx, version 13: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Bool, Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
-def ONNX_ReduceSumSquareOp : ONNX_Operator<"ReduceSumSquare", "ai.onnx", 18> {
+def ONNX_ReduceSumSquareOp : ONNX_Operator<"ReduceSumSquare", [
+    ONNX_OneType<"data, reduced", [0], [0]>]> {
+  let summary = "ReduceSumSquare of ai.onnx, version 18: (data, axes) -> (reduced)";
   let arguments = (ins
-    AnyType:$data,
-    AnyType:$axes,
+    ONNX_TensorOf<[Floats, Integers]>:$data,
+    ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
     ONNX_Default<ONNX_Int, "1">:$keepdims,
     ONNX_Default<ONNX_Int, "0">:$noop_with_empty_axes);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_REDUCTION_TD

@@ -13,101 +13,149 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_ConcatFromSequenceOp : ONNX_Operator<"ConcatFromSequence", "ai.onnx", 11> {
+def ONNX_CastMapOp : ONNX_Operator<"CastMap", []> {
+  let summary = "CastMap of ai.onnx.ml, version 1: (X) -> (Y)";
   let arguments = (ins
-    AnyType:$input_sequence,
+    ONNX_MapOf<[Float, String]>:$X,
+    ONNX_Default<ONNX_String, "\"TO_FLOAT\"">:$cast_to,
+    ONNX_Default<ONNX_String, "\"DENSE\"">:$map_form,
+    ONNX_Default<ONNX_Int, "1">:$max_map);
+  let results = (outs
+    ONNX_TensorOf<[Float, Int64, String]>);
+}
+
+def ONNX_ConcatFromSequenceOp : ONNX_Operator<"ConcatFromSequence", []> {
+  let summary = "ConcatFromSequence of ai.onnx, version 11: (input_sequence) -> (concat_result)";
+  let arguments = (ins
+    ONNX_SequenceOf<[Elements]>:$input_sequence,
     ONNX_Int:$axis,
     ONNX_Default<ONNX_Int, "0">:$new_axis);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Elements]>);
 }
 
-def ONNX_OptionalOp : ONNX_Operator<"Optional", "ai.onnx", 15> {
+def ONNX_DictVectorizerOp : ONNX_Operator<"DictVectorizer", []> {
+  let summary = "DictVectorizer of ai.onnx.ml, version 1: (X) -> (Y)";
   let arguments = (ins
-    AnyType:$input,
+    ONNX_MapOf<[Double, Float, Int64, String]>:$X,
+    ONNX_Default<ONNX_Ints, "{}">:$int64_vocabulary,
+    ONNX_Default<ONNX_Strings, "{}">:$string_vocabulary);
+  let results = (outs
+    ONNX_TensorOf<[Double, Float, Int64, String]>);
+}
+
+def ONNX_OptionalOp : ONNX_Operator<"Optional", []> {
+  let summary = "Optional of ai.onnx, version 15: (input) -> (output)";
+  let arguments = (ins
+    ONNX_OrNone<ONNX_AnyValue>:$input,
     OptionalAttr<ONNX_TypeAttr>:$type);
   let results = (outs
-    AnyType);
+    ONNX_AnyValue);
 }
 
-def ONNX_OptionalGetElementOp : ONNX_Operator<"OptionalGetElement", "ai.onnx", 18> {
+def ONNX_OptionalGetElementOp : ONNX_Operator<"OptionalGetElement", []> {
+  let summary = "OptionalGetElement of ai.onnx, version 18: (input) -> (output)";
   let arguments = (ins
-    AnyType:$input);
+    ONNX_AnyValue:$input);
   let results = (outs
-    AnyType);
+    ONNX_AnyValue);
 }
 
-def ONNX_OptionalHasElementOp : ONNX_Operator<"OptionalHasElement", "ai.onnx", 18> {
+def ONNX_OptionalHasElementOp : ONNX_Operator<"OptionalHasElement", []> {
+  let summary = "OptionalHasElement of ai.onnx, version 18: (input) -> (output)";
   let arguments = (ins
-    AnyType:$input);
+    ONNX_OrNone<ONNX_AnyValue>:$input);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool]>);
 }
 
-def ONNX_SequenceAtOp : ONNX_Operator<"SequenceAt", "ai.onnx", 11> {
+def ONNX_SequenceAtOp : ONNX_Operator<"SequenceAt", []> {
+  let summary = "SequenceAt of ai.onnx, version 11: (input_sequence, position) -> (tensor)";
   let arguments = (ins
-    AnyType:$input_sequence,
-    AnyType:$position);
+    ONNX_SequenceOf<[Elements]>:$input_sequence,
+    ONNX_TensorOf<[Int32, Int64]>:$position);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Elements]>);
 }
 
-def ONNX_SequenceConstructOp : ONNX_Operator<"SequenceConstruct", "ai.onnx", 11> {
+def ONNX_SequenceConstructOp : ONNX_Operator<"SequenceConstruct", [
+    ONNX_MinOperands<1>,
+    ONNX_OneType<"inputs", [0], []>]> {
+  let summary = "SequenceConstruct of ai.onnx, version 11: (inputs...) -> (output_sequence)";
   let arguments = (ins
-    Variadic<AnyType>:$inputs);
+    Variadic<ONNX_TensorOf<[Elements]>>:$inputs);
   let results = (outs
-    AnyType);
+    ONNX_SequenceOf<[Elements]>);
 }
 
-def ONNX_SequenceEmptyOp : ONNX_Operator<"SequenceEmpty", "ai.onnx", 11> {
+def ONNX_SequenceEmptyOp : ONNX_Operator<"SequenceEmpty", []> {
+  let summary = "SequenceEmpty of ai.onnx, version 11: () -> (output)";
   let arguments = (ins
     OptionalAttr<ONNX_Int>:$dtype);
   let results = (outs
-    AnyType);
+    ONNX_SequenceOf<[Elements]>);
 }
 
-def ONNX_SequenceEraseOp : ONNX_Operator<"SequenceErase", "ai.onnx", 11> {
+def ONNX_SequenceEraseOp : ONNX_Operator<"SequenceErase", [
+    ONNX_OneType<"input_sequence, output_sequence", [0], [0]>]> {
+  let summary = "SequenceErase of ai.onnx, version 11: (input_sequence, position) -> (output_sequence)";
   let arguments = (ins
-    AnyType:$input_sequence,
-    AnyType:$position);
+    ONNX_SequenceOf<[Elements]>:$input_sequence,
+    ONNX_OrNone<ONNX_TensorOf<[Int32, Int64]>>:$position);
   let results = (outs
-    AnyType);
+    ONNX_SequenceOf<[Elements]>);
 }
 
-def ONNX_SequenceInsertOp : ONNX_Operator<"SequenceInsert", "ai.onnx", 11> {
+def ONNX_SequenceInsertOp : ONNX_Operator<"SequenceInsert", [
+    ONNX_OneType<"input_sequence, output_sequence", [0], [0]>]> {
+  let summary = "SequenceInsert of ai.onnx, version 11: (input_sequence, tensor, position) -> (output_sequence)";
   let arguments = (ins
-    AnyType:$input_sequence,
-    AnyType:$tensor,
-    AnyType:$position);
+    ONNX_SequenceOf<[Elements]>:$input_sequence,
+    ONNX_TensorOf<[Elements]>:$tensor,
+    ONNX_OrNone<ONNX_TensorOf<[Int32, Int64]>>:$position);
   let results = (outs
-    AnyType);
+    ONNX_SequenceOf<[Elements]>);
 }
 
-def ONNX_SequenceLengthOp : ONNX_Operator<"SequenceLength", "ai.onnx", 11> {
+def ONNX_SequenceLengthOp : ONNX_Operator<"SequenceLength", []> {
+  let summary = "SequenceLength of ai.onnx, version 11: (input_sequence) -> (length)";
   let arguments = (ins
-    AnyType:$input_sequence);
+    ONNX_SequenceOf<[Elements]>:$input_sequence);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Int64]>);
 }
 
-def ONNX_SequenceMapOp : ONNX_Operator<"SequenceMap", "ai.onnx", 17> {
+def ONNX_SequenceMapOp : ONNX_Operator<"SequenceMap", [
+    RecursiveMemoryEffects]> {
+  let summary = "SequenceMap of ai.onnx, version 17: (input_sequence, additional_inputs...) -> (out_sequence...)";
   let arguments = (ins
-    AnyType:$input_sequence,
-    Variadic<AnyType>:$additional_inputs);
+    ONNX_SequenceOf<[Bool, Complex128, Complex64, Numbers, String]>:$input_sequence,
+    Variadic<ONNX_AnyValue>:$additional_inputs);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_SequenceOf<[Bool, Complex128, Complex64, Numbers, String]>>);
   let regions = (region
-    AnyRegion:$body);
+    SizedRegion<1>:$body);
 }
 
-def ONNX_SplitToSequenceOp : ONNX_Operator<"SplitToSequence", "ai.onnx", 24> {
+def ONNX_SplitToSequenceOp : ONNX_Operator<"SplitToSequence", []> {
+  let summary = "SplitToSequence of ai.onnx, version 24: (input, split) -> (output_sequence)";
   let arguments = (ins
-    AnyType:$input,
-    AnyType:$split,
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$input,
+    ONNX_OrNone<ONNX_TensorOf<[Int32, Int64]>>:$split,
     ONNX_Default<ONNX_Int, "0">:$axis,
     ONNX_Default<ONNX_Int, "1">:$keepdims);
   let results = (outs
-    AnyType);
+    ONNX_SequenceOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>);
+}
+
+def ONNX_ZipMapOp : ONNX_Operator<"ZipMap", []> {
+  let summary = "ZipMap of ai.onnx.ml, version 1: (X) -> (Z)";
+  let arguments = (ins
+    ONNX_TensorOf<[Float]>:$X,
+    ONNX_Default<ONNX_Ints, "{}">:$classlabels_int64s,
+    ONNX_Default<ONNX_Strings, "{}">:$classlabels_strings);
+  let results = (outs
+    ONNX_Maps);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_SEQUENCE_TD

@@ -13,41 +13,46 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_RegexFullMatchOp : ONNX_Operator<"RegexFullMatch", "ai.onnx", 20> {
+def ONNX_RegexFullMatchOp : ONNX_Operator<"RegexFullMatch", []> {
+  let summary = "RegexFullMatch of ai.onnx, version 20: (X) -> (Y)";
   let arguments = (ins
-    AnyType:$X,
+    ONNX_TensorOf<[String]>:$X,
     OptionalAttr<ONNX_String>:$pattern);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[Bool]>);
 }
 
-def ONNX_StringConcatOp : ONNX_Operator<"StringConcat", "ai.onnx", 20> {
+def ONNX_StringConcatOp : ONNX_Operator<"StringConcat", [
+    ONNX_OneType<"X, Y, Z", [0, 1], [0]>]> {
+  let summary = "StringConcat of ai.onnx, version 20: (X, Y) -> (Z)";
   let arguments = (ins
-    AnyType:$X,
-    AnyType:$Y);
+    ONNX_TensorOf<[String]>:$X,
+    ONNX_TensorOf<[String]>:$Y);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[String]>);
 }
 
-def ONNX_StringNormalizerOp : ONNX_Operator<"StringNormalizer", "ai.onnx", 10> {
+def ONNX_StringNormalizerOp : ONNX_Operator<"StringNormalizer", []> {
+  let summary = "StringNormalizer of ai.onnx, version 10: (X) -> (Y)";
   let arguments = (ins
-    AnyType:$X,
+    ONNX_TensorOf<[String]>:$X,
     ONNX_Default<ONNX_String, "\"NONE\"">:$case_change_action,
     ONNX_Default<ONNX_Int, "0">:$is_case_sensitive,
     OptionalAttr<ONNX_String>:$locale,
     ONNX_Default<ONNX_Strings, "{}">:$stopwords);
   let results = (outs
-    AnyType);
+    ONNX_TensorOf<[String]>);
 }
 
-def ONNX_StringSplitOp : ONNX_Operator<"StringSplit", "ai.onnx", 20> {
+def ONNX_StringSplitOp : ONNX_Operator<"StringSplit", []> {
+  let summary = "StringSplit of ai.onnx, version 20: (X) -> (Y, Z)";
   let arguments = (ins
-    AnyType:$X,
+    ONNX_TensorOf<[String]>:$X,
     OptionalAttr<ONNX_String>:$delimiter,
     OptionalAttr<ONNX_Int>:$maxsplit);
   let results = (outs
-    AnyType,
-    AnyType);
+    ONNX_TensorOf<[String]>,
+    ONNX_TensorOf<[Int64]>);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_TEXT_TD

@@ -13,53 +13,92 @@
 
 include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
-def ONNX_AdagradOp : ONNX_Operator<"Adagrad", "ai.onnx.preview.training", 1> {
+def ONNX_AdagradOp : ONNX_Operator<"Adagrad", [
+    ONNX_MinOperands<3>,
+    ONNX_MinResults<1>]> {
+  let summary = "Adagrad of ai.onnx.preview.training, version 1: (R, T, inputs...) -> (outputs...)";
   let arguments = (ins
-    AnyType:$R,
-    AnyType:$T,
-    Variadic<AnyType>:$inputs,
+    ONNX_TensorOf<[Double, Float]>:$R,
+    ONNX_TensorOf<[Int64]>:$T,
+    Variadic<ONNX_TensorOf<[Double, Float]>>:$inputs,
     ONNX_Default<ONNX_Float, "0.0">:$decay_factor,
     ONNX_Default<ONNX_Float, "9.999999974752427e-07">:$epsilon,
     ONNX_Default<ONNX_Float, "0.0">:$norm_coefficient);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_TensorOf<[Double, Float]>>);
 }
 
-def ONNX_AdamOp : ONNX_Operator<"Adam", "ai.onnx.preview.training", 1> {
+def ONNX_AdamOp : ONNX_Operator<"Adam", [
+    ONNX_MinOperands<3>,
+    ONNX_MinResults<1>]> {
+  let summary = "Adam of ai.onnx.preview.training, version 1: (R, T, inputs...) -> (outputs...)";
   let arguments = (ins
-    AnyType:$R,
-    AnyType:$T,
-    Variadic<AnyType>:$inputs,
+    ONNX_TensorOf<[Double, Float]>:$R,
+    ONNX_TensorOf<[Int64]>:$T,
+    Variadic<ONNX_TensorOf<[Double, Float]>>:$inputs,
     ONNX_Default<ONNX_Float, "0.8999999761581421">:$alpha,
     ONNX_Default<ONNX_Float, "0.9990000128746033">:$beta,
     ONNX_Default<ONNX_Float, "9.999999974752427e-07">:$epsilon,
     ONNX_Default<ONNX_Float, "0.0">:$norm_coefficient,
     ONNX_Default<ONNX_Float, "0.0">:$norm_coefficient_post);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_TensorOf<[Double, Float]>>);
 }
 
-def ONNX_GradientOp : ONNX_Operator<"Gradient", "ai.onnx.preview.training", 1> {
+def ONNX_GradientOp : ONNX_Operator<"Gradient", [
+    ONNX_MinOperands<1>,
+    ONNX_MinResults<1>]> {
+  let summary = "Gradient of ai.onnx.preview.training, version 1: (Inputs...) -> (Outputs...)";
   let arguments = (ins
-    Variadic<AnyType>:$Inputs,
+    Variadic<ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>>:$Inputs,
     ONNX_Strings:$xs,
     ONNX_String:$y,
     ONNX_Default<ONNX_Strings, "{}">:$zs);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_TensorOf<[Double, Float, Float16]>>);
 }
 
-def ONNX_MomentumOp : ONNX_Operator<"Momentum", "ai.onnx.preview.training", 1> {
+def ONNX_MomentumOp : ONNX_Operator<"Momentum", [
+    ONNX_MinOperands<3>,
+    ONNX_MinResults<1>]> {
+  let summary = "Momentum of ai.onnx.preview.training, version 1: (R, T, inputs...) -> (outputs...)";
   let arguments = (ins
-    AnyType:$R,
-    AnyType:$T,
-    Variadic<AnyType>:$inputs,
+    ONNX_TensorOf<[Double, Float]>:$R,
+    ONNX_TensorOf<[Int64]>:$T,
+    Variadic<ONNX_TensorOf<[Double, Float]>>:$inputs,
     ONNX_Float:$alpha,
     ONNX_Float:$beta,
     ONNX_String:$mode,
     ONNX_Float:$norm_coefficient);
   let results = (outs
-    Variadic<AnyType>);
+    Variadic<ONNX_TensorOf<[Double, Float]>>);
+}
+
+def ONNX_NegativeLogLikelihoodLossOp : ONNX_Operator<"NegativeLogLikelihoodLoss", [
+    ONNX_OneType<"input, weight, loss", [0, 2], [0]>]> {
+  let summary = "NegativeLogLikelihoodLoss of ai.onnx, version 22: (input, target, weight) -> (loss)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$input,
+    ONNX_TensorOf<[Int32, Int64]>:$target,
+    ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>>:$weight,
+    OptionalAttr<ONNX_Int>:$ignore_index,
+    ONNX_Default<ONNX_String, "\"mean\"">:$reduction);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>);
+}
+
+def ONNX_SoftmaxCrossEntropyLossOp : ONNX_Operator<"SoftmaxCrossEntropyLoss", [
+    ONNX_OneType<"scores, weights, output, log_prob", [0, 2], [0, 1]>]> {
+  let summary = "SoftmaxCrossEntropyLoss of ai.onnx, version 13: (scores, labels, weights) -> (output, log_prob)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$scores,
+    ONNX_TensorOf<[Int32, Int64]>:$labels,
+    ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>>:$weights,
+    OptionalAttr<ONNX_Int>:$ignore_index,
+    ONNX_Default<ONNX_String, "\"mean\"">:$reduction);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>,
+    ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>>);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_TRAINING_TD

@@ -1,0 +1,182 @@
+//===- Indexing.cpp - Gathers and scatters --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Families.h"
+
+#include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/ONNX/Ops/Indexing.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+using namespace onnxcc::to_linalg;
+
+/// Checks that all `indices` are from `-size` to `size - 1`.
+static void checkIndices(Lowering &l, const Tensor &indices, Dim size) {
+  // In the order 0, -1, 1, -2, ... the last index is the first to be invalid.
+  Type i64 = l.b.getI64Type(), u64 = l.b.getIntegerType(64, false);
+  Tensor last =
+      l.reduce({}, indices.shape, {indices}, Combiner::Max, [&](Scalars x) {
+        Scalar i = x[0].to(i64);
+        return select(i < 0, ~(i + i), i + i).bitcast(u64);
+      });
+  Scalar code = l.extract(last, {}), magnitude = (code >> 1).bitcast(i64);
+  Scalar worst = select((code & 1) != 0, ~magnitude, magnitude);
+  l.check((magnitude < l.index(size)) | l.truth(product(indices.shape) == 0),
+          "an index is {0}, expected {1} to {2}",
+          {worst, l.index(-size), l.index(size - 1)});
+}
+
+/// Likewise, for tuples along the last axis that have one index for each size.
+static void checkTuples(Lowering &l, const Tensor &indices,
+                        ArrayRef<Dim> sizes) {
+  int64_t i = 0;
+  for (Dim size : sizes)
+    checkIndices(l, l.sliceAxis(indices, indices.rank() - 1, i++, 1), size);
+}
+
+/// The position that a checked index stands for. It is clamped, because a body
+/// must be safe to run before the check.
+static Scalar resolveIndex(Lowering &l, Scalar index, Dim size) {
+  index = index.toIndex();
+  return clamp(select(index < 0, index + l.index(size), index), 0,
+               l.index(size - 1));
+}
+
+/// Whether the shape rule has checked `indices`, as it does if it knows them.
+static bool isChecked(Lowering &l, Value indices) {
+  return l.getFacts(indices).contents.has_value();
+}
+
+static void lowerGather(GatherOp op, Lowering &l) {
+  Tensor data = l.get(op.getData());
+  auto axis = l.getPlan<AxisPlan>().axis;
+  Dim size = data.shape[axis];
+  if (std::optional<Dims> known = l.getFacts(op.getIndices()).contents;
+      known && known->size() == 1) {
+    Dim i = known->front();
+    l.setResult(l.sliceAxis(data, axis, select(i < 0, i + size, i), 1));
+    return;
+  }
+  Tensor indices = l.get(op.getIndices());
+  if (!isChecked(l, op.getIndices()))
+    checkIndices(l, indices, size);
+  Access input(indices, l.loops(axis, indices.rank()));
+  l.setResult(l.map(l.getResultShape(), {input}, [&](Scalars i) {
+    Scalar at = resolveIndex(l, i[0], size);
+    return l.extract(
+        data, join(l.positions(0, axis), Scalars(at),
+                   l.positions(axis + indices.rank(), data.rank() - axis - 1)));
+  }));
+}
+
+static void lowerGatherElements(GatherElementsOp op, Lowering &l) {
+  Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
+  auto axis = l.getPlan<AxisPlan>().axis;
+  if (!isChecked(l, op.getIndices()))
+    checkIndices(l, indices, data.shape[axis]);
+  l.setResult(l.map(indices.shape, {indices}, [&](Scalars i) {
+    SmallVector<Scalar> at = l.positions(0, data.rank());
+    at[axis] = resolveIndex(l, i[0], data.shape[axis]);
+    return l.extract(data, at);
+  }));
+}
+
+static void lowerGatherND(GatherNDOp op, Lowering &l) {
+  Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
+  int64_t batch = op.getBatchDims(), outer = indices.rank() - 1;
+  auto length = l.getPlan<IndexPlan>().length;
+  ArrayRef<Dim> sizes = ArrayRef(data.shape).slice(batch, length);
+  if (!isChecked(l, op.getIndices()))
+    checkTuples(l, indices, sizes);
+  SmallVector<Access> tuple;
+  for (int64_t i = 0; i < length; ++i) {
+    tuple.emplace_back(indices);
+    tuple.back().indices.back() = l.b.getAffineConstantExpr(i);
+  }
+  l.setResult(l.map(l.getResultShape(), tuple, [&](Scalars x) {
+    SmallVector<Scalar> at = l.positions(0, batch);
+    for (auto [i, size] : llvm::zip_equal(x, sizes))
+      at.push_back(resolveIndex(l, i, size));
+    return l.extract(
+        data, join(at, l.positions(outer, data.rank() - batch - length)));
+  }));
+}
+
+static void update(const Buffer &data, Scalars at, Scalar value,
+                   StringRef reduction) {
+  if (reduction == "none")
+    return data.store(value, at);
+  Scalar old = data.load(at).widen();
+  if (reduction == "max" || (reduction == "add" && data.type.isInteger(1)))
+    data.store(max(old, value), at);
+  else if (reduction == "min")
+    data.store(min(old, value), at);
+  else
+    data.store(reduction == "add" ? old + value : old * value, at);
+}
+
+/// The data that `count` updates at most go into, for each element. Long sums
+/// are taken in doubles, so that they do not drift.
+static Tensor getStart(Lowering &l, const Tensor &data, StringRef reduction,
+                       Dim count) {
+  return reduction == "add" && data.type.isF32() &&
+                 !(count <= sumBlockTerms).isTrue()
+             ? l.convert(data, l.b.getF64Type())
+             : data;
+}
+
+static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
+  Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
+  auto axis = l.getPlan<AxisPlan>().axis;
+  if (!isChecked(l, op.getIndices()))
+    checkIndices(l, indices, data.shape[axis]);
+  data = getStart(l, data, op.getReduction(), indices.shape[axis]);
+  auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
+    l.forEach(indices.shape, [&](Scalars from) {
+      SmallVector<Scalar> to(from);
+      to[axis] = resolveIndex(l, in[0].load(from), data.shape[axis]);
+      update(out[0], to, in[1].load(from), op.getReduction());
+    });
+  };
+  l.setResult(
+      l.sequential({indices, l.get(op.getUpdates())}, data, scatter)[0]);
+}
+
+static void lowerScatterND(ScatterNDOp op, Lowering &l) {
+  Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
+  ArrayRef<Dim> sizes =
+      ArrayRef(data.shape).take_front(l.getPlan<IndexPlan>().length);
+  if (!isChecked(l, op.getIndices()))
+    checkTuples(l, indices, sizes);
+  data = getStart(l, data, op.getReduction(),
+                  product(ArrayRef(indices.shape).drop_back()));
+  auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
+    l.forEach(ArrayRef(indices.shape).drop_back(), [&](Scalars outer) {
+      SmallVector<Scalar> from(outer), to;
+      for (Dim size : sizes) {
+        Scalar member = static_cast<int64_t>(to.size());
+        to.push_back(
+            resolveIndex(l, in[0].load(join(from, Scalars(member))), size));
+      }
+      l.forEach(ArrayRef(data.shape).drop_front(sizes.size()),
+                [&](Scalars inner) {
+                  update(out[0], join(to, inner), in[1].load(join(from, inner)),
+                         op.getReduction());
+                });
+    });
+  };
+  l.setResult(
+      l.sequential({indices, l.get(op.getUpdates())}, data, scatter)[0]);
+}
+
+void onnxcc::to_linalg::populateIndexingLowerings(Lowerings &table) {
+  table.add(lowerGather);
+  table.add(lowerGatherElements);
+  table.add(lowerGatherND);
+  table.add(lowerScatterElements);
+  table.add(lowerScatterND);
+}

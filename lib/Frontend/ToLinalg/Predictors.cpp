@@ -1,0 +1,177 @@
+//===- Predictors.cpp - Tree ensembles ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Several trees are walked at once and without branches, so that their loads
+// overlap. A leaf is a node that leads to itself.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Families.h"
+
+#include "onnxcc/Dialect/ONNX/Ops/Predictors.h"
+
+using namespace mlir;
+using namespace onnxcc;
+using namespace onnxcc::onnx;
+using namespace onnxcc::to_linalg;
+
+using State = Lowering::State;
+
+static constexpr int64_t treesAtOnce = 8;
+
+namespace {
+/// The outcomes of comparing a feature with a split.
+enum Outcome : uint8_t { Below = 1, Same = 2, Above = 4, Missing = 8 };
+
+/// The columns of the table of nodes. `Outcomes` are those that count as true.
+enum Field : uint8_t { Feature, Outcomes, IfFalse, IfTrue, FieldCount };
+
+/// A forest as arrays, with the leaves after the branches.
+struct Tables {
+  explicit Tables(const Forest &forest);
+
+  int32_t firstLeaf;
+  std::vector<int32_t> roots, nodes;
+  std::vector<double> splits;
+  /// The weights of a leaf lie between its start and the next leaf's.
+  std::vector<int32_t> starts = {0}, targets;
+  std::vector<double> weights;
+};
+} // namespace
+
+static int32_t getOutcomes(const Forest::Branch &branch) {
+  static constexpr int32_t byMode[] = {
+      Below | Same, Below, Same | Above, Above, Same, Below | Above | Missing};
+  int32_t outcomes = std::isnan(branch.split) && branch.mode != Forest::Unequal
+                         ? 0
+                         : byMode[branch.mode];
+  return outcomes | (branch.missingIsTrue ? Missing : 0);
+}
+
+Tables::Tables(const Forest &forest)
+    : firstLeaf(static_cast<int32_t>(forest.branches.size())) {
+  auto number = [&](int64_t link) {
+    return static_cast<int32_t>(link < 0 ? firstLeaf + ~link : link);
+  };
+  for (const Forest::Branch &branch : forest.branches) {
+    llvm::append_values(nodes, static_cast<int32_t>(branch.feature),
+                        getOutcomes(branch), number(branch.ifFalse),
+                        number(branch.ifTrue));
+    splits.push_back(branch.split);
+  }
+  auto addLeaf = [&](const Forest::Leaf &leaf) {
+    auto self = static_cast<int32_t>(splits.size());
+    llvm::append_values(nodes, 0, 0, self, self);
+    splits.push_back(0);
+    for (auto [target, weight] : leaf) {
+      targets.push_back(static_cast<int32_t>(target));
+      weights.push_back(weight);
+    }
+    starts.push_back(static_cast<int32_t>(targets.size()));
+    return self;
+  };
+  llvm::for_each(forest.leaves, addLeaf);
+  llvm::append_range(roots, llvm::map_range(forest.roots, number));
+  roots.resize(llvm::alignTo(roots.size(), treesAtOnce), addLeaf({}));
+}
+
+static Tensor getReals(Lowering &l, ArrayRef<double> values, Type type) {
+  return type.isF64() ? l.getConstant(values, type)
+                      : l.getConstant<float>(SmallVector<float>(values), type);
+}
+
+static void lowerForest(Operation *op, Lowering &l) {
+  const auto &forest = l.getPlan<Forest>();
+  Tables tables(forest);
+  Shape shape = l.getResultShape();
+  Tensor x = l.get(op->getOperand(0));
+  bool isWide = x.type.isF64() || llvm::any_of(tables.splits, [](double split) {
+                  return std::abs(static_cast<float>(split) - split) > 0;
+                });
+  Type real = isWide ? l.b.getF64Type() : l.b.getF32Type(),
+       i32 = l.b.getI32Type();
+  x = l.convert(l.reshape(x, {shape[0], x.shape.back()}), real);
+  bool isPlain =
+      llvm::all_of(forest.branches, [](const Forest::Branch &branch) {
+        return getOutcomes(branch) == (Below | Same);
+      });
+  bool hasExtremes =
+      forest.aggregate == Forest::Min || forest.aggregate == Forest::Max;
+
+  auto body = [&](Lowering::Buffers in, Lowering::Buffers out) {
+    const Buffer &features = in[0], &roots = in[1], &nodes = in[2],
+                 &splits = in[3], &starts = in[4], &targets = in[5],
+                 &weights = in[6];
+    auto descend = [&](Scalar row, Scalar node) {
+      auto field = [&](Scalar column) {
+        return nodes.load(node * int{FieldCount} + column);
+      };
+      Scalar value = features.load({row, field(int{Feature})}),
+             split = splits.load(node);
+      Scalar isTrue = value <= split;
+      if (!isPlain) {
+        Scalar outcome = select(value < split, int{Below},
+                                select(value == split, int{Same},
+                                       select(isNaN(value), int{Missing},
+                                              l.constant(int{Above}, i32))));
+        isTrue = (field(int{Outcomes}) & outcome) != 0;
+      }
+      return field(isTrue.toIndex() + int{IfFalse}).toIndex();
+    };
+    auto collect = [&](Scalar row, Scalar leaf) {
+      l.forRange(
+          starts.load(leaf), starts.load(leaf + 1), {}, [&](Scalar i, Scalars) {
+            Scalar target = targets.load(i), weight = weights.load(i),
+                   old = out[0].load({row, target});
+            Scalar beats = forest.aggregate == Forest::Min ? ~(old <= weight)
+                                                           : ~(old >= weight);
+            out[0].store(hasExtremes ? select(beats, weight, old)
+                                     : old + weight,
+                         {row, target});
+            return State();
+          });
+    };
+    auto groups = static_cast<int64_t>(tables.roots.size()) / treesAtOnce;
+    l.forEach({groups, shape[0]}, [&](Scalars at) {
+      State tops;
+      for (int64_t i = 0; i < treesAtOnce; ++i)
+        tops.push_back(roots.load(at[0] * treesAtOnce + i).toIndex());
+      State leaves = l.whileTrue(
+          tops,
+          [&](Scalars now) {
+            return std::accumulate(now.begin(), now.end(), now[0],
+                                   [](Scalar a, Scalar b) {
+                                     return min(a, b);
+                                   }) < tables.firstLeaf;
+          },
+          [&](Scalars now) {
+            return llvm::map_to_vector(
+                now, [&](Scalar node) { return descend(at[1], node); });
+          });
+      for (Scalar leaf : leaves)
+        collect(at[1], leaf - tables.firstLeaf);
+    });
+  };
+  auto getIntegers = [&](ArrayRef<int32_t> values) {
+    return l.getConstant(values, i32);
+  };
+  // NaN stands for an extreme to which no leaf has contributed.
+  Tensor totals = l.sequential(
+      {x, getIntegers(tables.roots), getIntegers(tables.nodes),
+       getReals(l, tables.splits, real), getIntegers(tables.starts),
+       getIntegers(tables.targets), getReals(l, tables.weights, real)},
+      l.fill(shape, l.constant(hasExtremes ? NAN : 0.0, real)), body)[0];
+  if (forest.aggregate != Forest::Sum)
+    totals = l.map(shape, {totals}, [&](Scalars y) {
+      return hasExtremes ? select(isNaN(y[0]), 0, y[0])
+                         : y[0] / static_cast<int64_t>(forest.roots.size());
+    });
+  l.setResult(totals);
+}
+
+void onnxcc::to_linalg::populatePredictorsLowerings(Lowerings &table) {
+  table.add<TreeEnsembleOp, TreeEnsembleRegressorOp>(lowerForest);
+}
