@@ -19,12 +19,17 @@
 using namespace mlir;
 using namespace onnxcc::onnx;
 
+/// At the top of a module, an op may use its own result.
+static bool canReplace(Value result, Value value) {
+  return value != result && value.getType() == result.getType();
+}
+
 /// `value`, if it can stand for the result of `op`. Where 16-bit floats round
 /// depends on the ops around them, so those all stay.
 static OpFoldResult forward(Operation *op, Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
-  if (!type || type != op->getResult(0).getType() ||
-      isHalf(type.getElementType()))
+  if (!type || isHalf(type.getElementType()) ||
+      !canReplace(op->getResult(0), value))
     return {};
   return value;
 }
@@ -136,7 +141,7 @@ OpFoldResult SumOp::fold(FoldAdaptor) { return foldSingleOperand(*this); }
 OpFoldResult CastOp::fold(FoldAdaptor) { return forward(*this, getInput()); }
 
 OpFoldResult IdentityOp::fold(FoldAdaptor) {
-  return getInput().getType() == getResult().getType() ? getInput() : Value();
+  return canReplace(getResult(), getInput()) ? getInput() : Value();
 }
 
 //===----------------------------------------------------------------------===//

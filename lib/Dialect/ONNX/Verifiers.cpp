@@ -40,6 +40,9 @@ LogicalResult ConstantOp::verify() {
   if (!isWithinLimits(getType().getShape()))
     return emitOpError() << "has more than " << maxRank << " axes or 2^"
                          << llvm::Log2_64(maxExtent) << " elements";
+  if (!isValueType(getType()))
+    return emitOpError() << "has type " << getType()
+                         << ", which the standard lacks";
   return success();
 }
 
@@ -124,6 +127,9 @@ LogicalResult onnx::verifyTypedOperator(Operation *op) {
              << "has no attribute " << quote(attr.getName().strref());
   if (failed(verifyYields(op)))
     return failure();
+  if (op->getName().stripDialect() == "Identity")
+    return verifyTypes(op, "result", op->getResultTypes(),
+                       op->getOperandTypes());
   // Their shape rules need the facts of the whole function.
   if (auto branch = dyn_cast<IfOp>(op))
     return verifyIf(branch);

@@ -132,9 +132,6 @@ llvm::LogicalResult applyInputSizes(mlir::func::FuncOp main,
 // Checks
 //===----------------------------------------------------------------------===//
 
-/// Refuses functions that call themselves or that expand past the limits.
-llvm::LogicalResult checkCalls(mlir::func::FuncOp main);
-
 /// Refuses parsed MLIR whose constants lack data or are too large.
 llvm::LogicalResult checkConstants(mlir::ModuleOp module);
 

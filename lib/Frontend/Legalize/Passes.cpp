@@ -8,6 +8,7 @@
 
 #include "Legalizer.h"
 
+#include "onnxcc/Frontend/Import/Limits.h"
 #include "onnxcc/Frontend/Legalize/Quantization.h"
 
 using namespace mlir;
@@ -79,6 +80,8 @@ static LogicalResult sweep(ModuleOp module, const Expansions &overrides,
   auto source = module.lookupSymbol<func::FuncOp>("main");
   if (!isGraph(source))
     return success();
+  if (failed(checkCalls(source)))
+    return failure();
   // A typed op without uses may be there for its check.
   eraseUnused(module, [](Operation *op) {
     return isAssertion(op) ||

@@ -228,8 +228,7 @@ static Attribute convert(Attribute attr, AttributeProto::AttributeType kind) {
     return {};
   case AttributeProto::TENSOR:
   case AttributeProto::SPARSE_TENSOR:
-    return isa<DenseElementsAttr, DenseResourceElementsAttr>(attr) ? attr
-                                                                   : nullptr;
+    return onnx::isTensorAttr(attr) ? attr : nullptr;
   case AttributeProto::TYPE_PROTO:
     return dyn_cast<TypeAttr>(attr);
   default:

@@ -87,7 +87,18 @@ static void lowerAccess(Operation *op, Lowering &l) {
                    {list, position}));
 }
 
+/// `--legalize` settles the operators on optionals for all other operands.
+static bool checkOptional(Lowering &l, Value operand) {
+  if (isa<OptionalType>(operand.getType()))
+    return true;
+  l.error() << "input has type " << operand.getType()
+            << ", expected an optional";
+  return false;
+}
+
 static void lowerCount(Operation *op, Lowering &l) {
+  if (isa<OptionalHasElementOp>(op) && !checkOptional(l, op->getOperand(0)))
+    return;
   l.setResult(
       l.fill({}, l.call("onnxccCountOf", l.getScalar(op->getOperand(0)))));
 }
@@ -107,6 +118,8 @@ static void lowerConcat(ConcatFromSequenceOp op, Lowering &l) {
 }
 
 static void lowerGetElement(OptionalGetElementOp op, Lowering &l) {
+  if (!checkOptional(l, op.getInput()))
+    return;
   Scalar optional = l.getScalar(op.getInput());
   l.check(l.call("onnxccCountOf", optional) > 0, "the optional is empty");
   setResult(op, l, l.call("onnxccItemOf", {optional, 0}));

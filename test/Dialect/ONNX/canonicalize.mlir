@@ -99,3 +99,8 @@ func.func @effects(%x: !f, %c: tensor<i1>) -> (!f, !f, !f, !f) {
   }) : (tensor<i1>) -> ()
   return %0, %1, %2, %3 : !f, !f, !f, !f
 }
+
+// A cycle does not fold for ever.
+// CHECK: %[[CYCLE:.*]] = onnx.Identity(%[[CYCLE]])
+%cycle = onnx.Identity(%cycle) : (tensor<i1>) -> tensor<i1>
+onnx.check %cycle, "no" : tensor<i1>

@@ -62,7 +62,14 @@ rewritten = {
 assert rewritten <= set().union(*found.values())
 
 ACROSS_FAMILIES = {
-    "ToLinalg": ["checks", "halves", "lower-to-linalg", "sizes", "structure"],
+    "ToLinalg": [
+        "checks",
+        "halves",
+        "invalid",
+        "lower-to-linalg",
+        "sizes",
+        "structure",
+    ],
     "Legalize/Standard": ["expansions", "ml", "standard", "upgrades"],
 }
 stems = [re.sub(r"\B([A-Z])", r"-\1", family).lower() + "-" for family in listed]

@@ -241,3 +241,16 @@ func.func private @name() -> (tensor<f32> {onnx.name = 1})
 
 // expected-error @+1 {{must be a list of keys and values}}
 module attributes {onnx.properties = ["key"]} {}
+
+// -----
+
+// expected-error @+1 {{which the standard lacks}}
+%0 = onnx.constant dense<1> : tensor<2xi128>
+
+// -----
+
+func.func @identity(%x: tensor<2xf32>) {
+  // expected-error @+1 {{result #0 has type 'tensor<3xf32>', expected 'tensor<2xf32>'}}
+  %0 = onnx.Identity(%x) : (tensor<2xf32>) -> tensor<3xf32>
+  return
+}

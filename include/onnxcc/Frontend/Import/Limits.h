@@ -11,6 +11,10 @@
 
 #include "mlir/IR/Diagnostics.h"
 
+namespace mlir::func {
+class FuncOp;
+} // namespace mlir::func
+
 namespace onnxcc {
 
 /// Starts an error about the thing being imported.
@@ -26,6 +30,9 @@ constexpr int64_t maxExpandedNodes = 2'000'000;
 /// Explains why `shape` is not within the limits, if it is not.
 llvm::LogicalResult checkShape(llvm::ArrayRef<int64_t> shape,
                                EmitError emitError);
+
+/// Refuses functions that call themselves or that expand past the limits.
+llvm::LogicalResult checkCalls(mlir::func::FuncOp main);
 
 } // namespace onnxcc
 

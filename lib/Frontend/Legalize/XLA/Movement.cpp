@@ -6,6 +6,8 @@
 
 #include "XLA.h"
 
+#include "onnxcc/Dialect/ONNX/Constraints.h"
+
 using namespace mlir;
 
 namespace onnxcc::legalize {
@@ -116,7 +118,8 @@ static Exprs expandReverse(Node &node) {
 }
 
 static Exprs expandConstant(Node &node) {
-  if (auto value = dyn_cast_or_null<ElementsAttr>(node.attrs.get("value")))
+  if (auto value = dyn_cast_or_null<ElementsAttr>(node.attrs.get("value"));
+      value && onnx::isTensorAttr(value))
     return {node.constant(value)};
   return node.refuse("the value is not a tensor of numbers");
 }
