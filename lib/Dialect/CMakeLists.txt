@@ -1,3 +1,4 @@
-add_subdirectory(ONNX)
 add_subdirectory(Kernel)
+add_subdirectory(Module)
+add_subdirectory(ONNX)
 add_subdirectory(Runtime)

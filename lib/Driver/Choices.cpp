@@ -20,10 +20,7 @@ static constexpr StringLiteral optionsAttrName = "onnxcc.options";
 static llvm::Error refuseLate(const Twine &option, Stage stage) {
   return llvm::createStringError(option +
                                  " comes too late: the input is past the " +
-                                 (stage == Stage::Linalg     ? "linalg"
-                                  : stage == Stage::Schedule ? "schedule"
-                                                             : "affine") +
-                                 " stage");
+                                 getStageName(stage) + " stage");
 }
 
 llvm::Error onnxcc::checkEmitted(const CompileOptions &options) {

@@ -5,19 +5,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Driver/Compile.h"
+#include "onnxcc/Transforms/Passes.h"
 
 #include "Choices.h"
 #include "Info.h"
 #include "Progress.h"
 
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
-#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Module.h"
 #include "onnxcc/Driver/Diagnostics.h"
 #include "onnxcc/Driver/Registration.h"
 #include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
@@ -49,28 +49,6 @@ static bool isValidName(StringRef name) {
          !name.starts_with_insensitive("onnxcc") &&
          llvm::all_of(name,
                       [](char c) { return llvm::isAlnum(c) || c == '_'; });
-}
-
-/// The last stage that `module` is known to have been through.
-static Stage getStageOf(ModuleOp module) {
-  if (module->hasAttr("onnxcc.outputs"))
-    return Stage::Affine;
-  if (module.walk([](kernel::GroupOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
-    return Stage::Schedule;
-  bool hasLowered = false;
-  WalkResult result = module.walk([&](Operation *op) {
-    hasLowered |= !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op);
-    return op->getName().getDialectNamespace() == "onnx"
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
-  if (result.wasInterrupted())
-    return Stage::Import;
-  // A graph that only returns its inputs has no op to tell by.
-  auto main = module.lookupSymbol<func::FuncOp>("main");
-  return hasLowered || main.getResultAttr(0, "onnx.type") ? Stage::Linalg
-                                                          : Stage::Import;
 }
 
 /// A file's name as Make and Ninja read it.
@@ -200,6 +178,7 @@ LogicalResult Compilation::import() {
   registerDialects(registry);
   context =
       std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->loadDialect<ModuleDialect>();
   context->printOpOnDiagnostic(false);
   context->getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {
     progress.finish();
@@ -228,12 +207,19 @@ LogicalResult Compilation::import() {
   if (!module)
     return failure();
   countOperators(*module);
-  done = getStageOf(*module);
+  // The importer leaves only upstream's linalg without a stage.
+  done = getStage(*module).value_or(Stage::Linalg);
   if ((targets.empty() &&
        failed(
            check(chooseTargets(options, *module, done).moveInto(targets)))) ||
       failed(check(choosePipeline(options, *module, done).moveInto(pipeline))))
     return failure();
+  if (done == Stage::Linalg) {
+    PassManager pm(context.get());
+    pm.addPass(createNormalizeLinalg());
+    if (failed(pm.run(*module)))
+      return failure();
+  }
 
   for (const std::string &source : sources)
     for (OutputFile *file : files)
@@ -253,6 +239,7 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
     target.attachTo(*module);
 
   pipeline.explain = options.explain;
+  pipeline.done = done;
   if (options.explain && done >= Stage::Affine)
     return report(
         "--explain comes too late: the input is past the affine stage");
@@ -261,7 +248,8 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
   PipelineOptions lowering = pipeline;
   lowering.bf16 &= target.has("avx512bf16");
   auto run = [&](Stage stage, StringRef doing, auto add) {
-    if (stage <= done || stage > last)
+    // The onnx stage runs again, since the inputs may have new sizes.
+    if ((stage <= done && done != Stage::Onnx) || stage > last)
       return true;
     progress.show(doing);
     PassManager pm(context.get());
@@ -353,6 +341,8 @@ LogicalResult Compilation::run() {
       failed(import()))
     return failure();
   if (options.infoOnly) {
+    if (done >= Stage::Buffers)
+      return report("--info comes too late: the input has buffers");
     progress.finish();
     printInfo(*module, targets, llvm::outs());
     llvm::outs().flush();

@@ -57,11 +57,13 @@ void onnxcc::addScheduleStage(OpPassManager &pm,
 }
 
 void onnxcc::addKernelStage(OpPassManager &pm, const PipelineOptions &options) {
-  // For what an edit of the printed schedules has left open.
-  pm.addPass(createSchedule({options.optimize, options.winograd}));
-  pm.addPass(createPackWeights());
-  pm.addPass(createHoistSizes());
-  pm.addPass(createBufferize());
+  if (options.done < Stage::Buffers) {
+    // For what an edit of the printed schedules has left open.
+    pm.addPass(createSchedule({options.optimize, options.winograd}));
+    pm.addPass(createPackWeights());
+    pm.addPass(createHoistSizes());
+    pm.addPass(createBufferize());
+  }
   // For the copies and fills that buffers need.
   pm.addPass(createSchedule({options.optimize, options.winograd}));
   if (options.explain)
@@ -74,13 +76,17 @@ void onnxcc::addKernelStage(OpPassManager &pm, const PipelineOptions &options) {
 }
 
 void onnxcc::addLLVMStage(OpPassManager &pm, const PipelineOptions &options) {
-  if (options.optimize)
-    pm.addPass(to_llvm::createApproximateMath());
-  pm.addPass(to_llvm::createOutlineParallelLoops());
-  // A failure returns from the middle of a loop, which takes branches.
-  pm.addPass(createLowerAffinePass());
-  pm.addPass(createSCFToControlFlowPass());
-  pm.addPass(to_llvm::createLowerRuntimeCalls());
+  if (options.done < Stage::Tasks) {
+    if (options.optimize)
+      pm.addPass(to_llvm::createApproximateMath());
+    pm.addPass(to_llvm::createOutlineParallelLoops());
+  }
+  if (options.done < Stage::Calls) {
+    // A failure returns from the middle of a loop, which takes branches.
+    pm.addPass(createLowerAffinePass());
+    pm.addPass(createSCFToControlFlowPass());
+    pm.addPass(to_llvm::createLowerRuntimeCalls());
+  }
   // The functions for integer powers that this adds need no context.
   pm.addPass(createConvertMathToFuncs());
   pm.addPass(to_llvm::createLowerToLLVM());

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Driver/Registration.h"
+#include "onnxcc/Dialect/Module/Module.h"
 
 #include "onnxcc/Codegen/Generators/Generator.h"
 #include "onnxcc/Codegen/Generators/Passes.h"
@@ -40,7 +41,7 @@ using namespace mlir;
 using namespace onnxcc;
 
 void onnxcc::registerDialects(DialectRegistry &registry) {
-  registry.insert<kernel::KernelDialect, runtime::RuntimeDialect,
+  registry.insert<ModuleDialect, kernel::KernelDialect, runtime::RuntimeDialect,
                   onnx::ONNXDialect>();
   registry
       .insert<affine::AffineDialect, arith::ArithDialect,
@@ -83,12 +84,17 @@ void onnxcc::registerPasses() {
   registerStage("onnx-stage", "Legalize and verify imported nodes",
                 addOnnxStage);
   registerStage("linalg-stage", "Lower ONNX ops to linalg", addLinalgStage);
+  // Text may have been through other tools.
   registerStage("schedule-stage", "Fuse linalg ops, and choose their loops",
-                addScheduleStage);
+                [](OpPassManager &pm, const PipelineOptions &options) {
+                  pm.addPass(createNormalizeLinalg());
+                  addScheduleStage(pm, options);
+                });
   registerStage("kernel-stage", "Emit the scheduled loops over planned memory",
                 addKernelStage);
   registerStage("affine-stage", "Run the schedule stage and the kernel stage",
                 [](OpPassManager &pm, const PipelineOptions &options) {
+                  pm.addPass(createNormalizeLinalg());
                   addScheduleStage(pm, options);
                   addKernelStage(pm, options);
                 });

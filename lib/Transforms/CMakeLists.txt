@@ -6,6 +6,7 @@ onnxcc_add_library(OnnxccTransforms
   FormKernels.cpp
   FuseElementwise.cpp
   QuantizedProducts.cpp
+  LowerToUpstream.cpp
   SinkReshapes.cpp
   StoredTensors.cpp
   Fold/FoldConstants.cpp
@@ -13,7 +14,12 @@ onnxcc_add_library(OnnxccTransforms
   Fold/Movement.cpp
   Fold/Program.cpp
   Fold/Scalars.cpp
+  Normalize/Expand.cpp
+  Normalize/Inline.cpp
+  Normalize/NormalizeLinalg.cpp
+  Normalize/SizeChecks.cpp
+  Normalize/Structured.cpp
 
   LINK
-  OnnxccKernelDialect
+  OnnxccModuleDialect
   OnnxccLegalize)

@@ -9,6 +9,7 @@
 
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -69,6 +70,8 @@ private:
 
 struct ChooseLayoutPass : onnxcc::impl::ChooseLayoutBase<ChooseLayoutPass> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+      return signalPassFailure();
     LayoutRewriter(&getContext()).run(getOperation());
   }
 };

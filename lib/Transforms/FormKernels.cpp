@@ -11,6 +11,7 @@
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include <deque>
@@ -99,5 +100,8 @@ void FormKernelsPass::formKernels(Block &block) {
 }
 
 void FormKernelsPass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Schedule)))
+    return signalPassFailure();
   formKernels(*getOperation().getBody());
+  setStage(getOperation(), Stage::Schedule);
 }

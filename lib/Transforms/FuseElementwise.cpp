@@ -13,6 +13,7 @@
 
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -230,6 +231,8 @@ static bool takesProducers(GenericOp op) {
 }
 
 void FuseElementwisePass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+    return signalPassFailure();
   SmallVector<GenericOp> generics;
   DenseMap<Operation *, size_t> positions;
   getOperation().walk([&](GenericOp op) {

@@ -12,6 +12,7 @@
 
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -66,6 +67,8 @@ struct SinkReshapesPass : onnxcc::impl::SinkReshapesBase<SinkReshapesPass> {
 } // namespace
 
 void SinkReshapesPass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+    return signalPassFailure();
   SmallVector<Operation *> consumers;
   getOperation().walk([&](GenericOp op) {
     if (llvm::any_of(op.getDpsInputOperands(), separatesEpilogue))

@@ -9,12 +9,14 @@ from devtool.common import BUILD, DevError, announce
 from fuzz import parsers, scaling
 from fuzz.graphs import check_graph
 from fuzz.mutations import check_damaged
+from fuzz.stages import check_stage
 from fuzz.workers import Check, find_problems
 
 CHECKS: dict[str, Check] = {
     "graphs": check_graph,
     "bytes": partial(check_damaged, by_bytes=True),
     "fields": partial(check_damaged, by_bytes=False),
+    "stages": check_stage,
 }
 KINDS = [*CHECKS, *parsers.TARGETS, "scaling"]
 

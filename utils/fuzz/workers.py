@@ -17,10 +17,15 @@ Check = Callable[[int, Path], str | None]
 SECONDS = 120
 
 
+def list_models(work: Path) -> list[Path]:
+    return [*work.glob("model.onnx"), *work.glob("model.mlir")]
+
+
 def serve(check: Check, work: Path, pipe: Connection) -> None:
     while True:
         seed = pipe.recv()
-        (work / "model.onnx").unlink(missing_ok=True)
+        for model in list_models(work):
+            model.unlink()
         signal.alarm(SECONDS)
         pipe.send(check(seed, work))
 
@@ -63,8 +68,8 @@ def find_problems(check: Check, seeds: range, keep: Path) -> Iterator[tuple[int,
                 busy.remove(worker)
                 if problem := worker.finish():
                     keep.mkdir(parents=True, exist_ok=True)
-                    if (model := worker.work / "model.onnx").exists():
-                        shutil.copy(model, keep / f"{worker.seed}.onnx")
+                    for model in list_models(worker.work):
+                        shutil.copy(model, keep / f"{worker.seed}{model.suffix}")
                     yield worker.seed, problem
                 idle.append(
                     worker if worker.process.is_alive() else Worker(check, worker.work)

@@ -59,7 +59,7 @@ def family_table(file: Path) -> Iterator[str]:
 
 def main(folder: Path) -> None:
     pages = {"passes": passes_page()}
-    for dialect in (INCLUDE / "Dialect").glob("*/"):
+    for dialect in {file.parent for file in (INCLUDE / "Dialect").glob("*/*.td")}:
         pages[f"{dialect.name.lower()}-dialect"] = dialect_page(dialect)
     folder.mkdir(parents=True, exist_ok=True)
     for name, page in pages.items():

@@ -13,19 +13,6 @@
 
 namespace onnxcc {
 
-/// What can be emitted, in the order in which it is reached.
-enum class Stage {
-  Import,
-  Onnx,
-  Linalg,
-  Schedule,
-  Affine,
-  LLVM,
-  Asm,
-  Object,
-  Library
-};
-
 /// The `PipelineOptions` that the user chose. The others are as MLIR input
 /// records them, or else have their defaults.
 struct PipelineChoices {

@@ -7,6 +7,8 @@
 #ifndef ONNXCC_DRIVER_PIPELINE_H
 #define ONNXCC_DRIVER_PIPELINE_H
 
+#include "onnxcc/Dialect/Module/Stage.h"
+
 #include "mlir/Pass/PassManager.h"
 
 namespace onnxcc {
@@ -22,6 +24,8 @@ struct PipelineOptions {
   bool bf16 = false;
   /// Whether to print each kernel's nodes and schedule.
   bool explain = false;
+  /// The input's stage. The passes that lead up to it are left out.
+  Stage done = Stage::Import;
 };
 
 /// From imported nodes to verified, typed ONNX ops in their current form.

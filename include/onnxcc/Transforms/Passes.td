@@ -9,6 +9,38 @@
 
 include "mlir/Pass/PassBase.td"
 
+def NormalizeLinalg : Pass<"normalize-linalg", "::mlir::ModuleOp"> {
+  let summary = "Bring upstream's linalg on tensors into the linalg stage's form";
+  let description = [{
+    Inlines calls, and makes generics of one result from named ops, from other
+    generics and from arithmetic on tensors. What must run in order becomes
+    `kernel.loops`. A module that states no stage also gets checks of its
+    dynamic sizes. Ops that have the form already stay as they are. See
+    `test/Transforms/Normalize/normalize.mlir`.
+  }];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::tensor::TensorDialect",
+                           "::onnxcc::kernel::KernelDialect"];
+}
+
+def LowerToUpstream : Pass<"lower-to-upstream", "::mlir::ModuleOp"> {
+  let summary = "Replace our ops in the linalg stage, for stock `mlir-opt`";
+  let description = [{
+    `kernel.check` becomes `cf.assert`, and `kernel.loops` its body over
+    buffers. An op that needs our runtime is an error. See
+    `test/Transforms/lower-to-upstream.onnxtxt`.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
 def FoldConstants : Pass<"fold-constants", "::mlir::ModuleOp"> {
   let summary = "Compute the tensors that depend on no input";
   let description = [{

@@ -8,6 +8,7 @@
 
 #include "onnxcc/Codegen/Generators/Passes.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -86,6 +87,8 @@ static LogicalResult addStage(GroupOp group, const TargetInfo &target,
 }
 
 void GenerateKernelsPass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Buffers, Stage::Affine)))
+    return signalPassFailure();
   if (getOperation().isExternal())
     return;
   Block &body = getOperation().front();

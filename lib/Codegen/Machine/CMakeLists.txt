@@ -5,4 +5,4 @@ onnxcc_add_library(OnnxccMachine
   TargetInfo.cpp
 
   LINK
-  OnnxccKernelDialect)
+  OnnxccModuleDialect)

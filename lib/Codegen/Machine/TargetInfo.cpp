@@ -205,6 +205,13 @@ TargetInfo TargetInfo::of(Operation *op) {
   return target;
 }
 
+TargetInfo TargetInfo::settle(ModuleOp module) {
+  TargetInfo target = of(module);
+  if (!module->hasAttr(targetAttrName))
+    target.attachTo(module);
+  return target;
+}
+
 void TargetInfo::attachTo(ModuleOp module) const {
   Builder b(module.getContext());
   NamedAttrList fields;

@@ -7,6 +7,7 @@
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Outlined.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Locations.h"
@@ -62,7 +63,8 @@ static void timeCall(func::CallOp call, func::FuncOp kernel) {
   auto evaluate = [&](const Poly &count) {
     return count
         .substitute([&](Value variable) -> std::optional<Poly> {
-          if (auto argument = dyn_cast<BlockArgument>(variable))
+          if (auto argument = dyn_cast<BlockArgument>(variable);
+              argument && argument.getOwner() == &kernel.front())
             return Poly::of(call.getOperand(argument.getArgNumber()));
           return std::nullopt;
         })
@@ -81,9 +83,12 @@ static void timeCall(func::CallOp call, func::FuncOp kernel) {
 namespace {
 struct AddProfilePass : onnxcc::impl::AddProfileBase<AddProfilePass> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Buffers, Stage::Buffers)))
+      return signalPassFailure();
     SymbolTable symbols(getOperation());
     getOperation().walk([&](func::CallOp call) {
-      timeCall(call, symbols.lookup<func::FuncOp>(call.getCallee()));
+      if (!isa_and_present<runtime::BeginSpanOp>(call->getPrevNode()))
+        timeCall(call, symbols.lookup<func::FuncOp>(call.getCallee()));
     });
   }
 };

@@ -12,9 +12,11 @@
 
 #include "Bufferizer.h"
 
+#include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -442,6 +444,8 @@ LogicalResult Bufferizer::run(func::FuncOp model) {
 }
 
 void BufferizePass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Schedule)))
+    return signalPassFailure();
   auto model = getOperation().lookupSymbol<func::FuncOp>("main");
   auto isRanked = llvm::IsaPred<RankedTensorType>;
   if (!model || model.isExternal() ||
@@ -451,5 +455,8 @@ void BufferizePass::runOnOperation() {
     return signalPassFailure();
   }
   if (failed(Bufferizer(getOperation()).run(model)))
-    signalPassFailure();
+    return signalPassFailure();
+  // The kernels are generated one function at a time, all for one target.
+  TargetInfo::settle(getOperation());
+  setStage(getOperation(), Stage::Buffers);
 }

@@ -12,5 +12,5 @@ onnxcc_add_library(OnnxccMemory
   View.cpp
 
   LINK
-  OnnxccKernelDialect
+  OnnxccMachine
   OnnxccRuntimeDialect)

@@ -8,6 +8,7 @@
 
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -46,6 +47,8 @@ Operation *onnxcc::hoistSizes(Block &block) {
 namespace {
 struct HoistSizesPass : onnxcc::impl::HoistSizesBase<HoistSizesPass> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Schedule)))
+      return signalPassFailure();
     if (auto model = getOperation().lookupSymbol<func::FuncOp>("main"))
       for (Block &block : model.getBody())
         hoistSizes(block);

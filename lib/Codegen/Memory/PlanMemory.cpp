@@ -15,6 +15,8 @@
 #include "Storage.h"
 
 #include "onnxcc/Codegen/Memory/Passes.h"
+#include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 #include "onnxcc/Runtime/ABI.h"
 
@@ -151,8 +153,14 @@ SmallVector<Value> DynamicArea::createOffsets(OpBuilder &b, Location loc,
 }
 
 void PlanMemoryPass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Buffers, Stage::Affine)))
+    return signalPassFailure();
+  auto stop = [](kernel::GroupOp) { return WalkResult::interrupt(); };
+  if (!getOperation().walk(stop).wasInterrupted())
+    advanceStage(getOperation(), Stage::Affine);
   auto model = getOperation().lookupSymbol<func::FuncOp>("main");
-  if (!model || model.isExternal())
+  if (!model || !model.getBody().hasOneBlock() ||
+      !model.getOps<runtime::ArenaOp>().empty())
     return;
   Block &entry = model.front();
   Operation *boundary = hoistSizes(entry);
@@ -189,6 +197,7 @@ void PlanMemoryPass::runOnOperation() {
           llvm::alignTo(std::max<int64_t>(*bytes, 1), OnnxccAlignment));
       planned[allocate] = {rounded, staticArea.allocate(rounded)};
     } else if (op->getBlock() == &entry && size.getParentBlock() == &entry &&
+               size.getDefiningOp() &&
                size.getDefiningOp()->isBeforeInBlock(boundary)) {
       // Only here is a size sure to be valid: a branch may never be taken.
       planned[allocate] = {0, dynamicArea.allocate(size)};

@@ -7,6 +7,7 @@
 #include "onnxcc/Codegen/Generators/Packer.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -66,6 +67,8 @@ namespace {
 struct ExpandWeightsPass : onnxcc::impl::ExpandWeightsBase<ExpandWeightsPass> {
   using ExpandWeightsBase::ExpandWeightsBase;
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+      return signalPassFailure();
     getOperation().walk([&](kernel::DequantizeOp op) {
       if (!keepPackable || !canPackBlocks(op))
         expand(op);

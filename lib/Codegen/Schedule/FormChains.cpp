@@ -15,6 +15,7 @@
 #include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Dialect/Kernel/Chain.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -98,6 +99,8 @@ struct FormChainsPass : onnxcc::impl::FormChainsBase<FormChainsPass> {
 } // namespace
 
 void FormChainsPass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Schedule)))
+    return signalPassFailure();
   if (failed(scheduleGroups(getOperation())))
     return signalPassFailure();
 

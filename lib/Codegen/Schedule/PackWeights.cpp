@@ -8,6 +8,7 @@
 
 #include "onnxcc/Codegen/Generators/Packer.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -22,6 +23,8 @@ using namespace onnxcc;
 namespace {
 struct PackWeightsPass : onnxcc::impl::PackWeightsBase<PackWeightsPass> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Schedule)))
+      return signalPassFailure();
     if (failed(scheduleGroups(getOperation())))
       return signalPassFailure();
     TargetInfo target = TargetInfo::of(getOperation());

@@ -7,6 +7,7 @@
 #include "Schedule.h"
 
 #include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 namespace onnxcc {
 #define GEN_PASS_DEF_SCHEDULE
@@ -19,7 +20,7 @@ using kernel::GroupOp;
 
 LogicalResult onnxcc::scheduleGroups(ModuleOp module,
                                      const Preferences &options) {
-  TargetInfo target = TargetInfo::of(module);
+  TargetInfo target = TargetInfo::settle(module);
   SmallVector<GroupOp> groups;
   module.walk([&](GroupOp group) { groups.push_back(group); });
   for (GroupOp group : groups) {
@@ -40,6 +41,8 @@ namespace {
 struct SchedulePass : onnxcc::impl::ScheduleBase<SchedulePass> {
   using ScheduleBase::ScheduleBase;
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Buffers)))
+      return signalPassFailure();
     if (failed(scheduleGroups(getOperation(), {optimize, winograd})))
       signalPassFailure();
   }

@@ -7,6 +7,7 @@
 #include "onnxcc/Codegen/Machine/DotProducts.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Dialect/Kernel/Extents.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -58,7 +59,9 @@ static void widen(GenericOp op) {
 namespace {
 struct WidenBytesPass : onnxcc::impl::WidenBytesBase<WidenBytesPass> {
   void runOnOperation() override {
-    TargetInfo target = TargetInfo::of(getOperation());
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+      return signalPassFailure();
+    TargetInfo target = TargetInfo::settle(getOperation());
     if (!hasGroupProduct(target, GroupKind::Bytes) &&
         hasGroupProduct(target, GroupKind::Words))
       getOperation().walk(widen);

@@ -11,6 +11,7 @@
 
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -306,7 +307,9 @@ static Value approximate(Operation *op, bool hasFMA) {
 namespace {
 struct ApproximateMath : to_llvm::impl::ApproximateMathBase<ApproximateMath> {
   void runOnOperation() override {
-    bool hasFMA = TargetInfo::of(getOperation()).hasFMA;
+    if (failed(expectStage(getOperation(), Stage::Affine, Stage::Calls)))
+      return signalPassFailure();
+    bool hasFMA = TargetInfo::settle(getOperation()).hasFMA;
     getOperation().walk([&](Operation *op) {
       if (Value replacement = approximate(op, hasFMA)) {
         op->getResult(0).replaceAllUsesWith(replacement);

@@ -15,6 +15,7 @@
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
 #include "onnxcc/Codegen/ToLLVM/Weights.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 #include "onnxcc/Support/Locations.h"
 
@@ -418,6 +419,9 @@ namespace {
 struct LowerRuntimeCalls
     : to_llvm::impl::LowerRuntimeCallsBase<LowerRuntimeCalls> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Affine, Stage::Tasks)))
+      return signalPassFailure();
+    advanceStage(getOperation(), Stage::Calls);
     auto offsets = layOutWeights(getOperation());
     if (failed(offsets) ||
         failed(Lowering(getOperation(), std::move(*offsets)).run()))

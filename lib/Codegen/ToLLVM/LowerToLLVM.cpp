@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -190,6 +191,9 @@ static LogicalResult convert(ModuleOp module) {
 namespace {
 struct LowerToLLVM : to_llvm::impl::LowerToLLVMBase<LowerToLLVM> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Calls, Stage::LLVM)))
+      return signalPassFailure();
+    advanceStage(getOperation(), Stage::LLVM);
     ModuleOp module = getOperation();
     if (failed(refuseBoolVectorsInMemory(module)) ||
         failed(expandOps(module)) || failed(convert(module)))

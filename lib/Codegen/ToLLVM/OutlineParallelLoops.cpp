@@ -8,6 +8,7 @@
 
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -208,6 +209,9 @@ namespace {
 struct OutlineParallelLoops
     : to_llvm::impl::OutlineParallelLoopsBase<OutlineParallelLoops> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Affine, Stage::Affine)))
+      return signalPassFailure();
+    advanceStage(getOperation(), Stage::Tasks);
     SmallVector<affine::AffineParallelOp> loops;
     getOperation().walk<WalkOrder::PreOrder>(
         [&](affine::AffineParallelOp loop) {

@@ -10,6 +10,7 @@ onnxcc_add_library(OnnxccImport
   Tensors.cpp
 
   LINK
+  OnnxccModuleDialect
   OnnxccONNXDialect
   OnnxccSupport
   ONNX::onnx

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Importer.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -120,9 +121,23 @@ void nameSignature(func::FuncOp main) {
                                 "output_", builder));
 }
 
-/// Whether `module` is from the affine stage, where `@main` has no signature.
+/// Whether `module` is from a stage at which `@main` has no signature.
 static bool hasBuffers(ModuleOp module) {
-  return module->hasAttr("onnxcc.outputs");
+  return getStage(module) >= Stage::Buffers;
+}
+
+/// `@main`, or else the only public function, which gets that name.
+static func::FuncOp findMain(ModuleOp module) {
+  if (Operation *named = module.lookupSymbol("main"))
+    return dyn_cast<func::FuncOp>(named);
+  auto exported = llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(),
+      [](func::FuncOp function) { return function.isPublic(); });
+  if (exported.size() != 1 ||
+      !SymbolTable::symbolKnownUseEmpty(exported.front(), module))
+    return {};
+  exported.front().setName("main");
+  return exported.front();
 }
 
 static OwningOpRef<ModuleOp>
@@ -134,8 +149,14 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents,
       parseSourceFile<ModuleOp>(sources, ParserConfig(file.getContext()));
   if (!module || failed(checkConstants(*module)))
     return nullptr;
-  auto main = module->lookupSymbol<func::FuncOp>("main");
-  if (!main || !main.getBody().hasOneBlock()) {
+  // From here on, the function has another name, and has branches.
+  bool isLowered = getStage(*module) >= Stage::Calls;
+  auto entry = dyn_cast_if_present<FunctionOpInterface>(
+      module->lookupSymbol("onnxcc.main"));
+  func::FuncOp main = isLowered ? nullptr : findMain(*module);
+  if (isLowered ? !entry || entry.isExternal()
+                : !main || main.isExternal() ||
+                      (!hasBuffers(*module) && !main.getBody().hasOneBlock())) {
     emitError(file) << "expected a `func.func @main` with a body of one block";
     return nullptr;
   }
@@ -148,6 +169,11 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents,
   }
   if (hasBuffers(*module))
     return module;
+  if (module.get()->hasAttr("onnxcc.outputs")) {
+    emitError(file) << "the module has buffers, but does not say so in "
+                    << stageAttrName;
+    return nullptr;
+  }
   nameSignature(main);
   return module;
 }
@@ -227,6 +253,8 @@ OwningOpRef<ModuleOp> importModel(StringRef path, MLIRContext &context,
   OwningOpRef<ModuleOp> module = importFile(path, options, payloads, file);
   if (!module)
     return nullptr;
+  if (!getStage(*module) && isOnnxGraph(*module))
+    setStage(*module, Stage::Import);
   if (hasBuffers(*module)) {
     if (options.shapes.empty() && options.dims.empty())
       return module;

@@ -8,6 +8,7 @@
 
 #include "Legalizer.h"
 
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Frontend/Import/Limits.h"
 #include "onnxcc/Frontend/Legalize/Quantization.h"
 
@@ -78,7 +79,7 @@ static bool isGraph(func::FuncOp function) {
 static LogicalResult sweep(ModuleOp module, const Expansions &overrides,
                            bool isRewriting) {
   auto source = module.lookupSymbol<func::FuncOp>("main");
-  if (!isGraph(source))
+  if (!isOnnxGraph(module) || !isGraph(source))
     return success();
   if (failed(checkCalls(source)))
     return failure();
@@ -163,8 +164,11 @@ struct VerifyLegalPass : impl::VerifyLegalBase<VerifyLegalPass> {
   void runOnOperation() override {
     auto main = getOperation().lookupSymbol<func::FuncOp>("main");
     onnx::NodeOp node = main ? findNode(main) : nullptr;
-    if (!node)
-      return markAllAnalysesPreserved();
+    if (!node) {
+      if (isOnnxGraph(getOperation()))
+        setStage(getOperation(), Stage::Onnx);
+      return;
+    }
     if (!reportUnsupported(main))
       emitError(node.getLoc()) << "the node has not been legalized";
     signalPassFailure();

@@ -16,6 +16,6 @@ onnxcc_add_library(OnnxccToLinalg
   ${families}
 
   LINK
-  OnnxccKernelDialect
+  OnnxccModuleDialect
   OnnxccRuntimeDialect
   OnnxccShapes)

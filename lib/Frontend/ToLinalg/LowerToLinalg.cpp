@@ -6,6 +6,7 @@
 
 #include "Lowering.h"
 
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
@@ -122,6 +123,9 @@ struct LowerToLinalgPass
     : to_linalg::impl::LowerToLinalgBase<LowerToLinalgPass> {
   using LowerToLinalgBase::LowerToLinalgBase;
   void runOnOperation() override {
+    if (!isOnnxGraph(getOperation()))
+      return;
+    setStage(getOperation(), Stage::Linalg);
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (!function.isExternal() && failed(lowerFunction(function, bf16)))
         signalPassFailure();

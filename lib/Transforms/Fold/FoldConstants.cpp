@@ -6,6 +6,7 @@
 
 #include "Evaluate.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Transforms/Passes.h"
 
@@ -58,6 +59,8 @@ private:
 
 struct FoldConstantsPass : onnxcc::impl::FoldConstantsBase<FoldConstantsPass> {
   void runOnOperation() override {
+    if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+      return signalPassFailure();
     Folder(getOperation()).sweep(*getOperation().getBody());
   }
 };

@@ -13,6 +13,7 @@ from scipy import special
 
 TEMPLATE = """
 module attributes {{
+    onnxcc.stage = "affine",
     onnxcc.inputs = [{{onnx.name = "x", onnx.type = tensor<?x{source}>}}],
     onnxcc.outputs = [{{onnx.name = "y", onnx.type = tensor<?x{result}>}}]}} {{
   func.func @main() {{

@@ -1,6 +1,7 @@
 // y[i] = x[i] * w[i % 4] + 10, through scratch memory and the arena. It fails
 // on more than 1000 elements.
 module attributes {
+    onnxcc.stage = "affine",
     onnxcc.inputs = [{onnx.name = "x", onnx.type = tensor<?xf32>,
                       onnx.dims = ["n"]}],
     onnxcc.outputs = [{onnx.name = "y*/\0A\\", onnx.type = tensor<?xf32>}]} {

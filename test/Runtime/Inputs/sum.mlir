@@ -1,6 +1,7 @@
 // y = a + b, one task for each row. On its way the sum passes through scratch
 // memory, the arena and a block. `where` holds the addresses of those last two.
 module attributes {
+    onnxcc.stage = "affine",
     onnxcc.inputs = [
       {onnx.name = "a", onnx.type = tensor<?x2xf32>, onnx.dims = ["rows", ""]},
       {onnx.name = "b", onnx.type = tensor<?x2xf32>, onnx.dims = ["rows", ""]}],

@@ -50,6 +50,9 @@ struct TargetInfo {
   /// The target attached to the module around `op`, or else this machine.
   static TargetInfo of(mlir::Operation *op);
 
+  /// The same, for a pass that chooses by it: `module` names it from then on.
+  static TargetInfo settle(mlir::ModuleOp module);
+
   /// Records this target in `module`, for all later passes.
   void attachTo(mlir::ModuleOp module) const;
 };

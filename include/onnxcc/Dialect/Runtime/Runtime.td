@@ -21,7 +21,10 @@ class Runtime_Op<string mnemonic, list<Trait> traits = []>
     : Op<Runtime_Dialect, mnemonic, traits>;
 
 /// Untyped storage, `memref<?xi8>`. Its extent is never read.
-def Runtime_Bytes : MemRefRankOf<[I8], [1]>, BuildableType<[{
+def Runtime_Bytes : Type<CPred<[{
+  $_self == ::mlir::MemRefType::get({::mlir::ShapedType::kDynamic},
+      ::mlir::IntegerType::get($_self.getContext(), 8))}]>,
+  "memref<?xi8>", "::mlir::MemRefType">, BuildableType<[{
   ::mlir::MemRefType::get({::mlir::ShapedType::kDynamic},
                           $_builder.getI8Type())}]>;
 
@@ -40,11 +43,12 @@ def Runtime_CallOp : Runtime_Op<"call"> {
     `Runtime/ABI.h` declares the functions. An operand is an `i64`, an index or,
     within `kernel.loops`, a buffer. The model's call ends if the function fails.
   }];
-  let arguments = (ins StrAttr:$callee, Variadic<AnyType>:$arguments);
+  let arguments = (ins StrAttr:$callee, Variadic<AnyTypeOf<[I64, Index, AnyMemRef]>>:$arguments);
   let results = (outs I64:$result);
   let assemblyFormat = [{
     $callee `(` $arguments `)` attr-dict `:` type($arguments)
   }];
+  let hasVerifier = 1;
 }
 
 def Runtime_InputOp : Runtime_Op<"input", [Pure]> {
@@ -52,6 +56,7 @@ def Runtime_InputOp : Runtime_Op<"input", [Pure]> {
   let arguments = (ins I64Attr:$index);
   let results = (outs Runtime_Bytes:$result);
   let assemblyFormat = "$index attr-dict";
+  let hasVerifier = 1;
 }
 
 def Runtime_InputDimOp : Runtime_Op<"input_dim", [Pure]> {
@@ -59,6 +64,7 @@ def Runtime_InputDimOp : Runtime_Op<"input_dim", [Pure]> {
   let arguments = (ins I64Attr:$index, I64Attr:$axis);
   let results = (outs Index:$result);
   let assemblyFormat = "$index `,` $axis attr-dict";
+  let hasVerifier = 1;
 }
 
 def Runtime_OutputOp : Runtime_Op<"output"> {
@@ -69,6 +75,7 @@ def Runtime_OutputOp : Runtime_Op<"output"> {
   let arguments = (ins I64Attr:$index, Variadic<Index>:$extents);
   let results = (outs Runtime_Bytes:$result);
   let assemblyFormat = "$index `[` $extents `]` attr-dict";
+  let hasVerifier = 1;
 }
 
 class Runtime_MemoryOp<string mnemonic> : Runtime_Op<mnemonic> {
@@ -82,6 +89,7 @@ def Runtime_ArenaOp : Runtime_MemoryOp<"arena"> {
   let description = [{
     Runs at most once in a call, and ends the call if it fails.
   }];
+  let hasVerifier = 1;
 }
 
 def Runtime_AllocateOp : Runtime_MemoryOp<"allocate"> {
@@ -111,6 +119,7 @@ def Runtime_ScratchOp : Runtime_MemoryOp<"scratch"> {
     memory from one iteration to the next, and first finds 8 zero bytes at
     its start, so an iteration can leave notes for the next.
   }];
+  let hasVerifier = 1;
 }
 
 class Runtime_ReferenceOp<string mnemonic> : Runtime_Op<mnemonic> {
