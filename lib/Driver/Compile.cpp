@@ -253,7 +253,8 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
       return true;
     progress.show(doing);
     PassManager pm(context.get());
-    pm.enableVerifier(options.verifyEach);
+    // Text of these stages may hold what our own passes never make.
+    pm.enableVerifier(options.verifyEach || done >= Stage::Linalg);
     pm.enableTiming(timing);
     add(pm);
     return succeeded(pm.run(*module));

@@ -201,6 +201,18 @@ static LogicalResult verifyOp(Operation *op, Stage first, Stage last) {
   if (auto function = dyn_cast<func::FuncOp>(op);
       function && failed(verifySignature(function)))
     return failure();
+  if (first <= Stage::Schedule && op->getNumRegions() != 0 &&
+      llvm::is_contained({"affine", "scf"},
+                         op->getName().getDialectNamespace()) &&
+      !isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+    return op->emitOpError("is not supported, expected scf.if, for or while");
+  if (auto fill = dyn_cast<linalg::FillOp>(op);
+      fill && first >= Stage::Schedule &&
+      fill.value().getType() != getElementTypeOrSelf(fill.output()))
+    return op->emitOpError("converts its value, expected one of its own type");
+  if (isa<UnrealizedConversionCastOp>(op) &&
+      (op->getNumOperands() != 1 || op->getNumResults() != 1))
+    return op->emitOpError("must convert one value to one");
   if (first <= Stage::Buffers && failed(verifyOnTensors(op)))
     return failure();
   return first == Stage::Buffers ? verifyOnBuffers(op) : success();
