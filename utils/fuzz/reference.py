@@ -152,6 +152,11 @@ class Reference:
         if self.name == "ReduceLogSumExp":
             holes = np.isnan(self.operands(feeds)[0])
             results[0][self.replace(feeds, holes * 200) > 100] = np.nan
+        if self.name == "GlobalAveragePool":
+            # Its own sum of many equal terms drifts by much of what is allowed.
+            x, y = self.operands(feeds)[0], results[0]
+            exact = x.mean(tuple(range(2, x.ndim)), float, keepdims=True)
+            np.copyto(y, exact, where=np.isfinite(y))
         if self.name == "LRN":
             results = [normalize_locally(self.operands(feeds)[0], **self.attributes)]
         if self.name in EXTREMES:
