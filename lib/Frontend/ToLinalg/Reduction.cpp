@@ -149,7 +149,8 @@ template <typename Op> static void lowerCumulative(Op op, Lowering &l) {
     });
   };
   // In doubles, a long row's sums do not drift.
-  Type type = isa<FloatType>(x.type) && !multiplies ? l.b.getF64Type() : x.type;
+  Type type = isa<FloatType>(x.type) && !multiplies ? l.b.getF64Type()
+                                                    : getComputeType(x.type);
   l.setResult(l.sequential(
       x, {l.empty(x.shape, x.type), l.empty({inner}, type)}, accumulate)[0]);
 }
