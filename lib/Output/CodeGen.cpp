@@ -8,6 +8,7 @@
 
 #include "Description.h"
 
+#include "onnxcc/Codegen/Machine/DotProducts.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -172,8 +173,14 @@ llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
   llvm::Function *entry = code->getFunction(to_llvm::entryName);
   if (!entry || entry->isDeclaration())
     return mlir::emitError(module.getLoc(), "expected a function @main");
-  for (llvm::Function &function : *code)
+  for (llvm::Function &function : *code) {
+    // LLVM would abort on an instruction that it cannot select.
+    if (function.isTargetIntrinsic() &&
+        !DotProduct::isAvailable(target, function.getName()))
+      return mlir::emitError(module.getLoc())
+             << function.getName() << " is not supported on " << target.cpu;
     setAttributes(function, target);
+  }
   if (entry->getInstructionCount() > maxOptimizedEntrySize)
     entry->addFnAttr(llvm::Attribute::OptimizeNone);
   splitIntoParts(*entry);

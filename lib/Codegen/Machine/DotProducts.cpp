@@ -29,6 +29,15 @@ const DotProduct *DotProduct::find(const TargetInfo &target, Kind kind) {
   return nullptr;
 }
 
+bool DotProduct::isAvailable(const TargetInfo &target, llvm::StringRef name) {
+  return name.consume_front("llvm.") &&
+         name.starts_with("aarch64.") == target.isAArch64() &&
+         llvm::any_of(instructions, [&](const DotProduct &instruction) {
+           return name.starts_with(instruction.intrinsic) &&
+                  target.has(instruction.feature);
+         });
+}
+
 bool onnxcc::hasGroupProduct(const TargetInfo &target, GroupKind kind) {
   switch (kind) {
   case GroupKind::Float:

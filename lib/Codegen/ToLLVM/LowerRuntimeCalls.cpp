@@ -263,7 +263,8 @@ LogicalResult Lowering::lower(Operation *op) {
   } else if (isa<func::ReturnOp>(op) && !isTask) {
     func::ReturnOp::create(b, integer(0, 32));
   } else if (isa<UnrealizedConversionCastOp>(op) &&
-             op->getResultTypes() == TypeRange(pointer)) {
+             op->getResultTypes() == TypeRange(pointer) &&
+             isa<MemRefType>(op->getOperand(0).getType())) {
     result = getPointer(op->getOperand(0));
   } else if (!isOurs) {
     return success();
@@ -325,7 +326,8 @@ LogicalResult Lowering::lower(Operation *op) {
 void Lowering::lowerBuffer(Operation *op) {
   bool isPointer = isa<memref::GetGlobalOp>(op) ||
                    (isa<UnrealizedConversionCastOp>(op) &&
-                    op->getOperandTypes() == TypeRange(pointer));
+                    op->getOperandTypes() == TypeRange(pointer) &&
+                    isBareBuffer(op->getResult(0).getType()));
   if (!isPointer && !isa<memref::ViewOp, memref::CastOp>(op))
     return;
   if (op->use_empty())

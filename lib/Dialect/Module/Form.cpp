@@ -96,6 +96,19 @@ static bool hasTensors(Operation *op) {
 static LogicalResult verifyLinalgOp(linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics() || op->getNumResults() == 0)
     return op->emitOpError("must work on tensors, and have a result");
+  bool isDefined = true;
+  for (AffineMap map : op.getIndexingMapsArray())
+    for (AffineExpr result : map.getResults())
+      result.walk([&](AffineExpr expr) {
+        auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+        if (!binary || expr.getKind() == AffineExprKind::Add ||
+            expr.getKind() == AffineExprKind::Mul)
+          return;
+        auto divisor = dyn_cast<AffineConstantExpr>(binary.getRHS());
+        isDefined &= divisor && divisor.getValue() > 0;
+      });
+  if (!isDefined)
+    return op->emitOpError("has a map whose divisor is no positive constant");
   if (!isWithinLimits(op.getStaticLoopRanges()))
     return op->emitOpError("has too many iterations");
   return success();

@@ -72,3 +72,18 @@ func.func @main(%n: index, %b: memref<4xi8>) {
   return
 }
 }
+
+// -----
+
+module attributes {onnxcc.stage = "linalg"} {
+  func.func @main(%a: tensor<?xf32>) -> tensor<?xf32> {
+    // expected-error @+1 {{has a map whose divisor is no positive constant}}
+    %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i mod 0)>, affine_map<(i) -> (i)>],
+                         iterator_types = ["parallel"]}
+        ins(%a : tensor<?xf32>) outs(%a : tensor<?xf32>) {
+    ^bb0(%p: f32, %q: f32):
+      linalg.yield %p : f32
+    } -> tensor<?xf32>
+    return %y : tensor<?xf32>
+  }
+}

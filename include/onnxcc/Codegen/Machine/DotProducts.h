@@ -40,6 +40,9 @@ struct DotProduct {
 
   /// The target's instruction of that kind, if it has one.
   static const DotProduct *find(const TargetInfo &target, Kind kind);
+
+  /// Whether LLVM's function `name` is one that the target has.
+  static bool isAvailable(const TargetInfo &target, llvm::StringRef name);
 };
 
 /// Whether one instruction sums the products of such a group.
