@@ -12,6 +12,7 @@
 #include "onnxcc/Driver/Pipeline.h"
 #include "onnxcc/Driver/Registration.h"
 #include "onnxcc/Frontend/Import/Import.h"
+#include "onnxcc/Frontend/Legalize/Payload.h"
 
 #include <map>
 
@@ -27,7 +28,8 @@ int main(int argc, char **argv) {
   MLIRContext context(registry);
   context.loadAllAvailableDialects();
 
-  OwningOpRef<ModuleOp> module = onnxcc::importModel(argv[1], context, {});
+  OwningOpRef<ModuleOp> module =
+      onnxcc::importModel(argv[1], context, {}, onnxcc::payload::reader);
   PassManager passes(&context);
   onnxcc::addOnnxStage(passes);
   if (!module || failed(passes.run(*module)))

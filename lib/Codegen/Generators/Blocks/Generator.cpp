@@ -56,7 +56,7 @@ static std::optional<BlockLayout> readLayout(kernel::UnpackOp unpack) {
   if (failed(layout) || !isBlockSize(layout->size) ||
       !llvm::is_contained({2, 4, 8}, layout->bits))
     return std::nullopt;
-  return *layout;
+  return layout;
 }
 
 namespace {
