@@ -10,12 +10,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 find_package(MLIR 21.1 REQUIRED CONFIG)
 find_package(LLD REQUIRED CONFIG)
 find_package(Protobuf REQUIRED CONFIG)
-find_package(ONNX REQUIRED CONFIG)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Upstream)
 include(AddOnnxcc)
 include(PrecompiledHeader)
+include(LibONNX)
 
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -9,11 +9,14 @@ dependencies:
   - clangxx=21.1.8
   - clang-tools=21.1.8
   - clangdev=21.1.8
-  - libonnx=1.22
   - libprotobuf
-  - onnx=1.22
   - python=3.11
   - pip
+  # What the package onnx needs.
+  - ml_dtypes
+  - numpy
+  - protobuf
+  - typing_extensions
   - wheel
   - lit
   - cmake
@@ -28,8 +31,9 @@ dependencies:
   # For the example of batch inference.
   - distributed
   - pip:
-      # conda-forge's onnxruntime needs an older onnx. These are installed
-      # without their dependencies, so that pip replaces no conda package.
+      # These are installed without their dependencies, so that pip replaces no
+      # conda package. libonnx is built from the sources in the first.
+      - onnx==1.24.0
       - onnxruntime==1.32.0
       - flatbuffers==26.12.11
       - nanobind==3.1.0

@@ -10,6 +10,7 @@ import argparse
 import re
 import sys
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -27,6 +28,10 @@ FAMILIES = {
     ).items()
 }
 PRIMITIVES = {name for f in FAMILIES.values() for name in f.get("primitives", [])}
+
+HISTORY = defaultdict(list)
+for version in defs.get_all_schemas_with_history():
+    HISTORY[version.name].append(version)
 
 # The ops that have a folder in Folders.cpp.
 FOLDED = [
@@ -165,8 +170,20 @@ def constraint(schema: defs.OpSchema, types: set[str]) -> str:
     return f"ONNX_{kind}Of<{element_sets(schema, names)}>"
 
 
+def types_ever(schema: defs.OpSchema, parameter: defs.OpSchema.FormalParameter) -> set[str]:
+    """An op also stands for old nodes, of types that the standard has dropped since."""
+    return set(parameter.types).union(
+        *(
+            old.types
+            for version in HISTORY[schema.name]
+            for old in (*version.inputs, *version.outputs)
+            if (old.name, old.type_str) == (parameter.name, parameter.type_str)
+        )
+    )
+
+
 def value_type(schema: defs.OpSchema, parameter: defs.OpSchema.FormalParameter) -> str:
-    base = constraint(schema, set(parameter.types))
+    base = constraint(schema, types_ever(schema, parameter))
     if parameter.option == Option.Variadic:
         return f"Variadic<{base}>"
     return f"ONNX_OrNone<{base}>" if parameter.option == Option.Optional else base

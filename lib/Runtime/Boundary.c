@@ -11,6 +11,8 @@
 
 #include "Runtime.h"
 
+#include "onnxcc/Runtime/BitStream.h"
+
 #define REFUSE(...)                                                            \
   (onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "input", name, __VA_ARGS__), \
    -1)
@@ -35,10 +37,9 @@ static int64_t importTensor(onnxcc_context *context, const char *name,
               ? REFUSE("has null data in string %lld", (long long)i)
               : onnxccIntern(context, strings[i].data, strings[i].length);
   } else if (bits < 8) {
-    const uint8_t *packed = value->data;
     for (int64_t i = 0; i < count; ++i)
       ((uint8_t *)box->data)[i] =
-          packed[i * bits / 8] >> i * bits % 8 & ((1 << bits) - 1);
+          (uint8_t)onnxccReadBits(value->data, (uint64_t)i, (unsigned)bits);
   } else if (bytes) {
     __builtin_memcpy((void *)box->data, value->data, (size_t)bytes);
   }
@@ -132,11 +133,9 @@ static const void *exportElements(Writer *writer, const onnxcc_value *tensor) {
   if (bits >= 8)
     return append(writer, tensor->data, bytes, 16);
   uint8_t *packed = append(writer, NULL, bytes, 16);
-  for (size_t i = 0; packed && i < count; ++i) {
-    size_t at = i * bits / 8, shift = i * bits % 8;
-    unsigned element = ((const uint8_t *)tensor->data)[i] & ((1U << bits) - 1);
-    packed[at] = (uint8_t)((shift ? packed[at] : 0) | element << shift);
-  }
+  for (size_t i = 0; packed && i < count; ++i)
+    onnxccAppendBits(packed, i, (unsigned)bits,
+                     ((const uint8_t *)tensor->data)[i]);
   return packed;
 }
 

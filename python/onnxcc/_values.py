@@ -5,6 +5,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -30,10 +31,9 @@ def get_dtype(element_type: int) -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:
         raise Error(f"NumPy needs the package ml_dtypes for {name} tensors") from None
-    renamed = {"float4e2m1": "float4_e2m1fn", "float8e8m0": "float8_e8m0fnu"}
-    scalar: type[np.generic] = getattr(
-        ml_dtypes, renamed.get(name, name.replace("8e", "8_e"))
-    )
+    # Its types that have no infinity all say so.
+    suffix = "fnu" if name.endswith("m0") else "fn" * name.startswith(("float4", "float6"))
+    scalar: type[np.generic] = getattr(ml_dtypes, re.sub(r"(\d)e", r"\1_e", name, count=1) + suffix)
     return np.dtype(scalar)
 
 
@@ -103,25 +103,19 @@ class NodeArg:
         raise InvalidArgument(f"output {self.name!r} is a {self.type}, {problem}")
 
 
-def get_shifts(element_type: int) -> NDArray[np.uint8]:
-    """Where the elements lie in a byte."""
-    return np.arange(0, 8, element_bits(element_type), dtype=np.uint8)
-
-
 def pack(array: NDArray[Any], element_type: int) -> NDArray[Any]:
     stored = array.reshape(-1).view(np.uint8)
     if (bits := element_bits(element_type)) >= 8:
         return stored
-    shifts = get_shifts(element_type)
-    rows = np.pad(stored, (0, -stored.size % shifts.size)).reshape(-1, shifts.size)
-    return np.asarray(((rows & (1 << bits) - 1) << shifts).sum(1), np.uint8)
+    digits = np.unpackbits(stored[:, None], axis=1, count=bits, bitorder="little")
+    return np.packbits(digits, bitorder="little")
 
 
 def unpack(data: bytes, element_type: int, shape: tuple[int, ...]) -> NDArray[Any]:
     stored: NDArray[Any] = np.frombuffer(data, np.uint8)
     if (bits := element_bits(element_type)) < 8:
-        rows = stored[:, None] >> get_shifts(element_type) & (1 << bits) - 1
-        stored = rows.ravel()[: math.prod(shape)]
+        digits = np.unpackbits(stored, count=math.prod(shape) * bits, bitorder="little")
+        stored = np.packbits(digits.reshape(-1, bits), axis=1, bitorder="little")
     return stored.view(get_dtype(element_type)).reshape(shape).copy()
 
 

@@ -9,8 +9,8 @@ import onnxcc.backend
 
 runner = onnx.backend.test.BackendTest(onnxcc.backend, __name__)
 runner.include(
-    "^test_(relu|sequence_insert_at_back|identity_opt|string_concat|loop11|Conv2d"
-    "|cast_FLOAT_to_INT4|cast_BFLOAT16_to_FLOAT|ai_onnx_ml_binarizer|sum_one_input)_cpu$"
+    "^test_(relu|sequence_insert_at_back|identity_opt|string_concat|loop11"
+    "|basic_conv_with_padding|cast_FLOAT_to_INT4|cast_BFLOAT16_to_FLOAT|ai_onnx_ml_binarizer|sum_one_input)_cpu$"
 )
 globals().update(runner.test_cases)
 

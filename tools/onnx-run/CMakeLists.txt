@@ -15,7 +15,7 @@ add_library(OnnxccRun STATIC
   ${PROJECT_SOURCE_DIR}/lib/Support/Shapes.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
 target_link_libraries(OnnxccRun PUBLIC
-  OnnxccOptions LLVMSupport ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
+  OnnxccOptions LLVMSupport OnnxccMessages ${CMAKE_DL_LIBS})
 
 add_executable(onnx-run onnx-run.cpp)
 target_link_libraries(onnx-run PRIVATE OnnxccRun)

@@ -6,6 +6,8 @@
 
 #include "Inputs.h"
 
+#include "onnxcc/Runtime/BitStream.h"
+
 #include "Files.h"
 #include "onnxcc/Support/Shapes.h"
 #include "onnxcc/Support/Text.h"
@@ -131,10 +133,10 @@ static void fillRandomly(OwnedValue &tensor, std::mt19937 &random) {
       converted.convert(*semantics, APFloat::rmNearestTiesToEven, &inexact);
       bits = converted.bitcastToAPInt().getZExtValue();
     }
-    int64_t position = i * width;
     if (width < 8)
-      bits = bits << position % 8 | static_cast<uint8_t>(data[position / 8]);
-    std::memcpy(data + position / 8, &bits, (width + 7) / 8);
+      onnxccAppendBits(reinterpret_cast<uint8_t *>(data), i, width, bits);
+    else
+      std::memcpy(data + i * width / 8, &bits, width / 8);
   }
 }
 

@@ -6,6 +6,8 @@
 
 #include "Files.h"
 
+#include "onnxcc/Runtime/BitStream.h"
+
 #include <onnx/onnx_pb.h>
 
 // This needs the macros of the header above.
@@ -66,6 +68,14 @@ static Expected<OwnedValue> read(const onnx::TensorProto &proto) {
   if (!size)
     return size.takeError();
   Field field = findData(proto);
+  // Elements of 6 bits have an entry each, and are not ready packed.
+  std::vector<uint8_t> packed;
+  if (onnxcc_element_bits(proto.data_type()) == 6 && !proto.has_raw_data()) {
+    packed.resize(divideCeil(6 * field.count, 8));
+    for (auto [index, element] : enumerate(proto.int32_data()))
+      onnxccAppendBits(packed.data(), index, 6, element);
+    field = {packed.data(), packed.size(), 1, 1};
+  }
   if (field.count * field.width != *size)
     return makeError("the data has {0} bytes, expected {1} for {2}{3}",
                      field.count * field.width, *size,

@@ -6,6 +6,7 @@
 
 #include "Values.h"
 
+#include "onnxcc/Runtime/BitStream.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
@@ -126,6 +127,10 @@ static const fltSemantics *findSemantics(int32_t type) {
     return &APFloat::Float8E8M0FNU();
   case ONNXCC_FLOAT4E2M1:
     return &APFloat::Float4E2M1FN();
+  case ONNXCC_FLOAT6E2M3:
+    return &APFloat::Float6E2M3FN();
+  case ONNXCC_FLOAT6E3M2:
+    return &APFloat::Float6E3M2FN();
   default:
     return nullptr;
   }
@@ -151,7 +156,7 @@ Numbers::Numbers(const onnxcc_value &tensor)
 uint64_t Numbers::getBits(int64_t index) const {
   int64_t position = index * width;
   if (width < 8)
-    return data[position / 8] >> position % 8 & ((1 << width) - 1);
+    return onnxccReadBits(data, index, width);
   uint64_t bits = 0;
   std::memcpy(&bits, data + position / 8, width / 8);
   return bits;

@@ -10,6 +10,7 @@ from devtool.common import BUILD, ROOT, DevError
 from devtool.environment import EXPORT, TOOLCHAIN
 from devtool.lint import lint
 from devtool.lit_tests import run_tests
+from devtool.update_onnx import update_onnx
 from devtool.wheel import make_wheel
 
 HELP = {"-h", "--help"}
@@ -92,6 +93,7 @@ COMMANDS = {
     "regenerate": Command(
         "WHAT", "Remake demo, operators, reference or small-models", regenerate
     ),
+    "update-onnx": Command("VERSION", "Move to that release of onnx", update_onnx, True),
 }
 
 

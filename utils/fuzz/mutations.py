@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 
 import onnx
-import onnx.backend.test
 
 from devtool.common import ROOT
 from fuzz.graphs import make_graph
+from harness import node_tests
 from harness.tools import BIN
 
 ODD_NUMBERS = [
@@ -35,7 +35,7 @@ COMPILE_SECONDS, RUN_SECONDS = 20, 2
 
 @cache
 def list_samples() -> list[Path]:
-    data = Path(onnx.backend.test.__file__).parent / "data"
+    data = node_tests.get_folder()
     xla = (ROOT / "test/Frontend/Legalize/XLA/Inputs/cases").iterdir()
     files = [*data.glob("*/*/model.onnx"), *(case / "model.onnx" for case in xla)]
     return sorted(file for file in files if file.stat().st_size < 50_000)

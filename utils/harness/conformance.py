@@ -7,6 +7,7 @@ initializers for inputs.
 """
 
 import argparse
+import json
 import re
 import sys
 import tempfile
@@ -17,15 +18,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import onnx
-
 from devtool.common import JOBS, ROOT
-from harness import tools, values
+from harness import node_tests, tools, values
 from harness.compare import Tolerance, differences
 from harness.variants import VARIANTS, write_variant
 
-DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
-SUITES = ["node", "simple", "pytorch-converted", "pytorch-operator"]
+DATA = node_tests.get_folder()
+SUITES = ["node", "simple"]
 TOLERANCE = Tolerance(rtol=1e-3, atol=1e-7)
 EXPECTED_FAILURES = ROOT / "test" / "Conformance" / "expected-failures.txt"
 
@@ -69,6 +68,8 @@ def run_test(name: str, flags: Sequence[str]) -> Failure | None:
     suite, _, test = name.partition("/")
     with tempfile.TemporaryDirectory() as work:
         case = DATA / name
+        own = DATA / "node" / test / node_tests.TOLERANCE_FILE
+        tolerance = Tolerance(**json.loads(own.read_text())) if own.exists() else TOLERANCE
         if suite in VARIANTS:
             case = write_variant(suite, DATA / "node" / test, Path(work) / test)
         model = case / "model.onnx"
@@ -78,7 +79,7 @@ def run_test(name: str, flags: Sequence[str]) -> Failure | None:
             for folder in values.data_sets(case):
                 actual = tools.run_library(library, graph, folder)
                 expected = values.read_outputs(folder, graph)
-                if found := differences(graph, actual, expected, TOLERANCE):
+                if found := differences(graph, actual, expected, tolerance):
                     return Failure("wrong", found[0])
         except tools.ToolError as error:
             return explain(error, [case, Path(work)])

@@ -19,7 +19,7 @@ INTRODUCTION = """\
 <!-- Written by `utils/dev regenerate operators`. -->
 
 Of the {total} node tests of onnx {version}, {passing} pass through `onnx-translate`
-and `onnx-run`, at rtol 1e-3 and atol 1e-7.
+and `onnx-run`, at the tolerances that they state.
 [expected-failures.txt](../test/Conformance/expected-failures.txt) gives the
 reason for each of the others. [JAX and XLA](xla.md) lists the XLA ops, and
 [Quantized models](quantization.md#onnx-runtimes-operators) ONNX Runtime's own.

@@ -81,7 +81,9 @@ enum {
   ONNXCC_FLOAT4E2M1 = 23,
   ONNXCC_FLOAT8E8M0 = 24,
   ONNXCC_UINT2 = 25,
-  ONNXCC_INT2 = 26
+  ONNXCC_INT2 = 26,
+  ONNXCC_FLOAT6E2M3 = 27,
+  ONNXCC_FLOAT6E3M2 = 28
 };
 
 /// Kinds of value, and what `onnxcc_value.data` points at for each.
@@ -245,9 +247,9 @@ static inline const char *onnxcc_element_name(int32_t element_type) {
       "int64", "string", "bool", "float16", "double", "uint32", "uint64",
       "complex64", "complex128", "bfloat16", "float8e4m3fn", "float8e4m3fnuz",
       "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1",
-      "float8e8m0", "uint2", "int2"};
+      "float8e8m0", "uint2", "int2", "float6e2m3", "float6e3m2"};
   // clang-format on
-  return names[(uint32_t)element_type <= ONNXCC_INT2 ? element_type : 0];
+  return names[(uint32_t)element_type <= ONNXCC_FLOAT6E3M2 ? element_type : 0];
 }
 
 /// The width of an element in memory, or 0 for an unknown type.
@@ -255,9 +257,9 @@ static inline int32_t onnxcc_element_bits(int32_t element_type) {
   // clang-format off
   static const uint8_t bits[] = {
       0, 32, 8, 8, 16, 16, 32, 64, 8 * sizeof(onnxcc_string), 8, 16, 64, 32, 64,
-      64, 128, 16, 8, 8, 8, 8, 4, 4, 4, 8, 2, 2};
+      64, 128, 16, 8, 8, 8, 8, 4, 4, 4, 8, 2, 2, 6, 6};
   // clang-format on
-  return bits[(uint32_t)element_type <= ONNXCC_INT2 ? element_type : 0];
+  return bits[(uint32_t)element_type <= ONNXCC_FLOAT6E3M2 ? element_type : 0];
 }
 
 static inline onnxcc_value onnxcc_tensor(int32_t element_type, int64_t rank,

@@ -62,6 +62,8 @@ static constexpr ElementType elementTypes[] = {
     {"float8e8m0", plain<Float8E8M0FNUType>},
     {"uint2", unsignedOf<2>},
     {"int2", signless<2>},
+    {"float6e2m3", plain<Float6E2M3FNType>},
+    {"float6e3m2", plain<Float6E3M2FNType>},
 };
 
 static bool isElementTypeCode(int64_t code) {

@@ -5,6 +5,7 @@ onnxcc_add_library(OnnxccImport
   Graph.cpp
   Import.cpp
   InputSizes.cpp
+  Migrate.cpp
   Model.cpp
   Outputs.cpp
   Tensors.cpp
@@ -12,6 +13,5 @@ onnxcc_add_library(OnnxccImport
   LINK
   OnnxccModuleDialect
   OnnxccONNXDialect
-  OnnxccSupport
-  ONNX::onnx
-  protobuf::libprotobuf)
+  OnnxccSchemas
+  OnnxccSupport)

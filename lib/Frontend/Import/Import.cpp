@@ -175,6 +175,8 @@ importMLIR(std::unique_ptr<llvm::MemoryBuffer> contents,
     return nullptr;
   }
   nameSignature(main);
+  if (!getStage(*module) && isOnnxGraph(*module))
+    migrateTypedOps(*module);
   return module;
 }
 

@@ -123,6 +123,9 @@ llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,
 /// Names the inputs and outputs that have no name, as in ONNX's test data.
 void nameSignature(mlir::func::FuncOp main);
 
+/// Gives the ops of MLIR that states no stage the meaning that they had.
+void migrateTypedOps(mlir::ModuleOp module);
+
 /// Gives the inputs of `main` the sizes that `options` ask for.
 llvm::LogicalResult applyInputSizes(mlir::func::FuncOp main,
                                     const ImportOptions &options,

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Importer.h"
+
+#include "onnxcc/Runtime/BitStream.h"
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Support/Constants.h"
@@ -24,18 +26,17 @@ static_assert(llvm::endianness::native == llvm::endianness::little,
 
 namespace onnxcc {
 
-/// How many elements of `type` a file packs into each byte. A bool has its own.
-static int64_t getElementsPerByte(Type type) {
-  if (!type.isIntOrFloat() || type.isInteger(1))
-    return 1;
-  return std::max<int64_t>(CHAR_BIT / type.getIntOrFloatBitWidth(), 1);
+/// The bits that an element takes in a file. A bool has a byte of its own.
+static int64_t getStoredBits(Type type) {
+  return type.isIntOrFloat() && !type.isInteger(1)
+             ? type.getIntOrFloatBitWidth()
+             : getElementBytes(type) * CHAR_BIT;
 }
 
 /// The bytes that a tensor of `type` takes in a file.
 static uint64_t getStoredBytes(ShapedType type) {
-  Type element = type.getElementType();
-  return llvm::divideCeil(type.getNumElements() * getElementBytes(element),
-                          getElementsPerByte(element));
+  return llvm::divideCeil(
+      type.getNumElements() * getStoredBits(type.getElementType()), CHAR_BIT);
 }
 
 static size_t getAlignment(ShapedType type) {
@@ -102,6 +103,18 @@ takeField(google::protobuf::RepeatedField<T> &field, ShapedType type,
   return adopt(narrow, width);
 }
 
+/// Elements of 6 bits have an entry each, and are not ready packed.
+static FailureOr<AsmResourceBlob>
+takeSixBits(const TensorProto &tensor, ShapedType type, EmitError emitError) {
+  if (tensor.int32_data_size() != type.getNumElements())
+    return refuseSize(type, tensor.int32_data_size(), type.getNumElements(),
+                      "values", emitError);
+  std::vector<uint8_t> packed(getStoredBytes(type));
+  for (auto [index, element] : llvm::enumerate(tensor.int32_data()))
+    onnxccAppendBits(packed.data(), index, 6, element);
+  return adopt(packed, 1);
+}
+
 static FailureOr<AsmResourceBlob> takeExternal(const TensorProto &tensor,
                                                ShapedType type,
                                                StringRef modelPath,
@@ -151,6 +164,9 @@ static FailureOr<AsmResourceBlob> takeStoredBytes(TensorProto &tensor,
   case TensorProto::UINT32:
   case TensorProto::UINT64:
     return takeField(*tensor.mutable_uint64_data(), type, emitError);
+  case TensorProto::FLOAT6E2M3:
+  case TensorProto::FLOAT6E3M2:
+    return takeSixBits(tensor, type, emitError);
   default:
     return takeField(*tensor.mutable_int32_data(), type, emitError);
   }
@@ -160,16 +176,12 @@ static FailureOr<AsmResourceBlob> takeStoredBytes(TensorProto &tensor,
 static ElementsAttr decode(ShapedType type, AsmResourceBlob blob) {
   ArrayRef<char> stored = blob.getData();
   Type element = type.getElementType();
-  if (int64_t perByte = getElementsPerByte(element); perByte > 1) {
-    unsigned bits = element.getIntOrFloatBitWidth();
+  if (int64_t bits = getStoredBits(element); bits < CHAR_BIT)
     return createConstant(type, [&](MutableArrayRef<char> bytes) {
       for (size_t i = 0; i < bytes.size(); ++i)
-        bytes[i] =
-            static_cast<char>((static_cast<uint8_t>(stored[i / perByte]) >>
-                               (i % perByte * bits)) &
-                              ((1u << bits) - 1));
+        bytes[i] = static_cast<char>(onnxccReadBits(
+            reinterpret_cast<const uint8_t *>(stored.data()), i, bits));
     });
-  }
   if (element.isInteger(1) &&
       llvm::any_of(stored, [](char byte) { return byte != 0 && byte != 1; }))
     return createConstant(type, [&](MutableArrayRef<char> bytes) {
@@ -319,21 +331,20 @@ LogicalResult exportTensor(ElementsAttr elements, TensorProto &result) {
   if (failed(data))
     return failure();
   int64_t width = getElementBytes(element), count = type.getNumElements();
-  int64_t perByte = getElementsPerByte(element), bits = CHAR_BIT / perByte;
+  int64_t bits = getStoredBits(element);
   std::string &raw = *result.mutable_raw_data();
-  if (perByte == 1 && !data->isSplat()) {
+  if (bits >= CHAR_BIT && !data->isSplat()) {
     raw.assign(data->getBytes().begin(), data->getBytes().end());
     return success();
   }
   raw.assign(getStoredBytes(type), 0);
   for (int64_t i = 0; i < count; ++i) {
     const char *value = getElement(*data, i, width);
-    if (perByte == 1)
+    if (bits >= CHAR_BIT)
       std::memcpy(&raw[i * width], value, width);
     else
-      raw[i / perByte] =
-          static_cast<char>(raw[i / perByte] | (*value & ((1 << bits) - 1))
-                                                   << (i % perByte * bits));
+      onnxccAppendBits(reinterpret_cast<uint8_t *>(raw.data()), i, bits,
+                       *value);
   }
   return success();
 }

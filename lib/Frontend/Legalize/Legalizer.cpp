@@ -292,7 +292,8 @@ std::optional<Values> Legalizer::legalize(Node &node, bool isPrimitive) {
   SmallVector<Type> wanted = node.outputs;
   std::string name = getFullName(node.domain, node.type);
   std::optional<Schema> newest = Schema::find(node.domain, node.type);
-  if (auto own = Schema::find(node.domain, node.type, node.version)) {
+  std::optional<Schema> own = Schema::find(node.domain, node.type, node.version);
+  if (own) {
     own->checkArity(node);
     own->checkAttributes(node);
   }
@@ -300,13 +301,13 @@ std::optional<Values> Legalizer::legalize(Node &node, bool isPrimitive) {
        Operators::get().getUpgrades(name, node.version))
     if (!node.hasFailed())
       (*upgrade)(node);
-  // An opset only ever adds types, and exporters use them early.
+  // Exporters use the types of a later opset early.
   if (newest && !node.hasFailed()) {
     newest->checkArity(node);
     newest->addDefaults(node);
     node.inputNames = newest->getInputNames();
     if (!node.hasFailed())
-      newest->checkInputTypes(node);
+      newest->checkInputTypes(node, own);
   }
   if (node.hasFailed())
     return std::nullopt;

@@ -136,7 +136,7 @@ void Schema::checkArity(Node &node) const {
       type = onnx::UnknownType::get(type.getContext());
 }
 
-void Schema::checkInputTypes(Node &node) const {
+void Schema::checkInputTypes(Node &node, std::optional<Schema> own) const {
   Parameters inputs = schema->inputs();
   // By type variable: the first input that has it, and its type.
   llvm::StringMap<std::pair<std::string, std::string>> bound;
@@ -151,6 +151,13 @@ void Schema::checkInputTypes(Node &node) const {
     SmallVector<StringRef> allowed;
     for (const std::string *choice : parameter.GetTypes())
       allowed.push_back(*choice);
+    if (own && index < own->schema->inputs().size())
+      if (const auto &old = own->schema->inputs()[index];
+          old.GetName() == parameter.GetName() &&
+          old.GetTypeStr() == parameter.GetTypeStr())
+        for (const std::string *choice : old.GetTypes())
+          if (!llvm::is_contained(allowed, *choice))
+            allowed.push_back(*choice);
     // Our expansions use operators on more types than the standard lists.
     if (!node.isOurs() && !node.isVerified &&
         !llvm::is_contained(allowed, type)) {

@@ -43,7 +43,8 @@ public:
   /// Checks the attributes, gives them the types that typed ops use, and adds
   /// the defaults.
   void checkAttributes(Node &node) const;
-  void checkInputTypes(Node &node) const;
+  /// The types of `own`, the node's version, are taken too.
+  void checkInputTypes(Node &node, std::optional<Schema> own) const;
   /// An attribute that has its default value counts as read.
   void addDefaults(Node &node) const;
   /// The attributes of `node` that differ from their defaults.

@@ -263,8 +263,8 @@ static LogicalResult inferBitCast(BitCastOp op, Inference &s) {
 void onnxcc::populateElementwiseRules(ShapeRules &rules) {
   rules.add<AbsOp, AcosOp, AcoshOp, AddOp, AndOp, AsinOp, AsinhOp, AtanOp,
             AtanhOp, BitwiseAndOp, BitwiseNotOp, BitwiseOrOp, BitwiseXorOp,
-            CeilOp, CeluOp, CosOp, CoshOp, DivOp, EluOp, ErfOp, ExpOp, FloorOp,
-            HardSigmoidOp, HardSwishOp, LeakyReluOp, LogOp, MaxOp, MeanOp,
+            CeilOp, CeluOp, CosOp, CoshOp, DivOp, EluOp, ErfOp, ExpOp, Expm1Op, FloorOp,
+            HardSigmoidOp, HardSwishOp, LeakyReluOp, LogOp, Log1pOp, MaxOp, MeanOp,
             MinOp, MishOp, ModOp, MulOp, NegOp, NotOp, OrOp, PowOp,
             ReciprocalOp, ReluOp, RoundOp, SeluOp, ShrinkOp, SigmoidOp, SignOp,
             SinOp, SinhOp, SoftplusOp, SoftsignOp, SqrtOp, SubOp, SumOp,

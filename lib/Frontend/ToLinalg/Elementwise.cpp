@@ -171,8 +171,10 @@ static void populateLogic(Lowerings &table) {
   table.add<IsNaNOp>(unary(isNaN));
   addActivation(table, isInfinite);
   table.add<BitShiftOp>(exact([](Operation *op, Scalars x) {
-    return BitShiftOp(op).getDirection() == "LEFT" ? x[0] << x[1]
-                                                   : x[0] >> x[1];
+    if (BitShiftOp(op).getDirection() == "LEFT")
+      return x[0] << x[1];
+    return x[0].isUnsigned() ? x[0] >> x[1]
+                             : select(x[0] < 0, ~(~x[0] >> x[1]), x[0] >> x[1]);
   }));
   table.add<WhereOp>(
       exact([](Operation *, Scalars x) { return select(x[0], x[1], x[2]); }));
@@ -193,6 +195,8 @@ static void populateFunctions(Lowerings &table) {
   table.add<TanhOp>(unary(tanh));
   table.add<ExpOp>(unary(exp));
   table.add<LogOp>(unary(log));
+  table.add<Expm1Op>(unary(expMinusOne));
+  table.add<Log1pOp>(unary(call<math::Log1pOp>));
   table.add<SqrtOp>(unary(sqrt));
   table.add<CeilOp>(unary(ceil));
   table.add<FloorOp>(unary(floor));

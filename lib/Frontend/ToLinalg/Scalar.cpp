@@ -159,6 +159,8 @@ Scalar floorMod(Scalar a, Scalar b) {
   Scalar rest = a % b;
   if (a.isUnsigned())
     return rest;
+  if (a.isFloat())
+    rest = select(rest == 0, rest.apply<math::CopySignOp>(b), rest);
   return select((rest != 0) & ((rest < 0) ^ (b < 0)), rest + b, rest);
 }
 

@@ -48,10 +48,12 @@ def Float4e2m1 : ONNX_Element<23>;
 def Float8e8m0 : ONNX_Element<24>;
 def Uint2 : ONNX_Element<25>;
 def Int2 : ONNX_Element<26>;
+def Float6e2m3 : ONNX_Element<27>;
+def Float6e3m2 : ONNX_Element<28>;
 
 def Floats : ONNX_Union<[
-    Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz,
-    Float8e8m0, Bfloat16, Float16, Float, Double], "any float">;
+    Float4e2m1, Float6e2m3, Float6e3m2, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2,
+    Float8e5m2fnuz, Float8e8m0, Bfloat16, Float16, Float, Double], "any float">;
 def Integers : ONNX_Union<[
     Int2, Int4, Int8, Int16, Int32, Int64,
     Uint2, Uint4, Uint8, Uint16, Uint32, Uint64], "any integer">;

@@ -10,6 +10,7 @@ set(ONNX_OP_FAMILIES
   LinearAlgebra
   Movement
   Normalization
+  Packing
   Pooling
   Predictors
   Quantization
@@ -35,6 +36,7 @@ set(ONNX_REWRITTEN_FAMILIES
   LinearAlgebra
   Movement
   Normalization
+  Packing
   Pooling
   Predictors
   Quantization

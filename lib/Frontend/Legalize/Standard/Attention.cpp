@@ -46,6 +46,11 @@ static Expr getMaskBias(Node &node, Expr q, Expr keys) {
   return mask.pad(mask.rank() - 1, 0, keys - given, never).withExtent(-1, keys);
 }
 
+static int64_t getWindowSize(Node &node, StringRef name) {
+  node.checkRange(name, node.getInt(name), -1, INT64_MAX);
+  return node.getInt(name);
+}
+
 /// What the masks add to the scores, with their rank. Absent if there is none.
 static Expr getBias(Node &node, Expr q, Expr keys) {
   Expr past = node.input(4), lengths = node.input(6), queries = q.size(2);
@@ -58,17 +63,20 @@ static Expr getBias(Node &node, Expr q, Expr keys) {
     lengths = lengths.withExtent(0, q.size(0)).along(0, 4);
     allow(node.iota(keys) < lengths);
   }
-  if (node.getInt("is_causal")) {
-    Expr earlier = past      ? past.size(2)
-                   : lengths ? lengths - queries
-                             : node.integer(0);
-    allow(node.iota(keys) <= node.iota(queries).unsqueeze({1}) + earlier);
-  }
+  Expr earlier = past      ? past.size(2)
+                 : lengths ? lengths - queries
+                           : node.integer(0);
+  Expr places = node.iota(queries).unsqueeze({1}) + earlier;
+  if (node.getInt("is_causal"))
+    allow(node.iota(keys) <= places);
+  if (int64_t size = getWindowSize(node, "left_window_size"); size >= 0)
+    allow(places - node.iota(keys) <= size);
+  if (int64_t size = getWindowSize(node, "right_window_size"); size >= 0)
+    allow(node.iota(keys) - places <= size);
   return bias && bias.rank() < 4 ? bias.unsqueeze(getRange(0, 4 - bias.rank()))
                                  : bias;
 }
 
-/// The function body in libonnx predates the errata of this operator.
 static Exprs expandAttention(Node &node) {
   Expr q = getHeads(node, 0, "Q", "q_num_heads").widen();
   Expr k = getHeads(node, 1, "K", "kv_num_heads");
@@ -110,7 +118,7 @@ static Exprs expandAttention(Node &node) {
   Expr y = matmul(weights, shareHeads(v.castLike(q), q));
   // A query that sees no key gives zeros. Selecting them last keeps the
   // products and the softmax a chain.
-  if (node.input(3) || node.input(6)) {
+  if (node.input(3) || node.input(6) || node.getInt("left_window_size") >= 0) {
     Expr isBlind = equal(bias.reduce("ReduceMax", {3}), -HUGE_VAL);
     weights = where(isBlind, 0, weights);
     y = where(isBlind, 0, y);

@@ -208,18 +208,25 @@ static Exprs expandCausalConv(Node &node) {
   if (!node.checkRank(x, "input", 3, 3) || !node.checkRank(w, "weight", 3, 3) ||
       (bias && !node.checkRank(bias, "bias", 1, 1)) ||
       (past && !node.checkRank(past, "past_state", 3, 3)) ||
-      !node.checkChoice("activation", {"none", "silu", "swish"}))
+      !node.checkChoice("activation", {"none", "silu", "swish"}) ||
+      !node.checkRange("dilation", node.getInt("dilation"), 1))
     return {};
-  Expr length = x.size(2), kept = w.size(2) - 1;
+  int64_t dilation = node.getInt("dilation");
+  Expr length = x.size(2), kept = (w.size(2) - 1) * dilation;
   Expr all = past ? concat({past.withExtent(2, kept), x}, 2)
                   : x.pad(2, kept, 0, Expr());
   w = w.withExtent(0, x.size(1)).withExtent(1, 1).widen();
   Expr y;
+  // Conv needs room for one window, so no tokens get a spare one.
   if (Dim channels = w.dim(0); channels.isConstant() && w.dim(2).isConstant())
-    y = all.widen().apply("Conv", {w}, {{"group", channels.getConstant()}});
+    y = (all.dim(2).isConstant() && !x.dim(2).is(0) ? all : all.pad(2, 0, maximum(1 - length, 0), {}))
+            .widen()
+            .apply("Conv", {w}, {{"group", channels.getConstant()}, {"dilations", IntsRef(dilation)}})
+            .slice(2, 0, length)
+            .withExtent(2, length);
   else
     y = (all.widen().gather(2, node.iota(length).unsqueeze({1}) +
-                                   node.iota(w.size(2))) *
+                                   node.iota(w.size(2)) * dilation) *
          w)
             .reduce("ReduceSum", {3}, /*keepDims=*/false);
   if (bias)

@@ -22,6 +22,35 @@ static Exprs expandScatter(Node &node) {
   return {node.emit("ScatterElements", node.inputs, node.pick({"axis"}))};
 }
 
+/// A mean is a sum over a count, each of which is scattered.
+static Exprs expandScatterMean(Node &node) {
+  if (node.getString("reduction") != "mean")
+    return node.keep();
+  Expr data = node.input(0), updates = node.input(2);
+  Type type = data.getElementType();
+  if (!type.isIntOrFloat() || type.isInteger(1))
+    return node.refuse("data has type " + describeType(type) +
+                       ", of which there is no mean");
+  auto add = [&](Expr start, Expr terms) {
+    SmallVector<Attr> attrs = node.pick({"axis"});
+    attrs.emplace_back("reduction", StringRef("add"));
+    return start.apply(node.type, {node.input(1), terms}, attrs);
+  };
+  Expr one = node.integer(1);
+  Expr count = add(one.expand({data.sizes()}), one.expand({updates.sizes()}));
+  if (isa<FloatType>(type))
+    return {(add(data.toDouble(), updates.toDouble()) / count.toDouble())
+                .castLike(data)};
+  // Each half of 64 bits is summed alone, so that nothing overflows.
+  Type wide = type.isUnsignedInteger(64) ? type : one.getElementType();
+  constexpr int64_t half = int64_t{1} << 32;
+  Expr start = data.cast(wide), terms = updates.cast(wide), n = count.cast(wide);
+  Expr low = add(start % half, terms % half),
+       high = add((start - start % half) / half, (terms - terms % half) / half);
+  return {((high - high % n) / n * half + (high % n * half + low) / n)
+              .castLike(data)};
+}
+
 static Exprs expandTensorScatter(Node &node) {
   Expr cache = node.input(0), update = node.input(1), starts = node.input(2);
   int64_t rank = cache.rank(), axis = node.getAxis("axis", rank);
@@ -55,6 +84,7 @@ void populateStandardIndexing(Operators &operators) {
 
   operators.expand({"Compress"}, expandCompress);
   operators.expand({"Scatter"}, expandScatter);
+  operators.expand({"ScatterElements", "ScatterND"}, expandScatterMean);
   operators.expand({"TensorScatter"}, expandTensorScatter);
 }
 

@@ -171,9 +171,28 @@ static Exprs expandEinsum(Node &node) {
   return {result.arrange(*output).castLike(node.input(0))};
 }
 
+/// From opset 29 on, A may have any number of axes in front of its last.
+static Exprs expandGemm(Node &node) {
+  Expr a = node.input(0), c = node.input(2);
+  if (a.rank() == 2 || node.version < 29 || !node.checkRank(a, "A", 1) ||
+      !node.checkRank(node.input(1), "B", 2, 2))
+    return node.keep();
+  if (node.getInt("transA") && a.rank() > 1)
+    a = a.moveAxis(-1, -2);
+  int64_t last = a.rank() - 1;
+  Expr shape = node.list(
+      {a.sizes(0, last), node.input(1).size(node.getInt("transB") ? 0 : 1)});
+  if (c && node.checkRank(c, "C", 0, a.rank()) && c.rank() > 1)
+    c = c.expand({shape}).reshape({shape}).merge(0, last);
+  return {node.emit("Gemm", {a.merge(0, last), node.input(1), c},
+                    node.pick({"alpha", "beta", "transB"}))
+              .reshape({shape})};
+}
+
 void populateStandardLinearAlgebra(Operators &operators) {
   operators.upgrade({"Gemm"}, {1, 6}, dropAttribute("broadcast"));
   operators.expand({"Einsum"}, expandEinsum);
+  operators.expand({"Gemm"}, expandGemm);
 }
 
 } // namespace onnxcc::legalize

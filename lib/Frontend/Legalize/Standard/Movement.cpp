@@ -64,12 +64,13 @@ static Exprs expandSpaceToDepth(Node &node) {
   Expr x = node.input(0);
   int64_t block = node.getInt("blocksize");
   if (!node.checkRank(x, "input", 4, 4) ||
-      !node.checkRange("blocksize", block, 1))
+      !node.checkRange("blocksize", block, 1) ||
+      !node.checkChoice("mode", {"DCR", "CRD"}))
     return {};
   Expr n = x.size(0), c = x.size(1);
   Expr h = x.size(2) / block, w = x.size(3) / block;
   return {x.reshape({n, c, h, block, w, block})
-              .transpose({0, 3, 5, 1, 2, 4})
+              .transpose(node.getString("mode") == "DCR" ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4})
               .reshape({n, c * (block * block), h, w})};
 }
 

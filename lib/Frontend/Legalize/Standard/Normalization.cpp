@@ -100,13 +100,14 @@ static Exprs expandGroupNormalization(Node &node) {
   return {scaleChannels(node, y.reshape({x.sizes()}))};
 }
 
-/// The standard's body takes the variance as a difference, which cancels.
 static Exprs expandMeanVarianceNormalization(Node &node) {
   Expr x = node.input(0).widen();
-  IntsRef axes = node.getInts("axes");
+  Ints axes(node.getInts("axes"));
+  if (axes.empty())
+    axes = getRange(0, x.rank());
   Expr centered = x - x.reduce("ReduceMean", axes);
   Expr variance = (centered * centered).reduce("ReduceMean", axes);
-  return {(centered / (variance.apply("Sqrt") + 1e-9)).castLike(node.input(0))};
+  return {(centered / (variance.apply("Sqrt") + node.getFloat("epsilon"))).castLike(node.input(0))};
 }
 
 static Exprs expandLpNormalization(Node &node) {

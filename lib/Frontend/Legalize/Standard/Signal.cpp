@@ -211,8 +211,15 @@ static Exprs expandMelWeightMatrix(Node &node) {
               .cast(node.getElementType("output_datatype"))};
 }
 
+/// Before opset 29 the coefficients are those that cancel the first side lobe.
+static void upgradeHammingWindow(Node &node) {
+  node.set({"alpha", 25.0 / 46});
+  node.set({"beta", 21.0 / 46});
+}
+
 void populateStandardSignal(Operators &operators) {
   operators.upgrade({"DFT"}, {17, 19}, attributeToInput("axis", 2));
+  operators.upgrade({"HammingWindow"}, {17, 28}, upgradeHammingWindow);
 
   operators.expand({"DFT"}, expandDFT);
   operators.expand({"MelWeightMatrix"}, expandMelWeightMatrix);

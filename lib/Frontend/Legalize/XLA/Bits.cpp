@@ -18,14 +18,19 @@ static Expr shiftLeft(Expr x, Operand count) {
   return x.apply("BitShift", {count}, {{"direction", "LEFT"}});
 }
 static Expr shiftRight(Expr x, Operand count) {
-  return x.apply("BitShift", {count}, {{"direction", "RIGHT"}});
+  Expr bits = getBits(x, /*isSigned=*/false);
+  if (const auto *given = std::get_if<Expr>(&count.value))
+    count = given->castLike(bits);
+  return reinterpret(bits.apply("BitShift", {count}, {{"direction", "RIGHT"}}),
+                     x.getElementType());
 }
 static Expr mask(Expr x, Operand bits) { return x.apply("BitwiseAnd", {bits}); }
 
 static Expr shiftInSign(Expr x, Expr count) {
-  return where(getBits(x, /*isSigned=*/true) < 0,
-               shiftRight(x.apply("BitwiseNot"), count).apply("BitwiseNot"),
-               shiftRight(x, count));
+  return reinterpret(getBits(x, /*isSigned=*/true)
+                         .apply("BitShift", {getBits(count, /*isSigned=*/true)},
+                                {{"direction", "RIGHT"}}),
+                     x.getElementType());
 }
 
 /// Adds up ever wider fields.

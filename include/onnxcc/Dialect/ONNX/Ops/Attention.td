@@ -16,7 +16,7 @@ include "onnxcc/Dialect/ONNX/ONNXBase.td"
 def ONNX_AttentionOp : ONNX_Operator<"Attention", [
     ONNX_OneType<"Q, K, past_key, Y, present_key, qk_matmul_output", [0, 1, 4], [0, 1, 3]>,
     ONNX_OneType<"V, past_value, present_value", [2, 5], [2]>]> {
-  let summary = "Attention of ai.onnx, version 24: (Q, K, V, attn_mask, past_key, past_value, nonpad_kv_seqlen) -> (Y, present_key, present_value, qk_matmul_output)";
+  let summary = "Attention of ai.onnx, version 25: (Q, K, V, attn_mask, past_key, past_value, nonpad_kv_seqlen) -> (Y, present_key, present_value, qk_matmul_output)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$Q,
     ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$K,
@@ -27,8 +27,10 @@ def ONNX_AttentionOp : ONNX_Operator<"Attention", [
     ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$nonpad_kv_seqlen,
     ONNX_Default<ONNX_Int, "0">:$is_causal,
     OptionalAttr<ONNX_Int>:$kv_num_heads,
+    ONNX_Default<ONNX_Int, "-1">:$left_window_size,
     OptionalAttr<ONNX_Int>:$q_num_heads,
     ONNX_Default<ONNX_Int, "0">:$qk_matmul_output_mode,
+    ONNX_Default<ONNX_Int, "-1">:$right_window_size,
     OptionalAttr<ONNX_Float>:$scale,
     ONNX_Default<ONNX_Float, "0.0">:$softcap,
     OptionalAttr<ONNX_Int>:$softmax_precision);
@@ -57,9 +59,9 @@ def ONNX_FlexAttentionOp : ONNX_Operator<"FlexAttention", [
 }
 
 def ONNX_LinearAttentionOp : ONNX_Operator<"LinearAttention", [
-    ONNX_OneType<"past_state, present_state", [3], [1]>,
+    ONNX_OneType<"past_state, present_state, states", [3], [1, 2]>,
     ONNX_OneType<"query, key, value, decay, beta, output", [0, 1, 2, 4, 5], [0]>]> {
-  let summary = "LinearAttention of ai.onnx, version 27: (query, key, value, past_state, decay, beta) -> (output, present_state)";
+  let summary = "LinearAttention of ai.onnx, version 29: (query, key, value, past_state, decay, beta) -> (output, present_state, states)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Float, Float16]>:$query,
     ONNX_TensorOf<[Bfloat16, Float, Float16]>:$key,
@@ -71,10 +73,12 @@ def ONNX_LinearAttentionOp : ONNX_Operator<"LinearAttention", [
     ONNX_Int:$kv_num_heads,
     ONNX_Int:$q_num_heads,
     ONNX_Default<ONNX_Float, "0.0">:$scale,
-    ONNX_Default<ONNX_String, "\"gated_delta\"">:$update_rule);
+    ONNX_Default<ONNX_String, "\"gated_delta\"">:$update_rule,
+    ONNX_Default<ONNX_Int, "0">:$v_num_heads);
   let results = (outs
     ONNX_TensorOf<[Bfloat16, Float, Float16]>,
-    ONNX_TensorOf<[Bfloat16, Float, Float16]>);
+    ONNX_TensorOf<[Bfloat16, Float, Float16]>,
+    ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Float, Float16]>>);
 }
 
 def ONNX_RotaryEmbeddingOp : ONNX_Operator<"RotaryEmbedding", [

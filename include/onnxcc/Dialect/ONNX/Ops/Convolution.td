@@ -15,13 +15,14 @@ include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
 def ONNX_CausalConvWithStateOp : ONNX_Operator<"CausalConvWithState", [
     ONNX_OneType<"input, weight, bias, past_state, output, present_state", [0, 1, 2, 3], [0, 1]>]> {
-  let summary = "CausalConvWithState of ai.onnx, version 27: (input, weight, bias, past_state) -> (output, present_state)";
+  let summary = "CausalConvWithState of ai.onnx, version 29: (input, weight, bias, past_state) -> (output, present_state)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Float, Float16]>:$input,
     ONNX_TensorOf<[Bfloat16, Float, Float16]>:$weight,
     ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Float, Float16]>>:$bias,
     ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Float, Float16]>>:$past_state,
-    ONNX_Default<ONNX_String, "\"none\"">:$activation);
+    ONNX_Default<ONNX_String, "\"none\"">:$activation,
+    ONNX_Default<ONNX_Int, "1">:$dilation);
   let results = (outs
     ONNX_TensorOf<[Bfloat16, Float, Float16]>,
     ONNX_TensorOf<[Bfloat16, Float, Float16]>);

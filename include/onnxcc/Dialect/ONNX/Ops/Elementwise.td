@@ -109,7 +109,7 @@ def ONNX_BitCastOp : ONNX_Operator<"BitCast", []> {
 
 def ONNX_BitShiftOp : ONNX_Operator<"BitShift", [
     ONNX_OneType<"X, Y, Z", [0, 1], [0]>]> {
-  let summary = "BitShift of ai.onnx, version 11: (X, Y) -> (Z)";
+  let summary = "BitShift of ai.onnx, version 28: (X, Y) -> (Z)";
   let arguments = (ins
     ONNX_TensorOf<[Integers]>:$X,
     ONNX_TensorOf<[Integers]>:$Y,
@@ -159,7 +159,7 @@ def ONNX_BitwiseXorOp : ONNX_Operator<"BitwiseXor", [
 }
 
 def ONNX_CastOp : ONNX_Operator<"Cast", []> {
-  let summary = "Cast of ai.onnx, version 25: (input) -> (output)";
+  let summary = "Cast of ai.onnx, version 28: (input) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Bool, Floats, Integers, String]>:$input,
     ONNX_Default<ONNX_String, "\"up\"">:$round_mode,
@@ -193,12 +193,12 @@ def ONNX_CeilOp : ONNX_Operator<"Ceil", [
 
 def ONNX_CeluOp : ONNX_Operator<"Celu", [
     ONNX_OneType<"X, Y", [0], [0]>]> {
-  let summary = "Celu of ai.onnx, version 12: (X) -> (Y)";
+  let summary = "Celu of ai.onnx, version 28: (X) -> (Y)";
   let arguments = (ins
-    ONNX_TensorOf<[Float]>:$X,
+    ONNX_TensorOf<[Floats]>:$X,
     ONNX_Default<ONNX_Float, "1.0">:$alpha);
   let results = (outs
-    ONNX_TensorOf<[Float]>);
+    ONNX_TensorOf<[Floats]>);
 }
 
 def ONNX_ClipOp : ONNX_Operator<"Clip", [
@@ -265,14 +265,23 @@ def ONNX_ErfOp : ONNX_Operator<"Erf", [
     ONNX_OneType<"input, output", [0], [0]>]> {
   let summary = "Erf of ai.onnx, version 13: (input) -> (output)";
   let arguments = (ins
-    ONNX_TensorOf<[Floats]>:$input);
+    ONNX_TensorOf<[Floats, Integers]>:$input);
   let results = (outs
-    ONNX_TensorOf<[Floats]>);
+    ONNX_TensorOf<[Floats, Integers]>);
 }
 
 def ONNX_ExpOp : ONNX_Operator<"Exp", [
     ONNX_OneType<"input, output", [0], [0]>]> {
   let summary = "Exp of ai.onnx, version 13: (input) -> (output)";
+  let arguments = (ins
+    ONNX_TensorOf<[Floats]>:$input);
+  let results = (outs
+    ONNX_TensorOf<[Floats]>);
+}
+
+def ONNX_Expm1Op : ONNX_Operator<"Expm1", [
+    ONNX_OneType<"input, output", [0], [0]>]> {
+  let summary = "Expm1 of ai.onnx, version 29: (input) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Floats]>:$input);
   let results = (outs
@@ -286,6 +295,17 @@ def ONNX_FloorOp : ONNX_Operator<"Floor", [
     ONNX_TensorOf<[Floats]>:$X);
   let results = (outs
     ONNX_TensorOf<[Floats]>);
+}
+
+def ONNX_GeGLUOp : ONNX_Operator<"GeGLU", [
+    ONNX_OneType<"A, B, Y", [0, 1], [0]>]> {
+  let summary = "GeGLU of ai.onnx, version 29: (A, B) -> (Y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$A,
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$B,
+    ONNX_Default<ONNX_String, "\"none\"">:$approximate);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>);
 }
 
 def ONNX_GeluOp : ONNX_Operator<"Gelu", [
@@ -405,6 +425,15 @@ def ONNX_LogOp : ONNX_Operator<"Log", [
     ONNX_TensorOf<[Floats]>);
 }
 
+def ONNX_Log1pOp : ONNX_Operator<"Log1p", [
+    ONNX_OneType<"input, output", [0], [0]>]> {
+  let summary = "Log1p of ai.onnx, version 29: (input) -> (output)";
+  let arguments = (ins
+    ONNX_TensorOf<[Floats]>:$input);
+  let results = (outs
+    ONNX_TensorOf<[Floats]>);
+}
+
 def ONNX_MaxOp : ONNX_Operator<"Max", [
     ONNX_MinOperands<1>,
     ONNX_OneType<"data_0, max", [0], [0]>]> {
@@ -449,7 +478,7 @@ def ONNX_MishOp : ONNX_Operator<"Mish", [
 
 def ONNX_ModOp : ONNX_Operator<"Mod", [
     ONNX_OneType<"A, B, C", [0, 1], [0]>]> {
-  let summary = "Mod of ai.onnx, version 13: (A, B) -> (C)";
+  let summary = "Mod of ai.onnx, version 28: (A, B) -> (C)";
   let arguments = (ins
     ONNX_TensorOf<[Floats, Integers]>:$A,
     ONNX_TensorOf<[Floats, Integers]>:$B,
@@ -652,6 +681,17 @@ def ONNX_SumOp : ONNX_Operator<"Sum", [
   let results = (outs
     ONNX_TensorOf<[Floats]>);
   let hasFolder = 1;
+}
+
+def ONNX_SwiGLUOp : ONNX_Operator<"SwiGLU", [
+    ONNX_OneType<"A, B, Y", [0, 1], [0]>]> {
+  let summary = "SwiGLU of ai.onnx, version 28: (A, B) -> (Y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$A,
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$B,
+    ONNX_Default<ONNX_Float, "1.0">:$alpha);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>);
 }
 
 def ONNX_SwishOp : ONNX_Operator<"Swish", [

@@ -34,14 +34,14 @@ def ONNX_EyeLikeOp : ONNX_Operator<"EyeLike", []> {
 
 def ONNX_OneHotOp : ONNX_Operator<"OneHot", [
     ONNX_OneType<"values, output", [2], [0]>]> {
-  let summary = "OneHot of ai.onnx, version 11: (indices, depth, values) -> (output)";
+  let summary = "OneHot of ai.onnx, version 28: (indices, depth, values) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Numbers]>:$indices,
     ONNX_TensorOf<[Numbers]>:$depth,
-    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>:$values,
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$values,
     ONNX_Default<ONNX_Int, "-1">:$axis);
   let results = (outs
-    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>);
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>);
 }
 
 def ONNX_RangeOp : ONNX_Operator<"Range", [

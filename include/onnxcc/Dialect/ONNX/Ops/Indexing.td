@@ -15,13 +15,13 @@ include "onnxcc/Dialect/ONNX/ONNXBase.td"
 
 def ONNX_CompressOp : ONNX_Operator<"Compress", [
     ONNX_OneType<"input, output", [0], [0]>]> {
-  let summary = "Compress of ai.onnx, version 11: (input, condition) -> (output)";
+  let summary = "Compress of ai.onnx, version 28: (input, condition) -> (output)";
   let arguments = (ins
-    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>:$input,
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$input,
     ONNX_TensorOf<[Bool]>:$condition,
     OptionalAttr<ONNX_Int>:$axis);
   let results = (outs
-    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>);
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>);
 }
 
 def ONNX_GatherOp : ONNX_Operator<"Gather", [
@@ -48,10 +48,10 @@ def ONNX_GatherElementsOp : ONNX_Operator<"GatherElements", [
 
 def ONNX_GatherNDOp : ONNX_Operator<"GatherND", [
     ONNX_OneType<"data, output", [0], [0]>]> {
-  let summary = "GatherND of ai.onnx, version 13: (data, indices) -> (output)";
+  let summary = "GatherND of ai.onnx, version 29: (data, indices) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Elements]>:$data,
-    ONNX_TensorOf<[Int64]>:$indices,
+    ONNX_TensorOf<[Int32, Int64]>:$indices,
     ONNX_Default<ONNX_Int, "0">:$batch_dims);
   let results = (outs
     ONNX_TensorOf<[Elements]>);
@@ -59,7 +59,7 @@ def ONNX_GatherNDOp : ONNX_Operator<"GatherND", [
 
 def ONNX_ScatterElementsOp : ONNX_Operator<"ScatterElements", [
     ONNX_OneType<"data, updates, output", [0, 2], [0]>]> {
-  let summary = "ScatterElements of ai.onnx, version 18: (data, indices, updates) -> (output)";
+  let summary = "ScatterElements of ai.onnx, version 29: (data, indices, updates) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Elements]>:$data,
     ONNX_TensorOf<[Int32, Int64]>:$indices,
@@ -72,10 +72,10 @@ def ONNX_ScatterElementsOp : ONNX_Operator<"ScatterElements", [
 
 def ONNX_ScatterNDOp : ONNX_Operator<"ScatterND", [
     ONNX_OneType<"data, updates, output", [0, 2], [0]>]> {
-  let summary = "ScatterND of ai.onnx, version 18: (data, indices, updates) -> (output)";
+  let summary = "ScatterND of ai.onnx, version 29: (data, indices, updates) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Elements]>:$data,
-    ONNX_TensorOf<[Int64]>:$indices,
+    ONNX_TensorOf<[Int32, Int64]>:$indices,
     ONNX_TensorOf<[Elements]>:$updates,
     ONNX_Default<ONNX_String, "\"none\"">:$reduction);
   let results = (outs

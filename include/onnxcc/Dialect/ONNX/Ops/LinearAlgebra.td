@@ -25,17 +25,17 @@ def ONNX_DetOp : ONNX_Operator<"Det", [
 def ONNX_EinsumOp : ONNX_Operator<"Einsum", [
     ONNX_MinOperands<1>,
     ONNX_OneType<"Inputs, Output", [0], [0]>]> {
-  let summary = "Einsum of ai.onnx, version 12: (Inputs...) -> (Output)";
+  let summary = "Einsum of ai.onnx, version 28: (Inputs...) -> (Output)";
   let arguments = (ins
-    Variadic<ONNX_TensorOf<[Numbers]>>:$Inputs,
+    Variadic<ONNX_TensorOf<[Bfloat16, Numbers]>>:$Inputs,
     ONNX_String:$equation);
   let results = (outs
-    ONNX_TensorOf<[Numbers]>);
+    ONNX_TensorOf<[Bfloat16, Numbers]>);
 }
 
 def ONNX_GemmOp : ONNX_Operator<"Gemm", [
     ONNX_OneType<"A, B, C, Y", [0, 1, 2], [0]>]> {
-  let summary = "Gemm of ai.onnx, version 13: (A, B, C) -> (Y)";
+  let summary = "Gemm of ai.onnx, version 29: (A, B, C) -> (Y)";
   let arguments = (ins
     ONNX_TensorOf<[Floats, Integers]>:$A,
     ONNX_TensorOf<[Floats, Integers]>:$B,
@@ -46,6 +46,19 @@ def ONNX_GemmOp : ONNX_Operator<"Gemm", [
     ONNX_Default<ONNX_Int, "0">:$transB);
   let results = (outs
     ONNX_TensorOf<[Floats, Integers]>);
+}
+
+def ONNX_GroupedMatMulOp : ONNX_Operator<"GroupedMatMul", [
+    ONNX_OneType<"input, weights, bias, output", [0, 1, 3], [0]>]> {
+  let summary = "GroupedMatMul of ai.onnx, version 29: (input, weights, group_indices, bias) -> (output)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$input,
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$weights,
+    ONNX_TensorOf<[Int32, Int64]>:$group_indices,
+    ONNX_OrNone<ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>>:$bias,
+    ONNX_Default<ONNX_Int, "0">:$transB);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>);
 }
 
 def ONNX_MatMulOp : ONNX_Operator<"MatMul", [

@@ -38,7 +38,7 @@ def ONNX_ConcatOp : ONNX_Operator<"Concat", [
 
 def ONNX_DepthToSpaceOp : ONNX_Operator<"DepthToSpace", [
     ONNX_OneType<"input, output", [0], [0]>]> {
-  let summary = "DepthToSpace of ai.onnx, version 13: (input) -> (output)";
+  let summary = "DepthToSpace of ai.onnx, version 28: (input) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$input,
     ONNX_Int:$blocksize,
@@ -74,14 +74,14 @@ def ONNX_PadOp : ONNX_Operator<"Pad", [
 
 def ONNX_ReverseSequenceOp : ONNX_Operator<"ReverseSequence", [
     ONNX_OneType<"input, Y", [0], [0]>]> {
-  let summary = "ReverseSequence of ai.onnx, version 10: (input, sequence_lens) -> (Y)";
+  let summary = "ReverseSequence of ai.onnx, version 28: (input, sequence_lens) -> (Y)";
   let arguments = (ins
-    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>:$input,
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$input,
     ONNX_TensorOf<[Int64]>:$sequence_lens,
     ONNX_Default<ONNX_Int, "1">:$batch_axis,
     ONNX_Default<ONNX_Int, "0">:$time_axis);
   let results = (outs
-    ONNX_TensorOf<[Bool, Complex128, Complex64, Numbers, String]>);
+    ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>);
 }
 
 def ONNX_SliceOp : ONNX_Operator<"Slice", [
@@ -101,10 +101,11 @@ def ONNX_SliceOp : ONNX_Operator<"Slice", [
 
 def ONNX_SpaceToDepthOp : ONNX_Operator<"SpaceToDepth", [
     ONNX_OneType<"input, output", [0], [0]>]> {
-  let summary = "SpaceToDepth of ai.onnx, version 13: (input) -> (output)";
+  let summary = "SpaceToDepth of ai.onnx, version 28: (input) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>:$input,
-    ONNX_Int:$blocksize);
+    ONNX_Int:$blocksize,
+    ONNX_Default<ONNX_String, "\"DCR\"">:$mode);
   let results = (outs
     ONNX_TensorOf<[Bfloat16, Bool, Complex128, Complex64, Numbers, String]>);
 }

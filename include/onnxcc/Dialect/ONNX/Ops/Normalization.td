@@ -122,10 +122,11 @@ def ONNX_LpNormalizationOp : ONNX_Operator<"LpNormalization", [
 
 def ONNX_MeanVarianceNormalizationOp : ONNX_Operator<"MeanVarianceNormalization", [
     ONNX_OneType<"X, Y", [0], [0]>]> {
-  let summary = "MeanVarianceNormalization of ai.onnx, version 13: (X) -> (Y)";
+  let summary = "MeanVarianceNormalization of ai.onnx, version 29: (X) -> (Y)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$X,
-    ONNX_Default<ONNX_Ints, "{}">:$axes);
+    ONNX_Default<ONNX_Ints, "{}">:$axes,
+    ONNX_Default<ONNX_Float, "9.999999717180685e-10">:$epsilon);
   let results = (outs
     ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>);
 }

@@ -34,11 +34,11 @@ def ONNX_ConvIntegerOp : ONNX_Operator<"ConvInteger", [
 
 def ONNX_DequantizeLinearOp : ONNX_Operator<"DequantizeLinear", [
     ONNX_OneType<"x, x_zero_point", [0, 2], []>]> {
-  let summary = "DequantizeLinear of ai.onnx, version 25: (x, x_scale, x_zero_point) -> (y)";
+  let summary = "DequantizeLinear of ai.onnx, version 28: (x, x_scale, x_zero_point) -> (y)";
   let arguments = (ins
-    ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int32, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>:$x,
+    ONNX_TensorOf<[Float4e2m1, Float6e2m3, Float6e3m2, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int32, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>:$x,
     ONNX_TensorOf<[Bfloat16, Float, Float16, Float8e8m0]>:$x_scale,
-    ONNX_OrNone<ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int32, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>>:$x_zero_point,
+    ONNX_OrNone<ONNX_TensorOf<[Float4e2m1, Float6e2m3, Float6e3m2, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int32, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>>:$x_zero_point,
     ONNX_Default<ONNX_Int, "1">:$axis,
     ONNX_Default<ONNX_Int, "0">:$block_size,
     ONNX_Default<ONNX_Int, "0">:$output_dtype);
@@ -116,18 +116,18 @@ def ONNX_QLinearMatMulOp : ONNX_Operator<"QLinearMatMul", [
 
 def ONNX_QuantizeLinearOp : ONNX_Operator<"QuantizeLinear", [
     ONNX_OneType<"y_zero_point, y", [2], [0]>]> {
-  let summary = "QuantizeLinear of ai.onnx, version 25: (x, y_scale, y_zero_point) -> (y)";
+  let summary = "QuantizeLinear of ai.onnx, version 28: (x, y_scale, y_zero_point) -> (y)";
   let arguments = (ins
     ONNX_TensorOf<[Bfloat16, Float, Float16, Int32]>:$x,
     ONNX_TensorOf<[Bfloat16, Float, Float16, Float8e8m0, Int32]>:$y_scale,
-    ONNX_OrNone<ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>>:$y_zero_point,
+    ONNX_OrNone<ONNX_TensorOf<[Float4e2m1, Float6e2m3, Float6e3m2, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>>:$y_zero_point,
     ONNX_Default<ONNX_Int, "1">:$axis,
     ONNX_Default<ONNX_Int, "0">:$block_size,
     ONNX_Default<ONNX_Int, "0">:$output_dtype,
     ONNX_Default<ONNX_Int, "0">:$precision,
     ONNX_Default<ONNX_Int, "1">:$saturate);
   let results = (outs
-    ONNX_TensorOf<[Float4e2m1, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>);
+    ONNX_TensorOf<[Float4e2m1, Float6e2m3, Float6e3m2, Float8e4m3fn, Float8e4m3fnuz, Float8e5m2, Float8e5m2fnuz, Int16, Int2, Int4, Int8, Uint16, Uint2, Uint4, Uint8]>);
 }
 
 #endif // ONNXCC_DIALECT_ONNX_OPS_QUANTIZATION_TD

@@ -59,6 +59,16 @@ def ONNX_CumSumOp : ONNX_Operator<"CumSum", [
     ONNX_TensorOf<[Bool, Floats, Integers]>);
 }
 
+def ONNX_LogCumSumExpOp : ONNX_Operator<"LogCumSumExp", [
+    ONNX_OneType<"X, Y", [0], [0]>]> {
+  let summary = "LogCumSumExp of ai.onnx, version 29: (X) -> (Y)";
+  let arguments = (ins
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>:$X,
+    ONNX_Default<ONNX_Int, "0">:$axis);
+  let results = (outs
+    ONNX_TensorOf<[Bfloat16, Double, Float, Float16]>);
+}
+
 def ONNX_ReduceL1Op : ONNX_Operator<"ReduceL1", [
     ONNX_OneType<"data, reduced", [0], [0]>]> {
   let summary = "ReduceL1 of ai.onnx, version 18: (data, axes) -> (reduced)";
@@ -85,7 +95,7 @@ def ONNX_ReduceL2Op : ONNX_Operator<"ReduceL2", [
 
 def ONNX_ReduceLogSumOp : ONNX_Operator<"ReduceLogSum", [
     ONNX_OneType<"data, reduced", [0], [0]>]> {
-  let summary = "ReduceLogSum of ai.onnx, version 18: (data, axes) -> (reduced)";
+  let summary = "ReduceLogSum of ai.onnx, version 28: (data, axes) -> (reduced)";
   let arguments = (ins
     ONNX_TensorOf<[Floats, Integers]>:$data,
     ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,
@@ -97,7 +107,7 @@ def ONNX_ReduceLogSumOp : ONNX_Operator<"ReduceLogSum", [
 
 def ONNX_ReduceLogSumExpOp : ONNX_Operator<"ReduceLogSumExp", [
     ONNX_OneType<"data, reduced", [0], [0]>]> {
-  let summary = "ReduceLogSumExp of ai.onnx, version 18: (data, axes) -> (reduced)";
+  let summary = "ReduceLogSumExp of ai.onnx, version 28: (data, axes) -> (reduced)";
   let arguments = (ins
     ONNX_TensorOf<[Floats, Integers]>:$data,
     ONNX_OrNone<ONNX_TensorOf<[Int64]>>:$axes,

@@ -50,7 +50,7 @@ def ONNX_TopKOp : ONNX_Operator<"TopK", [
 
 def ONNX_UniqueOp : ONNX_Operator<"Unique", [
     ONNX_OneType<"X, Y", [0], [0]>]> {
-  let summary = "Unique of ai.onnx, version 11: (X) -> (Y, indices, inverse_indices, counts)";
+  let summary = "Unique of ai.onnx, version 28: (X) -> (Y, indices, inverse_indices, counts)";
   let arguments = (ins
     ONNX_TensorOf<[Elements]>:$X,
     OptionalAttr<ONNX_Int>:$axis,

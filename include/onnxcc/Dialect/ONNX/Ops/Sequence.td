@@ -45,7 +45,7 @@ def ONNX_DictVectorizerOp : ONNX_Operator<"DictVectorizer", []> {
 }
 
 def ONNX_OptionalOp : ONNX_Operator<"Optional", []> {
-  let summary = "Optional of ai.onnx, version 15: (input) -> (output)";
+  let summary = "Optional of ai.onnx, version 28: (input) -> (output)";
   let arguments = (ins
     ONNX_OrNone<ONNX_AnyValue>:$input,
     OptionalAttr<ONNX_TypeAttr>:$type);
@@ -54,7 +54,7 @@ def ONNX_OptionalOp : ONNX_Operator<"Optional", []> {
 }
 
 def ONNX_OptionalGetElementOp : ONNX_Operator<"OptionalGetElement", []> {
-  let summary = "OptionalGetElement of ai.onnx, version 18: (input) -> (output)";
+  let summary = "OptionalGetElement of ai.onnx, version 28: (input) -> (output)";
   let arguments = (ins
     ONNX_AnyValue:$input);
   let results = (outs
@@ -62,7 +62,7 @@ def ONNX_OptionalGetElementOp : ONNX_Operator<"OptionalGetElement", []> {
 }
 
 def ONNX_OptionalHasElementOp : ONNX_Operator<"OptionalHasElement", []> {
-  let summary = "OptionalHasElement of ai.onnx, version 18: (input) -> (output)";
+  let summary = "OptionalHasElement of ai.onnx, version 28: (input) -> (output)";
   let arguments = (ins
     ONNX_OrNone<ONNX_AnyValue>:$input);
   let results = (outs

@@ -37,9 +37,11 @@ def ONNX_DFTOp : ONNX_Operator<"DFT", [
 }
 
 def ONNX_HammingWindowOp : ONNX_Operator<"HammingWindow", []> {
-  let summary = "HammingWindow of ai.onnx, version 17: (size) -> (output)";
+  let summary = "HammingWindow of ai.onnx, version 29: (size) -> (output)";
   let arguments = (ins
     ONNX_TensorOf<[Int32, Int64]>:$size,
+    ONNX_Default<ONNX_Float, "0.5400000214576721">:$alpha,
+    ONNX_Default<ONNX_Float, "0.46000000834465027">:$beta,
     ONNX_Default<ONNX_Int, "1">:$output_datatype,
     ONNX_Default<ONNX_Int, "1">:$periodic);
   let results = (outs
