@@ -170,7 +170,9 @@ def constraint(schema: defs.OpSchema, types: set[str]) -> str:
     return f"ONNX_{kind}Of<{element_sets(schema, names)}>"
 
 
-def types_ever(schema: defs.OpSchema, parameter: defs.OpSchema.FormalParameter) -> set[str]:
+def types_ever(
+    schema: defs.OpSchema, parameter: defs.OpSchema.FormalParameter
+) -> set[str]:
     """An op also stands for old nodes, of types that the standard has dropped since."""
     return set(parameter.types).union(
         *(
@@ -307,13 +309,16 @@ def generated_files() -> Iterator[tuple[Path, str]]:
     }
     yield source_file(
         INCLUDE / "Families.def",
-        "One line for each family",
+        "The families, and the elementwise operators",
         "\n".join(
             f"#ifdef ONNXCC_{kind}FAMILY\n"
             + "".join(f"ONNXCC_{kind}FAMILY({family})\n" for family in listed)
             + f"#undef ONNXCC_{kind}FAMILY\n#endif\n"
             for kind, listed in lists.items()
-        ),
+        )
+        + "\n#ifdef ONNXCC_ELEMENTWISE\n"
+        + "".join(f"ONNXCC_ELEMENTWISE({op.name})\n" for op in families["Elementwise"])
+        + "#undef ONNXCC_ELEMENTWISE\n#endif\n",
     )
     yield (
         LIB / "Families.cmake",

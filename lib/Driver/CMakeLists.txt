@@ -15,6 +15,7 @@ onnxcc_add_library(OnnxccCompile
   Choices.cpp
   Compile.cpp
   Diagnostics.cpp
+  General.cpp
   Info.cpp
   Progress.cpp
 

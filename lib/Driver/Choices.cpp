@@ -31,6 +31,9 @@ llvm::Error onnxcc::checkEmitted(const CompileOptions &options) {
   if (isText && options.weights != WeightsPlace::Auto)
     return llvm::createStringError(
         "--weights needs --emit=obj or --emit=lib; give it to that run");
+  if (isText && options.general == GeneralProgram::Always)
+    return llvm::createStringError(
+        "--general-program needs --emit=obj or --emit=lib");
   if (options.emit < Stage::LLVM && options.name != CompileOptions().name)
     return llvm::createStringError(
         "--name has no effect on MLIR; give it to the run that writes code");
@@ -90,6 +93,8 @@ onnxcc::choosePipeline(const CompileOptions &options, ModuleOp module,
   if (done >= Stage::Linalg && !options.import.dims.empty())
     return refuseLate("--dim", Stage::Linalg);
 
+  if (done >= Stage::Onnx && options.general == GeneralProgram::Always)
+    return refuseLate("--general-program", Stage::Onnx);
   const PipelineChoices &chosen = options.pipeline;
   PipelineOptions pipeline;
   struct Option {

@@ -8,6 +8,7 @@
 #include "onnxcc/Transforms/Passes.h"
 
 #include "Choices.h"
+#include "General.h"
 #include "Info.h"
 #include "Progress.h"
 
@@ -75,8 +76,10 @@ private:
   CodeGenOptions getCodeOptions() const;
   LogicalResult prepareFiles();
   LogicalResult import();
-  LogicalResult runStages(Stage last, const TargetInfo &target);
+  LogicalResult runStages(Stage last, const TargetInfo &target,
+                          Stage first = Stage::Onnx);
   LogicalResult emitText();
+  LogicalResult addPrograms(const TargetInfo &target);
   LogicalResult emitBinary();
   LogicalResult writeSources();
 
@@ -230,7 +233,8 @@ LogicalResult Compilation::import() {
   return success();
 }
 
-LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
+LogicalResult Compilation::runStages(Stage last, const TargetInfo &target,
+                                     Stage first) {
   if (last < done && !options.checkOnly)
     return report("the input is already past the stage that --emit names");
   // Unless the user names one, the CPU stays open until kernels are chosen.
@@ -238,18 +242,19 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target) {
       !options.triple.empty())
     target.attachTo(*module);
 
-  pipeline.explain = options.explain;
+  pipeline.explain = options.explain && !pipeline.general;
+  pipeline.guessRanks = options.guessRanks;
   pipeline.done = done;
   if (options.explain && done >= Stage::Affine)
     return report(
         "--explain comes too late: the input is past the affine stage");
-  if (options.explain && targets.size() > 1)
+  if (pipeline.explain && last >= Stage::Affine && targets.size() > 1)
     llvm::outs() << "For " << escapeText(target.cpu) << ":\n";
   PipelineOptions lowering = pipeline;
   lowering.bf16 &= target.has("avx512bf16");
   auto run = [&](Stage stage, StringRef doing, auto add) {
     // The onnx stage runs again, since the inputs may have new sizes.
-    if ((stage <= done && done != Stage::Onnx) || stage > last)
+    if ((stage <= done && done != Stage::Onnx) || stage < first || stage > last)
       return true;
     progress.show(doing);
     PassManager pm(context.get());
@@ -293,15 +298,51 @@ LogicalResult Compilation::emitText() {
       output.write([&](raw_ostream &os) { module->print(os, flags); }));
 }
 
-LogicalResult Compilation::emitBinary() {
-  for (auto [index, target] : llvm::enumerate(targets)) {
-    if ((index > 0 && failed(import())) ||
-        failed(runStages(options.emit, target)))
+LogicalResult Compilation::addPrograms(const TargetInfo &target) {
+  OwningOpRef<ModuleOp> general;
+  if (done == Stage::Import)
+    general = copyForGeneralProgram(*module, options.general);
+  if (done <= Stage::Onnx && failed(runStages(Stage::Onnx, target)))
+    return failure();
+  // Each program in turn is the one that the stages work on.
+  auto swapPrograms = [&] {
+    std::swap(module, general);
+    pipeline.general = !pipeline.general;
+  };
+  bool isAsked = options.general == GeneralProgram::Always;
+  if (general && (isAsked || assumesUsualSizes(*module))) {
+    // The model is valid without one, so only a user who asks hears why not.
+    ScopedDiagnosticHandler quiet(
+        context.get(), [&](Diagnostic &) { return success(!isAsked); });
+    swapPrograms();
+    bool isLegal = succeeded(runStages(Stage::Onnx, target));
+    swapPrograms();
+    if (!isLegal && isAsked)
+      return failure();
+    if (!isLegal)
+      general = nullptr;
+  } else {
+    general = nullptr;
+  }
+
+  auto add = [&](bool hasGeneral) {
+    if (failed(runStages(options.emit, target, Stage::Linalg)))
       return failure();
     progress.show("generating code for " + escapeText(target.cpu));
-    if (failed(binary->addProgram(*module, timing)))
+    return binary->addProgram(*module, hasGeneral, timing);
+  };
+  if (!general)
+    return add(/*hasGeneral=*/false);
+  if (failed(add(/*hasGeneral=*/true)))
+    return failure();
+  swapPrograms();
+  return add(/*hasGeneral=*/false);
+}
+
+LogicalResult Compilation::emitBinary() {
+  for (auto [index, target] : llvm::enumerate(targets))
+    if ((index > 0 && failed(import())) || failed(addPrograms(target)))
       return failure();
-  }
   progress.show("linking");
   TimingScope step = timing.nest("Link");
   if (binary->getLinkedWeightBytes() > maxWeightBytesKept) {

@@ -22,7 +22,8 @@
 using namespace mlir;
 
 void onnxcc::addOnnxStage(OpPassManager &pm, const PipelineOptions &options) {
-  pm.addPass(legalize::createLegalize({/*keepQDQ=*/options.optimize}));
+  pm.addPass(legalize::createLegalize(
+      {/*keepQDQ=*/options.optimize, options.general, options.guessRanks}));
   pm.addPass(legalize::createVerifyLegal());
   if (options.optimize)
     pm.addPass(createFormQuantizedProducts());

@@ -46,7 +46,9 @@ LogicalResult BinaryWriter::addObject(function_ref<void(raw_ostream &)> fill) {
   return report(objects.emplace_back(output.getDestination()).write(fill));
 }
 
-LogicalResult BinaryWriter::addProgram(ModuleOp module, TimingScope &timing) {
+LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
+                                       TimingScope &timing) {
+  options.isGeneral = std::exchange(options.hasGeneral, hasGeneral);
   FailureOr<Signature> signature = Signature::get(module);
   auto weights = to_llvm::getWeights(module);
   if (failed(signature) || failed(weights))
@@ -69,13 +71,15 @@ LogicalResult BinaryWriter::addProgram(ModuleOp module, TimingScope &timing) {
   if (failed(generateCode(module, *signature, options, timing, codeStream)) ||
       failed(addObject([&](raw_ostream &os) { os << code; })))
     return failure();
-  if (options.program == 0 && failed(report(header.write([&](raw_ostream &os) {
+  if (options.program == 0 && !options.isGeneral &&
+      failed(report(header.write([&](raw_ostream &os) {
         writeHeader(*signature, options.name, os);
       }))))
     return failure();
 
   TimingScope step = timing.nest("Write weights");
-  std::string symbol = getWeightsSymbol(options.program++);
+  std::string symbol = getWeightsSymbol(options);
+  options.program += !hasGeneral;
   if (place == WeightsPlace::File)
     return report(weightsFile.write([&](raw_ostream &os) {
       options.weightsOffset +=

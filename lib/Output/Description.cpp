@@ -97,8 +97,9 @@ private:
 };
 } // namespace
 
-static std::string getProgramSymbol(unsigned program) {
-  return "onnxccProgram" + std::to_string(program);
+static std::string getProgramSymbol(unsigned program, bool isGeneral = false) {
+  return (isGeneral ? "onnxccGeneralProgram" : "onnxccProgram") +
+         std::to_string(program);
 }
 
 static void addGetter(DataBuilder &b, Constant *first, const TargetInfo &target,
@@ -143,21 +144,27 @@ void onnxcc::addDescription(Function &entry, const Signature &signature,
        b.getInt64(signature.outputs.size()), b.valueInfos(signature.outputs),
        b.getInt64(properties.size()), b.properties(properties),
        b.getInt64(options.weightBytes)});
+  std::string takesList;
+  for (const ValueInfo &input : signature.inputs)
+    takesList += static_cast<char>(input.takesList);
   SmallVector<int64_t> offsets = {0};
   for (const std::string &text : signature.strings)
     offsets.push_back(offsets.back() + static_cast<int64_t>(text.size()));
   Constant *program = b.addressOf(b.record(
       sizeof(OnnxccProgram),
       {library, &entry,
-       hasFile ? b.null() : b.external(getWeightsSymbol(options.program)),
+       hasFile ? b.null() : b.external(getWeightsSymbol(options)),
        b.string(options.weightsFile), b.getInt64(options.weightsOffset),
        b.getInt64(options.weightsDigest), b.getInt64(signature.strings.size()),
-       b.integers(offsets), b.string(join(signature.strings, ""))}));
-
-  if (options.program == 0)
+       b.integers(offsets), b.string(join(signature.strings, "")),
+       b.string(takesList),
+       options.hasGeneral
+           ? b.external(getProgramSymbol(options.program, /*isGeneral=*/true))
+           : b.null()}));
+  if (options.program == 0 && !options.isGeneral)
     return addGetter(b, program, target, options);
   auto *exposed = cast<GlobalVariable>(program);
-  exposed->setName(getProgramSymbol(options.program));
+  exposed->setName(getProgramSymbol(options.program, options.isGeneral));
   exposed->setLinkage(GlobalValue::ExternalLinkage);
   exposed->setVisibility(GlobalValue::HiddenVisibility);
 }

@@ -17,8 +17,9 @@ class Function;
 namespace onnxcc {
 
 /// The hidden symbol at the start of a program's weights.
-inline std::string getWeightsSymbol(unsigned program) {
-  return "onnxccWeightData" + std::to_string(program);
+inline std::string getWeightsSymbol(const CodeGenOptions &options) {
+  return (options.isGeneral ? "onnxccGeneralWeightData" : "onnxccWeightData") +
+         std::to_string(options.program);
 }
 
 /// Adds an `OnnxccProgram` for `entry` to its module, and for the first program

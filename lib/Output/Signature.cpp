@@ -69,10 +69,11 @@ static FailureOr<ValueInfo> readValue(Attribute attr, Location loc) {
 
   std::optional<ValueInfo> value =
       ValueInfo::get(declared.getValue(), entry.getAs<ArrayAttr>("onnx.dims"));
-  if (!value || !value->hasRank)
+  if (!value)
     return emitError(loc) << quote(name) << " has the type " << declared
-                          << ", expected one of ONNX's with a known rank";
+                          << ", expected one of ONNX's";
   value->name = name.str();
+  value->takesList = entry.contains(onnx::takesListAttrName);
   if (auto input = entry.getAs<IntegerAttr>("onnxcc.updates"))
     value->updatedInput = input.getInt();
   return *value;

@@ -87,7 +87,7 @@ const void *onnxccImport(onnxcc_context *context, const onnxcc_value_info *info,
   int64_t box = importValue(context, info->name, info, value);
   if (box == -1)
     return NULL;
-  if (info->kind == ONNXCC_TENSOR)
+  if (!isBoxed(info))
     return openBox(box)->data;
   int64_t *cell = onnxccTake(context, sizeof box);
   if (cell)
@@ -174,6 +174,13 @@ static void exportOutput(Writer *writer, Output *output, int32_t kind) {
 onnxcc_status onnxccExport(onnxcc_context *context, size_t index) {
   Output *output = &context->outputs[index];
   int32_t kind = context->library->outputs[index]->kind;
+  if (kind == ONNXCC_TENSOR && isBoxed(context->library->outputs[index])) {
+    const onnxcc_value *box = openBox(*(const int64_t *)output->internal);
+    output->value.rank = box->rank;
+    for (int64_t axis = 0; axis < box->rank; ++axis)
+      output->shape[axis] = box->shape[axis];
+    output->internal = box->data;
+  }
   Writer measure = {context, NULL, 0};
   exportOutput(&measure, output, kind);
   Writer writer = {context,

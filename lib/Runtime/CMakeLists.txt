@@ -10,6 +10,7 @@ set(sources
   CPUCount.c
   CPUFeatures.c
   Error.c
+  Hash.c
   Memory.c
   Model.c
   Parallel.c

@@ -6,10 +6,14 @@
 
 #include "Runtime.h"
 
+static size_t getRoom(const onnxcc_value_info *info) {
+  return info->rank == ONNXCC_DYNAMIC ? MaxRank : (size_t)info->rank;
+}
+
 static size_t countAxes(const onnxcc_value_info *const *infos, size_t count) {
   size_t axes = 0;
   for (size_t i = 0; i < count; ++i)
-    axes += (size_t)infos[i]->rank;
+    axes += getRoom(infos[i]);
   return axes;
 }
 
@@ -21,20 +25,22 @@ static bool allocateValues(onnxcc_context *context) {
   context->inputs = calloc(library->input_count + 1, sizeof(Input));
   context->outputs = calloc(library->output_count + 1, sizeof(Output));
   context->extents = calloc(axes + 1, sizeof(int64_t));
-  if (!context->inputs || !context->outputs || !context->extents)
+  context->given = calloc(library->input_count + 1, sizeof(onnxcc_value));
+  if (!context->inputs || !context->outputs || !context->extents ||
+      !context->given)
     return false;
 
   int64_t *shape = context->extents;
   for (size_t i = 0; i < library->input_count; ++i) {
     context->inputs[i].shape = shape;
-    shape += library->inputs[i]->rank;
+    shape += getRoom(library->inputs[i]);
   }
   for (size_t i = 0; i < library->output_count; ++i) {
     const onnxcc_value_info *info = library->outputs[i];
     context->outputs[i].shape = shape;
     context->outputs[i].value =
         onnxcc_tensor(info->element_type, info->rank, shape, NULL);
-    shape += info->rank;
+    shape += getRoom(info);
   }
   return true;
 }
@@ -58,6 +64,8 @@ onnxcc_status onnxccCreateContext(const onnxcc_model *model,
 }
 
 void onnxccDestroyContext(onnxcc_context *context) {
+  if (context->general)
+    onnxccDestroyContext(context->general);
   if (context->outputs)
     for (size_t i = 0; i < context->library->output_count; ++i) {
       free(context->outputs[i].own.data);
@@ -68,10 +76,38 @@ void onnxccDestroyContext(onnxcc_context *context) {
   free(context->shares.data);
   free(context->scratch.data);
   free(context->arena.data);
+  free(context->given);
   free(context->extents);
   free(context->outputs);
   free(context->inputs);
   free(context);
+}
+
+/// The caller's values may be outputs of the last call, which this one
+/// rewrites.
+static const onnxcc_value *copyInputs(onnxcc_context *context,
+                                      const onnxcc_value *inputs) {
+  for (size_t i = 0; i < context->library->input_count; ++i) {
+    context->given[i] = inputs[i];
+    if (inputs[i].rank == context->library->inputs[i]->rank)
+      context->given[i].shape = context->inputs[i].shape;
+  }
+  return context->given;
+}
+
+static onnxcc_status runGeneral(onnxcc_context *context,
+                                const onnxcc_value *inputs, size_t count,
+                                onnxcc_error *error) {
+  onnxcc_status status = context->general
+                             ? ONNXCC_OK
+                             : onnxccCreateContext(context->model->general,
+                                                   &context->general, error);
+  if (status)
+    return status;
+  for (size_t i = 0; i < context->library->output_count; ++i)
+    context->general->outputs[i].bound = context->outputs[i].bound;
+  context->isForwarded = true;
+  return onnxccRun(context->general, inputs, count, error);
 }
 
 onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
@@ -86,15 +122,22 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
   context->seededCall = 0;
   context->rest.capacity = 0;
   context->strings = (StringTable){0};
-  if (!onnxccSetInputs(context, inputs, count) &&
-      context->model->program->entry(context) && !context->status)
-    ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
+  context->isForwarded = false;
+  if (!onnxccSetInputs(context, inputs, count)) {
+    if (context->model->general)
+      inputs = copyInputs(context, inputs);
+    if (context->model->program->entry(context) && !context->status)
+      ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
+  }
   for (size_t i = 0; i < context->library->output_count; ++i)
     if (!context->status && context->outputs[i].internal)
       onnxccExport(context, i);
   onnxccResetHeap(&context->heap);
   onnxcc_status status = context->status;
   context->hasOutputs = !status;
+  if (context->model->general &&
+      (status == ONNXCC_FAILED_CHECK || status == ONNXCC_INVALID_ARGUMENT))
+    status = runGeneral(context, inputs, count, error);
   atomic_store_explicit(&context->running, false, memory_order_release);
   return status;
 }
@@ -113,7 +156,8 @@ uint64_t onnxccEntropy(onnxcc_context *context) {
 }
 
 int64_t onnxccAdvanceKey(onnxcc_context *context, int64_t key) {
-  onnxcc_model *model = (onnxcc_model *)context->model;
+  onnxcc_model *model = context->model->owner ? context->model->owner
+                                              : (onnxcc_model *)context->model;
   if (!context->seededCall)
     context->seededCall = 1 + atomic_fetch_add_explicit(&model->seededCalls, 1,
                                                         memory_order_relaxed);

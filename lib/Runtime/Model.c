@@ -29,52 +29,6 @@ static onnxcc_status checkOptions(const onnxcc_options *options,
   return onnxccCheckThreadCount(options->threads, error);
 }
 
-typedef struct NamedAxis {
-  const char *name;
-  Axis axis;
-} NamedAxis;
-
-static int compareNamedAxes(const void *left, const void *right) {
-  const NamedAxis *a = left, *b = right;
-  int order = strcmp(a->name, b->name);
-  if (order)
-    return order;
-  if (a->axis.input != b->axis.input)
-    return a->axis.input < b->axis.input ? -1 : 1;
-  return a->axis.axis - b->axis.axis;
-}
-
-/// Ties each symbolic size of the inputs to the first one of its name, so that
-/// calls compare no strings.
-static bool findEqualities(onnxcc_model *model) {
-  const onnxcc_library *library = &model->program->library;
-  size_t capacity = 1;
-  for (size_t i = 0; i < library->input_count; ++i)
-    capacity += (size_t)library->inputs[i]->rank;
-  model->equalities = calloc(capacity, sizeof(Equality));
-  NamedAxis *axes = model->equalities ? calloc(capacity, sizeof *axes) : NULL;
-  if (!axes)
-    return false;
-
-  size_t count = 0;
-  for (size_t i = 0; i < library->input_count; ++i) {
-    const onnxcc_value_info *info = library->inputs[i];
-    for (int32_t axis = 0; axis < info->rank; ++axis)
-      if (info->shape[axis] == ONNXCC_DYNAMIC && *info->dim_names[axis])
-        axes[count++] = (NamedAxis){info->dim_names[axis], {i, axis}};
-  }
-  qsort(axes, count, sizeof *axes, compareNamedAxes);
-  for (size_t i = 1, first = 0; i < count; ++i) {
-    if (strcmp(axes[i].name, axes[first].name) != 0)
-      first = i;
-    else
-      model->equalities[model->equalityCount++] =
-          (Equality){axes[first].axis, axes[i].axis};
-  }
-  free(axes);
-  return true;
-}
-
 static onnxcc_status chooseThreads(onnxcc_model *model,
                                    const onnxcc_options *options,
                                    onnxcc_error *error) {
@@ -96,13 +50,14 @@ static onnxcc_status chooseThreads(onnxcc_model *model,
 }
 
 static void destroyModel(onnxcc_model *model) {
+  if (model->general)
+    destroyModel(model->general);
   if (model->ownsPool)
     onnxcc_destroy_pool(model->pool);
   if (model->mapping.data)
     munmap(model->mapping.data, model->mapping.capacity);
   free(model->strings.strings);
   free(model->strings.slots);
-  free(model->equalities);
   free(model);
 }
 
@@ -124,14 +79,21 @@ static onnxcc_status createModel(const onnxcc_library *library,
     return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a model");
   model->api = &onnxccApi;
   model->program = (const OnnxccProgram *)library;
-  status = findEqualities(model) && onnxccIndexStrings(model)
-               ? chooseThreads(model, options, error)
-               : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
-                              "cannot allocate a model");
+  status = onnxccIndexStrings(model) ? chooseThreads(model, options, error)
+                                     : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
+                                                    "cannot allocate a model");
+  const char *weights =
+      options->size < sizeof *options ? NULL : options->weights_path;
   if (!status)
-    status = onnxccFindWeights(
-        model, options->size < sizeof *options ? NULL : options->weights_path,
-        error);
+    status = onnxccFindWeights(model, weights, error);
+  if (!status && model->program->general) {
+    onnxcc_options shared = {sizeof shared, model->threads, model->pool,
+                             weights};
+    status = createModel(&model->program->general->library, &shared,
+                         &model->general, error);
+    if (!status)
+      model->general->owner = model;
+  }
   if (status)
     destroyModel(model);
   else

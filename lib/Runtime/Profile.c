@@ -34,6 +34,8 @@ void onnxccEndSpan(onnxcc_context *context) {
 
 size_t onnxccGetProfile(const onnxcc_context *context,
                         const onnxcc_span **spans) {
+  if (context->isForwarded)
+    context = context->general;
   *spans = (const onnxcc_span *)context->spans.data;
   return context->spanCount;
 }

@@ -13,11 +13,24 @@
 
 enum { NoCharacter = INT32_MIN };
 
+/// A way through the program: its next step, and where in the text it began.
+typedef struct Thread {
+  int64_t step;
+  size_t start;
+} Thread;
+
+typedef struct Span {
+  size_t start, end;
+} Span;
+
 typedef struct Matcher {
   const OnnxccRegexStep *program;
-  /// The steps that are still to be followed, and those that await a character.
-  int32_t *pending, *waiting;
-  int32_t pendingCount, waitingCount;
+  /// The threads that have taken a character, and those that await one. The
+  /// earliest start comes first, and wins where two meet.
+  Thread *moved, *waiting;
+  int64_t waitingCount;
+  /// The steps that are still to be followed.
+  int64_t *pending;
   /// For each step, the last round that reached it.
   int64_t *visits, round;
 } Matcher;
@@ -34,60 +47,194 @@ static bool holds(int32_t anchor, int32_t before, int32_t after) {
   return c == NoCharacter || (c == '\n' && (anchor == '^' || anchor == '$'));
 }
 
-static void reach(Matcher *m, int32_t step) {
-  if (m->visits[step] != m->round)
-    m->pending[m->pendingCount++] = step;
-  m->visits[step] = m->round;
-}
-
-/// Follows the pending steps between two characters. True if one accepts.
-static bool follow(Matcher *m, int32_t before, int32_t after) {
+/// Follows a thread between two characters. True if it accepts.
+static bool follow(Matcher *m, Thread thread, int32_t before, int32_t after) {
   bool accepts = false;
-  for (m->waitingCount = 0; m->pendingCount;) {
-    int32_t at = m->pending[--m->pendingCount];
+  int64_t count = 0;
+  for (m->pending[count++] = thread.step; count;) {
+    int64_t at = m->pending[--count];
+    if (m->visits[at] == m->round)
+      continue;
+    m->visits[at] = m->round;
     OnnxccRegexStep step = m->program[at];
     accepts |= step.kind == OnnxccRegexAccept;
     if (step.kind == OnnxccRegexSet) {
-      m->waiting[m->waitingCount++] = at;
+      m->waiting[m->waitingCount++] = (Thread){at, thread.start};
     } else if (step.kind == OnnxccRegexFork) {
-      reach(m, at + step.first);
-      reach(m, at + step.second);
+      m->pending[count++] = at + step.first;
+      m->pending[count++] = at + step.second;
     } else if (step.kind == OnnxccRegexAnchor &&
                holds(step.first, before, after)) {
-      reach(m, at + 1);
+      m->pending[count++] = at + 1;
     }
   }
-  ++m->round;
   return accepts;
 }
 
-static bool matchesWhole(Matcher *m, onnxcc_string text) {
-  int32_t c = NoCharacter;
-  for (reach(m, 0); text.length && m->pendingCount;) {
-    int32_t before = c;
-    c = onnxccTakeCharacter(&text);
-    follow(m, before, c);
-    for (int32_t i = 0; i < m->waitingCount; ++i) {
-      const OnnxccRegexStep *set = &m->program[m->waiting[i]];
-      for (int32_t range = 1; range <= set->first; ++range)
-        if (c >= set[range].first && c <= set[range].second)
-          reach(m, m->waiting[i] + set->first + 1);
+static bool takes(const OnnxccRegexStep *set, int32_t c) {
+  for (int32_t range = 1; range <= set->first; ++range)
+    if (c >= set[range].first && c <= set[range].second)
+      return true;
+  return false;
+}
+
+/// Finds the leftmost and longest match of the program at `entry`, among those
+/// that start within `starts`.
+static bool find(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
+                 Span *match) {
+  bool isFound = false;
+  // No anchor tells apart the bytes of a longer character.
+  int32_t before =
+      starts.start ? (uint8_t)text.data[starts.start - 1] : NoCharacter;
+  int64_t count = 0;
+  for (size_t at = starts.start; at <= text.length;) {
+    onnxcc_string rest = {text.data + at, text.length - at};
+    int32_t c = rest.length ? onnxccTakeCharacter(&rest) : NoCharacter;
+    if (!isFound && at <= starts.end)
+      m->moved[count++] = (Thread){entry, at};
+    ++m->round;
+    m->waitingCount = 0;
+    for (int64_t i = 0;
+         i < count && !(isFound && m->moved[i].start > match->start); ++i)
+      if (follow(m, m->moved[i], before, c)) {
+        *match = (Span){m->moved[i].start, at};
+        isFound = true;
+      }
+    if (!count || c == NoCharacter)
+      break;
+    count = 0;
+    for (int64_t i = 0; i < m->waitingCount; ++i) {
+      const OnnxccRegexStep *set = &m->program[m->waiting[i].step];
+      if (takes(set, c))
+        m->moved[count++] =
+            (Thread){m->waiting[i].step + set->first + 1, m->waiting[i].start};
     }
+    before = c;
+    at = text.length - rest.length;
   }
-  return follow(m, c, NoCharacter);
+  return isFound;
+}
+
+/// Its `visits` are a block to be released, or null on failure.
+static Matcher createMatcher(onnxcc_context *context,
+                             const OnnxccRegexStep *program,
+                             int64_t stepCount) {
+  int64_t room = stepCount + 2;
+  int64_t *visits = onnxccAllocate(
+      context, room * (int64_t)(2 * sizeof(int64_t) + 2 * sizeof(Thread)));
+  if (!visits)
+    return (Matcher){0};
+  __builtin_memset(visits, 0, 8 * (size_t)room);
+  Thread *threads = (Thread *)(visits + 2 * room);
+  return (Matcher){program, threads, threads + room, 0, visits + room,
+                   visits,  0};
 }
 
 int64_t onnxccMatchStrings(onnxcc_context *context, const int64_t *strings,
                            const OnnxccRegexStep *program, uint8_t *matches,
                            int64_t count, int64_t stepCount) {
-  int64_t *visits = onnxccAllocate(context, 16 * stepCount);
-  if (!visits)
+  Matcher m = createMatcher(context, program, stepCount);
+  if (!m.visits)
     return -1;
-  __builtin_memset(visits, 0, 8 * (size_t)stepCount);
-  int32_t *lists = (int32_t *)(visits + stepCount);
-  Matcher m = {program, lists, lists + stepCount, 0, 0, visits, 1};
-  for (int64_t i = 0; i < count; ++i)
-    matches[i] = matchesWhole(&m, onnxccGetString(context, strings[i]));
-  onnxccRelease(context, visits);
+  for (int64_t i = 0; i < count; ++i) {
+    onnxcc_string text = onnxccGetString(context, strings[i]);
+    Span match = {0, 0};
+    matches[i] = find(&m, 0, text, match, &match) && match.end == text.length;
+  }
+  onnxccRelease(context, m.visits);
   return 0;
+}
+
+//===----------------------------------------------------------------------===//
+// Tokens
+//===----------------------------------------------------------------------===//
+
+typedef struct Tokenizer {
+  onnxcc_context *context;
+  Matcher matcher;
+  int64_t stepCount, shortest;
+  /// The tokens of one string. Those that do not fit are only counted.
+  int64_t *row, width, count;
+} Tokenizer;
+
+static void addToken(Tokenizer *t, onnxcc_string token) {
+  if (t->count++ < t->width)
+    t->row[t->count - 1] = onnxccIntern(t->context, token.data, token.length);
+}
+
+static bool isLongEnough(const Tokenizer *t, onnxcc_string token) {
+  int64_t count = 0;
+  for (; token.length && count < t->shortest; ++count)
+    onnxccTakeCharacter(&token);
+  return count >= t->shortest;
+}
+
+/// The place after the character at `at`.
+static size_t skipCharacter(onnxcc_string text, size_t at) {
+  onnxcc_string rest = {text.data + at, text.length - at};
+  if (!rest.length)
+    return at + 1;
+  onnxccTakeCharacter(&rest);
+  return text.length - rest.length;
+}
+
+static void addMatches(Tokenizer *t, onnxcc_string text) {
+  Span match = {0, 0};
+  for (size_t at = 0;
+       find(&t->matcher, 0, text, (Span){at, text.length}, &match);) {
+    onnxcc_string token = {text.data + match.start, match.end - match.start};
+    bool isKept = token.length && isLongEnough(t, token);
+    if (isKept)
+      addToken(t, token);
+    at = isKept ? match.end : skipCharacter(text, match.start);
+  }
+}
+
+/// Parts `text` by the program at `entry`, and each part by those after it.
+static void addParts(Tokenizer *t, int64_t entry, onnxcc_string text) {
+  if (!isLongEnough(t, text))
+    return;
+  if (entry == t->stepCount) {
+    addToken(t, text);
+    return;
+  }
+  int64_t next = entry;
+  while (t->matcher.program[next++].kind != OnnxccRegexAccept)
+    continue;
+  for (size_t at = 0; at < text.length;) {
+    Span match = {text.length, text.length};
+    find(&t->matcher, entry, text, (Span){at, text.length}, &match);
+    addParts(t, next, (onnxcc_string){text.data + at, match.start - at});
+    at = match.end > match.start ? match.end : skipCharacter(text, match.start);
+  }
+}
+
+int64_t onnxccTokenize(onnxcc_context *context, const int64_t *strings,
+                       const OnnxccRegexStep *programs, int64_t *tokens,
+                       int64_t count, int64_t width, int64_t stepCount,
+                       int64_t separates, int64_t shortest, int64_t marks,
+                       int64_t padding) {
+  Tokenizer t = {context,   createMatcher(context, programs, stepCount),
+                 stepCount, shortest,
+                 tokens,    width,
+                 0};
+  if (!t.matcher.visits)
+    return -1;
+  int64_t most = 0;
+  for (int64_t i = 0; i < count; ++i, t.row += width, t.count = 0) {
+    if (marks)
+      addToken(&t, (onnxcc_string){"\2", 1});
+    if (separates)
+      addParts(&t, 0, onnxccGetString(context, strings[i]));
+    else
+      addMatches(&t, onnxccGetString(context, strings[i]));
+    if (marks)
+      addToken(&t, (onnxcc_string){"\3", 1});
+    most = t.count > most ? t.count : most;
+    for (int64_t place = t.count; place < width; ++place)
+      t.row[place] = padding;
+  }
+  onnxccRelease(context, t.matcher.visits);
+  // Marks alone make no column.
+  return context->status ? -1 : marks && most == 2 ? 0 : most;
 }

@@ -22,6 +22,7 @@ enum {
   /// Keeps threads' data apart. CPUs fetch cache lines in pairs.
   Separation = 128,
   MaxThreads = 1024,
+  MaxRank = 64,
   BlockClasses = 4 * 49
 };
 
@@ -56,17 +57,6 @@ typedef struct StringTable {
   size_t count, slotCount;
 } StringTable;
 
-/// One axis of one input.
-typedef struct Axis {
-  size_t input;
-  int32_t axis;
-} Axis;
-
-/// Two axes that have the same symbolic size.
-typedef struct Equality {
-  Axis first, second;
-} Equality;
-
 struct onnxcc_model {
   const onnxcc_api *api;
   const OnnxccProgram *program;
@@ -74,8 +64,8 @@ struct onnxcc_model {
   /// Null if there is one thread.
   onnxcc_pool *pool;
   bool ownsPool;
-  Equality *equalities;
-  size_t equalityCount;
+  /// The model of the general program, and for that one the model that has it.
+  onnxcc_model *general, *owner;
   StringTable strings;
   const void *weights;
   /// The weights file, if there is one.
@@ -114,6 +104,12 @@ struct onnxcc_context {
   /// How the current call failed, and where its caller wants to hear of it.
   onnxcc_status status;
   onnxcc_error *error;
+
+  /// For the general program: its context once it has run, whether the outputs
+  /// are there, and a copy of the call's inputs.
+  onnxcc_context *general;
+  bool isForwarded;
+  onnxcc_value *given;
 
   Input *inputs;
   Output *outputs;
@@ -207,9 +203,13 @@ char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes);
 
 // Boundary.c
 
+static inline bool isBoxed(const onnxcc_value_info *info) {
+  return info->kind != ONNXCC_TENSOR || info->rank == ONNXCC_DYNAMIC;
+}
+
 /// Whether the generated code has the value in another form than the caller.
 static inline bool isConverted(const onnxcc_value_info *info) {
-  return info->kind != ONNXCC_TENSOR || info->element_type == ONNXCC_STRING ||
+  return isBoxed(info) || info->element_type == ONNXCC_STRING ||
          onnxcc_element_bits(info->element_type) < 8;
 }
 

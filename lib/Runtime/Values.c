@@ -54,7 +54,6 @@ int64_t onnxccCheckTensor(onnxcc_context *context, const char *name,
 #define REFUSE(...)                                                            \
   (onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "input", name, __VA_ARGS__), \
    -1)
-  enum { MaxRank = 64 };
   if (value->kind != ONNXCC_TENSOR)
     return REFUSE("has kind %d, expected a tensor (%d)", value->kind,
                   ONNXCC_TENSOR);
@@ -96,6 +95,13 @@ static onnxcc_status setInput(onnxcc_context *context, size_t index,
                               const onnxcc_value *value) {
   const onnxcc_value_info *info = context->library->inputs[index];
   Input *input = &context->inputs[index];
+  onnxcc_value scalar;
+  if (context->model->program->takesList[index] && value->rank == 1 &&
+      value->shape && value->shape[0] == 1) {
+    scalar = *value;
+    scalar.rank = 0;
+    value = &scalar;
+  }
   if (isConverted(info)) {
     input->data = onnxccImport(context, info, value);
   } else {
@@ -106,22 +112,6 @@ static onnxcc_status setInput(onnxcc_context *context, size_t index,
   for (int32_t axis = 0; axis < info->rank && !context->status; ++axis)
     input->shape[axis] = value->shape[axis];
   return context->status;
-}
-
-static onnxcc_status checkEquality(onnxcc_context *context, Axis first,
-                                   Axis second) {
-  int64_t expected = context->inputs[first.input].shape[first.axis];
-  int64_t found = context->inputs[second.input].shape[second.axis];
-  if (found == expected)
-    return ONNXCC_OK;
-  const onnxcc_value_info *const *infos = context->library->inputs;
-  return onnxccRefuse(
-      context, ONNXCC_INVALID_ARGUMENT, "input", infos[second.input]->name,
-      "has %s = %lld on axis %d, expected %lld as on axis %d of "
-      "input %s",
-      onnxccQuote(infos[first.input]->dim_names[first.axis]).text,
-      (long long)found, second.axis, (long long)expected, first.axis,
-      onnxccQuote(infos[first.input]->name).text);
 }
 
 /// Whether an input may be one of the last call's outputs. Testing the range
@@ -144,7 +134,6 @@ static bool mayReadOutputs(const onnxcc_context *context) {
 
 onnxcc_status onnxccSetInputs(onnxcc_context *context,
                               const onnxcc_value *inputs, size_t count) {
-  const onnxcc_model *model = context->model;
   if (count != context->library->input_count)
     return ONNXCC_FAIL(context, ONNXCC_INVALID_ARGUMENT,
                        "the number of inputs is %zu, expected %zu", count,
@@ -154,10 +143,6 @@ onnxcc_status onnxccSetInputs(onnxcc_context *context,
                        "the array of inputs is null");
   for (size_t i = 0; i < count; ++i)
     if (setInput(context, i, &inputs[i]))
-      return context->status;
-  for (size_t i = 0; i < model->equalityCount; ++i)
-    if (checkEquality(context, model->equalities[i].first,
-                      model->equalities[i].second))
       return context->status;
 
   for (size_t i = 0; i < context->library->output_count; ++i)
@@ -184,10 +169,11 @@ static onnxcc_status checkBinding(onnxcc_context *context,
                                   const onnxcc_value_info *info, Output *output,
                                   size_t bytes) {
   if (bytes > output->bound.capacity)
-    return onnxccRefuse(context, ONNXCC_INVALID_ARGUMENT, "output", info->name,
-                        "has shape %s and needs %zu bytes, but is bound to %zu",
-                        onnxccShapeText(info->rank, output->shape, NULL).text,
-                        bytes, output->bound.capacity);
+    return onnxccRefuse(
+        context, ONNXCC_INVALID_ARGUMENT, "output", info->name,
+        "has shape %s and needs %zu bytes, but is bound to %zu",
+        onnxccShapeText(output->value.rank, output->shape, NULL).text, bytes,
+        output->bound.capacity);
   uintptr_t begin = (uintptr_t)output->bound.data;
   for (size_t i = 0; i < context->library->input_count; ++i)
     if (overlaps(&context->inputs[i], begin, begin + bytes) &&
@@ -221,7 +207,7 @@ char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes) {
     return output->own.data;
   onnxccRefuse(context, ONNXCC_OUT_OF_MEMORY, "output", info->name,
                "has shape %s: cannot allocate %lld bytes",
-               onnxccShapeText(info->rank, output->shape, NULL).text,
+               onnxccShapeText(output->value.rank, output->shape, NULL).text,
                (long long)bytes);
   return NULL;
 }
@@ -233,8 +219,7 @@ void *onnxccOutput(onnxcc_context *context, int64_t index,
   for (int32_t axis = 0; axis < info->rank; ++axis)
     output->shape[axis] = extents[axis];
 
-  int32_t type =
-      info->kind == ONNXCC_TENSOR ? info->element_type : ONNXCC_INT64;
+  int32_t type = isBoxed(info) ? ONNXCC_INT64 : info->element_type;
   int64_t bytes = tensorBytes(type, info->rank, extents);
   void *data = NULL;
   if (bytes < 0)
@@ -253,6 +238,8 @@ void *onnxccOutput(onnxcc_context *context, int64_t index,
 
 const onnxcc_value *onnxccGetOutput(const onnxcc_context *context,
                                     size_t index) {
+  if (context->isForwarded)
+    context = context->general;
   if (!context->hasOutputs || index >= context->library->output_count)
     return NULL;
   return &context->outputs[index].value;

@@ -74,8 +74,7 @@ public:
     }
   }
   ~Lease() {
-    for (const auto &[index, array] : bound)
-      onnxcc_bind_output(context, index, nullptr, 0, nullptr);
+    unbindFrom(0);
     owner.idle.push_back(context);
   }
   Lease(const Lease &) = delete;
@@ -88,6 +87,14 @@ public:
                              &error),
           error);
     bound.emplace_back(index, nb::borrow(array));
+  }
+
+  /// Keeps the first `count` bindings. Gives whether there were more.
+  bool unbindFrom(size_t count) {
+    bool hasMore = bound.size() > count;
+    for (; bound.size() > count; bound.pop_back())
+      onnxcc_bind_output(context, bound.back().first, nullptr, 0, nullptr);
+    return hasMore;
   }
 
   nb::object findBound(size_t index) const {
@@ -107,7 +114,7 @@ private:
 /// Whether to make the array first, and have the model write into it.
 static bool isLargeAndStatic(const onnxcc_value_info &info) {
   constexpr size_t largeBytes = 1 << 16;
-  return info.kind == ONNXCC_TENSOR &&
+  return info.kind == ONNXCC_TENSOR && info.rank > 0 &&
          std::count(info.shape, info.shape + info.rank, ONNXCC_DYNAMIC) == 0 &&
          countBytes(info.element_type, info.shape, info.rank) >= largeBytes;
 }
@@ -130,12 +137,15 @@ nb::list Model::run(const nb::list &objects, const nb::list &wanted,
   }
 
   onnxcc_error error;
-  onnxcc_status status = ONNXCC_OK;
-  {
+  auto call = [&] {
     nb::gil_scoped_release unlocked;
-    status = onnxcc_run(lease.context, inputs.values.data(),
-                        inputs.values.size(), &error);
-  }
+    return onnxcc_run(lease.context, inputs.values.data(), inputs.values.size(),
+                      &error);
+  };
+  onnxcc_status status = call();
+  // The general program's outputs may be larger than those that are declared.
+  if (status == ONNXCC_INVALID_ARGUMENT && lease.unbindFrom(bound.size()))
+    status = call();
   check(status, error);
 
   nb::list outputs;
@@ -143,9 +153,14 @@ nb::list Model::run(const nb::list &objects, const nb::list &wanted,
     auto index = nb::cast<size_t>(number);
     const onnxcc_value &value = *onnxcc_output(lease.context, index);
     nb::object array = lease.findBound(index);
-    outputs.append(!array                   ? converter.copy(value)
-                   : bound.contains(number) ? toTuple(value.shape, value.rank)
-                                            : array);
+    const onnxcc_value_info &info = *library->outputs[index];
+    if (bound.contains(number))
+      outputs.append(toTuple(value.shape, value.rank));
+    else if (array && std::equal(value.shape, value.shape + value.rank,
+                                 info.shape, info.shape + info.rank))
+      outputs.append(array);
+    else
+      outputs.append(converter.copy(value));
   }
   return outputs;
 }

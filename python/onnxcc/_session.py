@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from onnxcc import _loading
+from onnxcc import _forms, _loading
 from onnxcc._binding import IOBinding, OrtValue
 from onnxcc._compiler import FilePath, ModelSource, make_flags, read_source, repeat
-from onnxcc._errors import Error, InvalidArgument, LoadError, RunError
+from onnxcc._errors import CompileError, Error, InvalidArgument, LoadError, RunError
 from onnxcc._library import Library
 from onnxcc._options import (
     CPU,
@@ -22,6 +22,7 @@ from onnxcc._options import (
 from onnxcc._values import OPTIONAL, NodeArg, decode, encode
 
 NOTHING_BOUND: dict[int, Any] = {}
+Result = TypeVar("Result")
 
 
 def check_not_terminated(options: RunOptions | None) -> None:
@@ -75,10 +76,12 @@ class InferenceSession:
             op_libraries=op_libraries,
             flags=flags,
         )
+        origin = None
         try:
             if not _loading.is_library(model):
                 data = repeat("data-folder", options._entries.get(DATA_FOLDER))
-                library = _loading.load_model(model, [*data, *every], threads)
+                origin = _forms.Origin(model, [*data, *every], threads)
+                library = origin.load()
             elif every:
                 raise InvalidArgument(
                     f"the model is compiled, so {every[0]} is too late"
@@ -89,9 +92,13 @@ class InferenceSession:
                 library = _loading.load_contents(model, {}, threads)
         except OSError as error:
             raise LoadError(f"cannot load the model: {error}") from error
-        self._open(library, options)
+        self._open(library, options, origin)
 
-    def _open(self, library: Library, options: SessionOptions) -> None:
+    def _open(
+        self, library: Library, options: SessionOptions, origin: _forms.Origin | None
+    ) -> None:
+        self._origin = origin
+        self._forms: dict[tuple[str, ...], InferenceSession] = {}
         self._library, self._options, self._run = library, options, library.model.run
         self._inputs = inputs = [NodeArg._read(info) for info in library.model.inputs()]
         self._outputs = [NodeArg._read(info) for info in library.model.outputs()]
@@ -108,7 +115,13 @@ class InferenceSession:
 
     def __getstate__(self) -> dict[str, Any]:
         companions = {name: data[:] for name, data in self._library.companions.items()}
+        # Bytes would double the size, so they go along only if calls will need them.
+        is_open = self._library.get(_forms.SHAPELESS) or _forms.list_initializers(
+            self._library
+        )
+        has_file = self._origin and isinstance(self._origin.model, Path)
         return {
+            "origin": self._origin if is_open or has_file else None,
             "code": self._library.code[:],
             "companions": companions,
             "options": self._options,
@@ -117,7 +130,38 @@ class InferenceSession:
     def __setstate__(self, state: dict[str, Any]) -> None:
         threads = state["options"].intra_op_num_threads
         library = _loading.load_contents(state["code"], state["companions"], threads)
-        self._open(library, state["options"])
+        self._open(library, state["options"], state.get("origin"))
+
+    def _retry(
+        self,
+        error: Error,
+        feed: Mapping[str, Any],
+        call: Callable[["InferenceSession"], Result],
+    ) -> Result:
+        """Makes a call that has failed again, with a library that is compiled for it."""
+        if not self._origin:
+            raise error
+        flags = _forms.choose_flags(self._library, self._inputs, feed)
+        try:
+            if flags:
+                try:
+                    return call(self._get_form(self._origin, flags))
+                except RunError as other:
+                    error = other
+            if _forms.GENERAL in str(error):
+                return call(self._get_form(self._origin, [*flags, _forms.GENERAL]))
+        except CompileError as cause:
+            raise type(error)(f"{error}\n{cause}") from None
+        raise error
+
+    def _get_form(
+        self, origin: _forms.Origin, flags: Sequence[str]
+    ) -> "InferenceSession":
+        if (key := tuple(flags)) not in self._forms:
+            form = object.__new__(InferenceSession)
+            form._open(origin.load_again(flags), self._options, None)
+            self._forms[key] = form
+        return self._forms[key]
 
     def _order_inputs(self, feed: Mapping[str, Any]) -> list[Any]:
         if len(feed) == len(self._input_names):
@@ -160,9 +204,14 @@ class InferenceSession:
         wanted = (
             self._number_outputs(output_names) if output_names else self._all_outputs
         )
-        outputs = self._run(
-            self._order_inputs(input_feed), wanted, NOTHING_BOUND, self._encode
-        )
+        try:
+            outputs = self._run(
+                self._order_inputs(input_feed), wanted, NOTHING_BOUND, self._encode
+            )
+        except (InvalidArgument, RunError) as error:
+            return self._retry(
+                error, input_feed, lambda form: form.run(output_names, input_feed)
+            )
         return [decode(output) for output in outputs] if self._decodes else outputs
 
     def run_with_ort_values(
@@ -202,6 +251,14 @@ class InferenceSession:
     ) -> None:
         """Writes the outputs that are bound to memory into it, with no copy."""
         check_not_terminated(run_options)
+        try:
+            self._run_bound(iobinding)
+        except (InvalidArgument, RunError) as error:
+            self._retry(
+                error, iobinding._inputs, lambda form: form._run_bound(iobinding)
+            )
+
+    def _run_bound(self, iobinding: IOBinding) -> None:
         inputs, names = self._order_inputs(iobinding._inputs), list(iobinding._outputs)
         wanted = self._number_outputs(names)
         bound = {
@@ -213,14 +270,20 @@ class InferenceSession:
         iobinding._take_results(dict(zip(names, results, strict=True)))
 
     def get_inputs(self) -> list[NodeArg]:
-        return list(self._inputs)
+        shapeless = self._library.get(_forms.SHAPELESS)
+        return [
+            replace(v, _shape=()) if v.name in shapeless else v for v in self._inputs
+        ]
 
     def get_outputs(self) -> list[NodeArg]:
         return list(self._outputs)
 
     def get_overridable_initializers(self) -> list[NodeArg]:
-        """There are none: initializers are compiled in."""
-        return []
+        """A call that gives any of them compiles that form of the model, once."""
+        return [
+            NodeArg._parse(*entry)
+            for entry in _forms.list_initializers(self._library).items()
+        ]
 
     def get_modelmeta(self) -> ModelMetadata:
         facts, prefix = dict(self._library.properties), "metadata "

@@ -32,8 +32,12 @@ def get_dtype(element_type: int) -> np.dtype[Any]:
     except ImportError:
         raise Error(f"NumPy needs the package ml_dtypes for {name} tensors") from None
     # Its types that have no infinity all say so.
-    suffix = "fnu" if name.endswith("m0") else "fn" * name.startswith(("float4", "float6"))
-    scalar: type[np.generic] = getattr(ml_dtypes, re.sub(r"(\d)e", r"\1_e", name, count=1) + suffix)
+    suffix = (
+        "fnu" if name.endswith("m0") else "fn" * name.startswith(("float4", "float6"))
+    )
+    scalar: type[np.generic] = getattr(
+        ml_dtypes, re.sub(r"(\d)e", r"\1_e", name, count=1) + suffix
+    )
     return np.dtype(scalar)
 
 
@@ -80,6 +84,14 @@ class NodeArg:
             text = f"{'seq' if kind == SEQUENCE else 'optional'}({element.type})"
             shape = element.shape if kind == OPTIONAL else []
         return NodeArg(name, text, tuple(shape), kind, element_type, element)
+
+    @staticmethod
+    def _parse(name: str, text: str) -> "NodeArg":
+        """From a tensor's type, such as `float[2, 3]`."""
+        element, _, extents = text.partition("[")
+        code = next(n for n in itertools.count(1) if element_name(n) == element)
+        shape = tuple(map(int, re.findall(r"\d+", extents)))
+        return NodeArg(name, f"tensor({element})", shape, TENSOR, code, None)
 
     def _is_plain(self) -> bool:
         return self._kind == TENSOR and STRING != self._element_type < BFLOAT16

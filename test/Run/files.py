@@ -43,6 +43,25 @@ run("--inputs", "data", "--input", "b=k=v.npy")
 np.save("empty.npy", a[:0])
 run("--input", "a=empty.npy", "--input", "b=empty.npy")
 
+# CHECK-COUNT-3: y: float[3, 2] = {3, 6, 9, 12, 15, 18}
+np.savez("named.npz", b=2 * a, a=a, other=0)
+run("--inputs", "named.npz")
+np.savez_compressed("unnamed.npz", a, 2 * a)
+run("--inputs", "unnamed.npz")
+np.savez("one.npz", any=a)
+run("--input", "a=one.npz", "--input", "b=named.npz")
+
+# CHECK-COUNT-2: y: string[2, 2] = {"a", "{{déjà|deja}}", "", "b c"}
+Path("echo").write_text("""<ir_version: 10, opset_import: ["" : 21]>
+    g (string[2,2] x) => (string[2,2] y) { y = Identity(x) }""")
+subprocess.run(["onnx-translate", "echo", "-o", "echo.so"], check=True)
+for texts in (
+    np.array([["a", ""], ["déjà", "b c"]]).T,
+    np.array([[b"a", b"deja"], [b"", b"b c"]]),
+):
+    np.save("texts.npy", texts)
+    run("--input", "x=texts.npy", library="echo.so")
+
 
 def refuse(file):
     run("--inputs", "data", "--input", f"a={file}", "--outputs", "never", status=1)
@@ -65,6 +84,18 @@ refuse("x.npy")
 # CHECK: x.pb: the data has 0 bytes, expected 8000000000000 for float[1000000000000, 2]
 onnx.save_tensor(onnx.TensorProto(data_type=1, dims=[10**12, 2]), "x.pb")
 refuse("x.pb")
+# CHECK: x.npy: the array holds pickled objects; save strings with `astype(str)`
+np.save("x.npy", np.array(["a"], object))
+refuse("x.npy")
+# CHECK: input "a": unnamed.npz: no array has that name; the names are: "arr_0", "arr_1"
+refuse("unnamed.npz")
+# CHECK: x.npz: this is not a NumPy archive, or it is cut short
+whole = Path("one.npz").read_bytes()
+Path("x.npz").write_bytes(whole[:-30])
+refuse("x.npz")
+# CHECK: x.npz: the array "any" is damaged
+Path("x.npz").write_bytes(whole.replace(a.tobytes(), bytes(a.nbytes)))
+refuse("x.npz")
 # CHECK: absent.npy: No such file or directory
 refuse("absent.npy")
 

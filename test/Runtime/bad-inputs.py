@@ -43,13 +43,6 @@ def with_six(body, rank, good, *bad):
     )
 
 
-expect(
-    "float[n, m] x",
-    "n = Shape<end = 1>(x) r = Constant<value_ints = [-1]>() "
-    "s = Concat<axis = 0>(r, n) y = Reshape(x, s)",
-    [SIX.reshape(2, 3)],
-    [np.zeros((0, 3), np.float32)],
-)
 for op in "Gather", "GatherElements":
     with_six(f"y = {op}(x, i)", 2, [-6, 5], [0, 6], [-7, 0], [LOW, 0], [HIGH, 0])
 with_six("y = GatherND(x, i)", "1, 1", [[5]], [[6]], [[LOW]])
@@ -100,8 +93,7 @@ expect(
     "float[n] a, float[n] b",
     "y = Add(a, b)",
     (SIX, SIX),
-    (SIX, SIX[:1]),
-    words='input "b"',
+    (SIX, SIX[:2]),
 )
 
 # Empty inputs whose extents overflow when they are combined.

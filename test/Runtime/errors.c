@@ -53,8 +53,6 @@ static void badInputs(onnxcc_context *context) {
   tryRun(context, floats(2, (int64_t[]){INT64_MAX, 2}), good);
   // CHECK-NEXT: 1: input "a" has null data, expected 24 bytes
   tryRun(context, onnxcc_tensor(ONNXCC_FLOAT, 2, shape, NULL), good);
-  // CHECK-NEXT: 1: input "b" has "rows" = 4 on axis 0, expected 3 as on axis 0
-  tryRun(context, good, floats(2, (int64_t[]){4, 2}));
 
   // The arena would be as large as the address space.
   // CHECK-NEXT: 3: input "a" has shape [{{[0-9]+}}, 2]: cannot allocate

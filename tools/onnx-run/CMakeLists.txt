@@ -8,6 +8,7 @@ add_library(OnnxccRun STATIC
   Inputs.cpp
   Library.cpp
   Npy.cpp
+  Npz.cpp
   Profile.cpp
   Proto.cpp
   Values.cpp
@@ -15,7 +16,7 @@ add_library(OnnxccRun STATIC
   ${PROJECT_SOURCE_DIR}/lib/Support/Shapes.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
 target_link_libraries(OnnxccRun PUBLIC
-  OnnxccOptions LLVMSupport OnnxccMessages ${CMAKE_DL_LIBS})
+  OnnxccOptions LLVMSupport OnnxccMessages ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_executable(onnx-run onnx-run.cpp)
 target_link_libraries(onnx-run PRIVATE OnnxccRun)

@@ -14,14 +14,18 @@
 using namespace llvm;
 using namespace onnxcc::run;
 
-Expected<OwnedValue> onnxcc::run::readValue(StringRef path, int32_t kind) {
+Expected<OwnedValue> onnxcc::run::readValue(StringRef path, int32_t kind,
+                                            StringRef name,
+                                            std::optional<size_t> position) {
   auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
                                     /*RequiresNullTerminator=*/false);
   if (!file)
     return inFile(path, errorCodeToError(file.getError()));
   StringRef bytes = (*file)->getBuffer();
-  Expected<OwnedValue> tensor =
-      path.ends_with(".npy") ? parseNpy(bytes) : parseProto(bytes, kind);
+  Expected<OwnedValue> tensor = path.ends_with(".npy") ? parseNpy(bytes)
+                                : path.ends_with(".npz")
+                                    ? parseNpz(bytes, name, position)
+                                    : parseProto(bytes, kind);
   if (!tensor)
     return inFile(path, tensor.takeError());
   return tensor;

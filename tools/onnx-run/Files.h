@@ -13,13 +13,20 @@ namespace onnxcc::run {
 
 /// Parses the bytes of a `.npy` file.
 llvm::Expected<OwnedValue> parseNpy(llvm::StringRef bytes);
+/// Parses the array `name` of a `.npz` file. Failing that, it takes the unnamed
+/// array at `position` or, if none is given, the only array.
+llvm::Expected<OwnedValue> parseNpz(llvm::StringRef bytes, llvm::StringRef name,
+                                    std::optional<size_t> position);
 
 llvm::Expected<OwnedValue> parseProto(llvm::StringRef bytes, int32_t kind);
 llvm::Expected<std::string> serializeProto(llvm::StringRef name,
                                            const onnxcc_value &value);
 
-/// Reads a `.npy` file or, with any other extension, the message for `kind`.
-llvm::Expected<OwnedValue> readValue(llvm::StringRef path, int32_t kind);
+/// Reads one of NumPy's files or, with any other extension, the message for
+/// `kind`. `name` and `position` pick from an archive.
+llvm::Expected<OwnedValue> readValue(llvm::StringRef path, int32_t kind,
+                                     llvm::StringRef name = "",
+                                     std::optional<size_t> position = {});
 
 /// `folder/ROLE_INDEX.pb`, as in ONNX's test data. `role` is "input" or
 /// "output".

@@ -90,9 +90,14 @@ onnxcc::run::readInputs(const onnxcc_library &library, StringRef folder,
     std::string path = paths->lookup(name).str();
     if (path.empty() && folder.empty())
       return makeError("no --input is given for {0}", quote(name));
-    Expected<OwnedValue> tensor = readValue(
-        path.empty() ? getDataPath(folder, "input", tensors.size()) : path,
-        library.inputs[tensors.size()]->kind);
+    size_t position = tensors.size();
+    int32_t kind = library.inputs[position]->kind;
+    Expected<OwnedValue> tensor =
+        !path.empty() ? readValue(path, kind, name)
+                      : readValue(folder.ends_with(".npz")
+                                      ? folder.str()
+                                      : getDataPath(folder, "input", position),
+                                  kind, name, position);
     if (!tensor)
       return makeError("input {0}: {1}", quote(name),
                        toString(tensor.takeError()));

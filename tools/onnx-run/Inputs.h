@@ -12,7 +12,7 @@
 namespace onnxcc::run {
 
 /// Reads each input from its `NAME=FILE` in `files`, or else from `folder`,
-/// which may be empty.
+/// which may be empty or a `.npz` file.
 llvm::Expected<std::vector<OwnedValue>>
 readInputs(const onnxcc_library &library, llvm::StringRef folder,
            llvm::ArrayRef<std::string> files);

@@ -15,6 +15,7 @@
 #include "onnxcc/Support/Shapes.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Endian.h"
 
 #include <cstring>
@@ -44,11 +45,10 @@ static StringRef findValue(StringRef header, StringRef key) {
   return header.split(("'" + key + "':").str()).second.ltrim();
 }
 
-static Expected<int32_t> parseType(StringRef header) {
-  StringRef text = findValue(header, "descr");
-  if (!text.consume_front("'"))
-    return makeError("the header names no simple element type");
-  text = text.split('\'').first;
+static Expected<int32_t> parseType(StringRef text) {
+  if (text == "|O")
+    return makeError(
+        "the array holds pickled objects; save strings with `astype(str)`");
   int32_t type = StringSwitch<int32_t>(text.ltrim("<|="))
                      .Case("b1", ONNXCC_BOOL)
                      .Case("i1", ONNXCC_INT8)
@@ -67,7 +67,7 @@ static Expected<int32_t> parseType(StringRef header) {
                      .Default(0);
   if (!type)
     return makeError(
-        "the dtype is {0}, expected a little-endian number or bool",
+        "the dtype is {0}, expected a little-endian number, bool or string",
         onnxcc::quote(text));
   return type;
 }
@@ -99,13 +99,45 @@ static void transpose(StringRef source, char *target, ArrayRef<int64_t> shape,
   }
 }
 
+/// Each string takes `length` bytes or, if `isWide`, code points. Zeros fill
+/// it.
+static Expected<OwnedValue> parseStrings(StringRef bytes,
+                                         ArrayRef<int64_t> shape, size_t length,
+                                         bool isWide, bool isColumnMajor) {
+  size_t width = length * (isWide ? 4 : 1);
+  Expected<size_t> count = getByteSize(ONNXCC_UINT8, shape);
+  if (!count)
+    return count.takeError();
+  if (width == 0 || bytes.size() != SaturatingMultiply(*count, width))
+    return makeError(
+        "the data has {0} bytes, expected {1} strings of {2} bytes",
+        bytes.size(), *count, width);
+  std::string rows(bytes);
+  if (isColumnMajor)
+    transpose(bytes, rows.data(), shape, width);
+  std::vector<std::string> strings(*count);
+  for (auto [index, text] : enumerate(strings)) {
+    StringRef item = StringRef(rows).substr(index * width, width);
+    for (size_t i = 0; isWide && i < length; ++i) {
+      char encoded[UNI_MAX_UTF8_BYTES_PER_CODE_POINT], *end = encoded;
+      if (!ConvertCodePointToUTF8(
+              support::endian::read32le(item.data() + 4 * i), end))
+        return makeError("string {0} is not valid Unicode", index);
+      text.append(encoded, end);
+    }
+    text = (isWide ? StringRef(text) : item).rtrim('\0').str();
+  }
+  return OwnedValue::createStrings(shape, std::move(strings));
+}
+
 Expected<OwnedValue> onnxcc::run::parseNpy(StringRef bytes) {
   Expected<StringRef> header = consumeHeader(bytes);
   if (!header)
     return header.takeError();
-  Expected<int32_t> type = parseType(*header);
-  if (!type)
-    return type.takeError();
+  StringRef dtype = findValue(*header, "descr");
+  if (!dtype.consume_front("'"))
+    return makeError("the header names no simple element type");
+  dtype = dtype.split('\'').first;
   Expected<Shape> shape = parseHeaderShape(*header);
   if (!shape)
     return shape.takeError();
@@ -116,6 +148,14 @@ Expected<OwnedValue> onnxcc::run::parseNpy(StringRef bytes) {
   if (!order.starts_with("True") && !order.starts_with("False"))
     return makeError("the header has no valid fortran_order");
 
+  if (uint32_t length = 0;
+      (dtype.starts_with("<U") || dtype.starts_with("|S")) &&
+      !dtype.drop_front(2).getAsInteger(10, length))
+    return parseStrings(bytes, *shape, length, dtype[1] == 'U',
+                        order.starts_with("True"));
+  Expected<int32_t> type = parseType(dtype);
+  if (!type)
+    return type.takeError();
   Expected<size_t> size = getByteSize(*type, *shape);
   if (!size)
     return size.takeError();

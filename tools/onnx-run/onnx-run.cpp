@@ -23,11 +23,13 @@ static cl::OptionCategory category("onnx-run options");
 static cl::opt<std::string> libraryPath(cl::Positional, cl::Required,
                                         cl::desc("model.so"),
                                         cl::cat(category));
-static cl::opt<std::string>
-    inputFolder("inputs", cl::desc("Read the inputs from DIR/input_N.pb"),
-                cl::value_desc("DIR"), cl::cat(category));
+static cl::opt<std::string> inputFolder(
+    "inputs",
+    cl::desc("Read the inputs from DIR/input_N.pb, or from a .npz file"),
+    cl::value_desc("DIR"), cl::cat(category));
 static cl::list<std::string>
-    inputFiles("input", cl::desc("Read one input from a .npy or .pb file"),
+    inputFiles("input",
+               cl::desc("Read one input from a .npy, .npz or .pb file"),
                cl::value_desc("NAME=FILE"), cl::cat(category));
 static cl::list<std::string> shapes("shape",
                                     cl::desc("The shape of a random input"),

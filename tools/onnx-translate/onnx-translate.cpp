@@ -75,6 +75,18 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
       cl::desc("Set an input's shape; ? is a dynamic extent"));
   static cl::list<std::string> dims("dim", cl::value_desc("NAME=N"),
                                     cl::desc("Fix a symbolic size"));
+  static cl::opt<bool> guessRanks(
+      "guess-ranks",
+      cl::desc("Give an input without a shape the lowest rank that fits"));
+  static cl::opt<GeneralProgram> general(
+      "general-program", cl::ValueOptional, cl::init(GeneralProgram::Auto),
+      cl::desc("Add a second program for unusual sizes (default: if small)"),
+      cl::values(clEnumValN(GeneralProgram::Always, "", ""),
+                 clEnumValN(GeneralProgram::Always, "always", "For any model"),
+                 clEnumValN(GeneralProgram::Never, "never", "For none")));
+  static cl::list<std::string> asInputs(
+      "as-input", cl::value_desc("NAME"),
+      cl::desc("Make an input of an initializer that is listed as one"));
   static cl::list<std::string> outputsAt(
       "outputs-at", cl::value_desc("NAME,..."),
       cl::desc("Add these inner tensors to the outputs"));
@@ -164,8 +176,10 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.output = output;
   options.emit = emit;
   options.checkOnly = check;
-  options.import = {shapes,      dims,      platforms,
-                    opLibraries, outputsAt, dataFolder};
+  options.import = {shapes,    dims,     platforms, opLibraries,
+                    outputsAt, asInputs, dataFolder};
+  options.general = general;
+  options.guessRanks = guessRanks;
   if (level.getNumOccurrences())
     options.pipeline.optimize = level != O0;
   if (profile.getNumOccurrences())

@@ -7,7 +7,7 @@ from typing import Callable, NamedTuple
 
 from devtool.build import SANITIZED, build
 from devtool.common import BUILD, ROOT, DevError
-from devtool.environment import EXPORT, TOOLCHAIN
+from devtool.environment import EXPORT, JAX, TOOLCHAIN
 from devtool.lint import lint
 from devtool.lit_tests import run_tests
 from devtool.update_onnx import update_onnx
@@ -63,7 +63,12 @@ def regenerate(arguments: list[str]) -> int:
         TOOLCHAIN.ensure()
         folder = str(ROOT / "docs" / "reference")
         return TOOLCHAIN.run_module("harness.reference_pages", [folder])
-    raise DevError("regenerate takes one of: demo, operators, reference, small-models")
+    if arguments == ["vhlo"]:
+        JAX.ensure()
+        return JAX.run_module("gen_vhlo", [])
+    raise DevError(
+        "regenerate takes one of: demo, operators, reference, small-models, vhlo"
+    )
 
 
 COMMANDS = {
@@ -91,9 +96,11 @@ COMMANDS = {
         True,
     ),
     "regenerate": Command(
-        "WHAT", "Remake demo, operators, reference or small-models", regenerate
+        "WHAT", "Remake demo, operators, reference, small-models or vhlo", regenerate
     ),
-    "update-onnx": Command("VERSION", "Move to that release of onnx", update_onnx, True),
+    "update-onnx": Command(
+        "VERSION", "Move to that release of onnx", update_onnx, True
+    ),
 }
 
 

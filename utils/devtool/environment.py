@@ -107,6 +107,7 @@ class Environment:
 
 TOOLCHAIN = Environment("toolchain", ROOT / "environment.yml")
 EXPORT = Environment("export", ROOT / "utils" / "suite" / "environment.yml")
+JAX = Environment("jax", ROOT / "utils" / "suite" / "exporters" / "jax.yml")
 
 
 class Extension(Environment):

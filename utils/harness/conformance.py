@@ -69,7 +69,9 @@ def run_test(name: str, flags: Sequence[str]) -> Failure | None:
     with tempfile.TemporaryDirectory() as work:
         case = DATA / name
         own = DATA / "node" / test / node_tests.TOLERANCE_FILE
-        tolerance = Tolerance(**json.loads(own.read_text())) if own.exists() else TOLERANCE
+        tolerance = (
+            Tolerance(**json.loads(own.read_text())) if own.exists() else TOLERANCE
+        )
         if suite in VARIANTS:
             case = write_variant(suite, DATA / "node" / test, Path(work) / test)
         model = case / "model.onnx"

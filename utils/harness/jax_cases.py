@@ -59,8 +59,8 @@ class Cases:
             for function, count in self._functions
         ]
 
-    def check(self) -> None:
-        exported = payloads.export(self._run_all, self._feeds, self._shapes)
+    def check(self, platform: str = "cpu") -> None:
+        exported = payloads.export(self._run_all, self._feeds, self._shapes, platform)
         model = payloads.wrap(exported, list(self._feeds), self._outputs)
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "test_data_set_0")

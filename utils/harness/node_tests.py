@@ -5,8 +5,10 @@ import os
 import shutil
 import tempfile
 import warnings
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import onnx
 from onnx import numpy_helper
@@ -14,12 +16,12 @@ from onnx.backend.test.case.test_case import TestCase
 from onnx.backend.test.loader import DATA_DIR, load_model_tests
 
 from devtool.common import BUILD
-from harness.values import Value
 
 TOLERANCE_FILE = "tolerance.json"
 
 
-def serialize(value: Value, declared: onnx.ValueInfoProto) -> bytes:
+def serialize(value: Any, declared: onnx.ValueInfoProto) -> bytes:
+    convert: Callable[..., Any]
     match declared.type.WhichOneof("value"):
         case "sequence_type":
             convert = numpy_helper.from_list
@@ -28,10 +30,10 @@ def serialize(value: Value, declared: onnx.ValueInfoProto) -> bytes:
         case "map_type":
             convert = numpy_helper.from_dict
         case _ if isinstance(value, onnx.TensorProto):
-            return value.SerializeToString()
+            return bytes(value.SerializeToString())
         case _:
             convert = numpy_helper.from_array
-    return convert(value, declared.name).SerializeToString()
+    return bytes(convert(value, declared.name).SerializeToString())
 
 
 def write_case(case: TestCase, folder: Path) -> None:

@@ -9,9 +9,11 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import onnx
+import onnxruntime
 
 from harness import table, tools
 from harness.conformance import DATA, EXPECTED_FAILURES, read_list
+from harness.vendor_operators import get_refusals
 
 INTRODUCTION = """\
 # Operators
@@ -21,8 +23,8 @@ INTRODUCTION = """\
 Of the {total} node tests of onnx {version}, {passing} pass through `onnx-translate`
 and `onnx-run`, at the tolerances that they state.
 [expected-failures.txt](../test/Conformance/expected-failures.txt) gives the
-reason for each of the others. [JAX and XLA](xla.md) lists the XLA ops, and
-[Quantized models](quantization.md#onnx-runtimes-operators) ONNX Runtime's own.
+reason for each of the others. [ONNX Runtime's own](#onnx-runtimes-operators) follow
+the standard's, and [JAX and XLA](xla.md) lists the XLA ops.
 
 An operator compiles at each of its versions, in one of three ways:
 
@@ -33,6 +35,15 @@ An operator compiles at each of its versions, in one of three ways:
 | function | The standard's function body stands in for it |
 
 "Tests" counts the node tests that use the operator: those that pass, of all.
+"""
+
+VENDOR = """\
+## ONNX Runtime's operators
+
+The CPU provider of ONNX Runtime {version} has these too. Those that compile are
+rewritten as standard ones, and an attribute, an input or an output that is not
+supported is refused by name. [Quantized models](quantization.md#onnx-runtimes-operators)
+has the details.
 """
 
 
@@ -63,7 +74,11 @@ def main() -> None:
     figures = {"total": len(cases), "passing": len(passing)}
     start = INTRODUCTION.format(version=onnx.__version__, **figures)
     listed = table.markdown(["Operator", "Versions", "Way", "Tests"], rows)
-    Path(sys.argv[1]).write_text(f"{start}\n{listed}\n")
+    rows = [[name, "no" if why else "yes", why] for name, why in get_refusals().items()]
+    header = [["Operator", "Compiles", "Why not, or what to do"], ["---"] * 3]
+    others = "\n".join(f"| {' | '.join(row)} |" for row in header + rows)
+    vendor = VENDOR.format(version=onnxruntime.__version__)
+    Path(sys.argv[1]).write_text(f"{start}\n{listed}\n\n{vendor}\n{others}\n")
 
 
 if __name__ == "__main__":

@@ -15,13 +15,25 @@ DOMAIN = "ai.onnx.converters.tensorflow"
 # Takes the inputs in order, and gives an array or a list of them.
 Function = Callable[..., Any]
 
+# JAX exports these only if it is told to.
+UNSTABLE_CALLS = [
+    jax.export.DisabledSafetyCheck.custom_call(f"lapack_{routine}_ffi")
+    for routine in ("sgeqp3", "zgeqp3", "sormqr", "zunmqr")
+]
 
-def export(function: Function, feeds: Feeds, shapes: Mapping[str, str]) -> Any:
+
+def export(
+    function: Function, feeds: Feeds, shapes: Mapping[str, str], platform: str = "cpu"
+) -> Any:
     """`shapes` gives some inputs symbolic sizes, as in "batch, _"."""
     specs = jax.export.symbolic_args_specs(
         list(feeds.values()), [shapes.get(name) for name in feeds]
     )
-    return jax.export.export(jax.jit(function, keep_unused=True))(*specs)
+    return jax.export.export(
+        jax.jit(function, keep_unused=True),
+        platforms=[platform],
+        disabled_checks=UNSTABLE_CALLS,
+    )(*specs)
 
 
 def evaluate(function: Function, feeds: Feeds) -> list[Array]:

@@ -19,6 +19,10 @@ struct PipelineChoices {
   std::optional<bool> optimize, winograd, profile, bf16;
 };
 
+/// When a library that assumes usual sizes gets a general program for the rest.
+/// By default it does if the model is small.
+enum class GeneralProgram { Auto, Always, Never };
+
 struct CompileOptions {
   std::string input;
   /// If empty: the standard output for text, and otherwise the input's stem
@@ -46,6 +50,8 @@ struct CompileOptions {
   std::string triple;
   std::vector<std::string> cpus;
   WeightsPlace weights = WeightsPlace::Auto;
+  GeneralProgram general = GeneralProgram::Auto;
+  bool guessRanks = false;
   /// The prefix of the exported symbol.
   std::string name = "model";
   bool elideWeights = false;

@@ -24,6 +24,10 @@ struct PipelineOptions {
   bool bf16 = false;
   /// Whether to print each kernel's nodes and schedule.
   bool explain = false;
+  /// Whether to make the general program, which assumes nothing about sizes.
+  bool general = false;
+  /// Whether an input gets the lowest rank that fits, if nothing settles it.
+  bool guessRanks = false;
   /// The input's stage. The passes that lead up to it are left out.
   Stage done = Stage::Import;
 };

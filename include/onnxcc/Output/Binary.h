@@ -38,7 +38,8 @@ public:
   }
 
   /// The most demanding CPU comes first. The module is not needed afterwards.
-  llvm::LogicalResult addProgram(mlir::ModuleOp module,
+  /// If it `hasGeneral`, the next program is that one.
+  llvm::LogicalResult addProgram(mlir::ModuleOp module, bool hasGeneral,
                                  mlir::TimingScope &timing);
 
   /// What linking will hold in memory, twice.

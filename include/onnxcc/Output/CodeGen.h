@@ -22,6 +22,8 @@ struct CodeGenOptions {
   /// A library holds a program for each of its CPUs. The first exports the
   /// function that chooses among them.
   unsigned program = 0, numPrograms = 1;
+  /// A program may be followed by its general one, which has the same number.
+  bool hasGeneral = false, isGeneral = false;
   /// The size of the weights, which the code refers to but does not hold.
   int64_t weightBytes = 0;
   /// As in `OnnxccProgram`. The name is empty if the weights are linked in.

@@ -26,8 +26,9 @@ struct ValueInfo {
   std::vector<int64_t> shape;
   /// One for each axis, empty where the size has no name.
   std::vector<std::string> dimNames;
-  /// Only a tensor within another value may lack a rank.
   bool hasRank = true;
+  /// For a scalar input: whether a list of one element may stand for it.
+  bool takesList = false;
   /// What a sequence, an optional or a map holds.
   std::shared_ptr<ValueInfo> element;
   /// As in `onnxcc_value_info`.

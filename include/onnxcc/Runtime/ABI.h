@@ -60,6 +60,12 @@ typedef struct OnnxccProgram {
   int64_t stringCount;
   const int64_t *stringOffsets;
   const char *stringText;
+  /// For each input: whether it is a scalar, and a list of one may stand for
+  /// it.
+  const uint8_t *takesList;
+  /// What repeats a call that this program refuses, or null. It has the same
+  /// inputs and outputs, but for their shapes.
+  const struct OnnxccProgram *general;
 } OnnxccProgram;
 
 /// One step of a regular expression. Distances count steps from this one.
@@ -198,6 +204,17 @@ int64_t onnxccChangeCase(onnxcc_context *context, const int64_t *given,
 int64_t onnxccMatchStrings(onnxcc_context *context, const int64_t *strings,
                            const OnnxccRegexStep *program, uint8_t *matches,
                            int64_t count, int64_t stepCount);
+int64_t onnxccHash(onnxcc_context *context, const void *elements,
+                   uint32_t *hashes, int64_t count, int64_t elementType,
+                   int64_t seed);
+
+/// As `onnx.Tokenize`, with `programs` one after the other. Fills a row of
+/// `width` tokens for each string, and gives the width that they need.
+int64_t onnxccTokenize(onnxcc_context *context, const int64_t *strings,
+                       const OnnxccRegexStep *programs, int64_t *tokens,
+                       int64_t count, int64_t width, int64_t stepCount,
+                       int64_t separates, int64_t shortest, int64_t marks,
+                       int64_t padding);
 
 /// Fills a row of `width` parts for each string, and gives the most parts that
 /// one has. Without a delimiter, runs of white space part them.

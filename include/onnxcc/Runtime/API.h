@@ -129,8 +129,7 @@ typedef struct onnxcc_value_info {
   int32_t rank;
   const char *name;
   const int64_t *shape;
-  /// For each axis the name of its size, or "". Dynamic extents of inputs that
-  /// have one name must be equal.
+  /// For each axis the name of its size, or "".
   const char *const *dim_names;
   /// What a sequence, an optional or a map holds. Null for a tensor.
   const struct onnxcc_value_info *element;

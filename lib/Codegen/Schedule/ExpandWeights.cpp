@@ -8,6 +8,7 @@
 #include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Module/Stage.h"
+#include "onnxcc/Support/Codebooks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -23,6 +24,13 @@ using linalg::GenericOp;
 
 static void expand(kernel::DequantizeOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value table;
+  if (ArrayRef<float> values =
+          getCodebook(static_cast<int64_t>(op.getCodebook()));
+      !values.empty())
+    table = arith::ConstantOp::create(
+        b, DenseElementsAttr::get(RankedTensorType::get(16, b.getF32Type()),
+                                  values));
   auto decode = [&](OpBuilder &inside, Location, ValueRange) {
     OpBuilder::InsertionGuard guard(b);
     b.restoreInsertionPoint(inside.saveInsertionPoint());
@@ -46,7 +54,12 @@ static void expand(kernel::DequantizeOp op) {
                                         ValueRange{row, block, byte});
     x = arith::ShRUIOp::create(b, x, shift);
     x = arith::AndIOp::create(b, x, byteOf((1 << op.getBits()) - 1));
-    x = arith::UIToFPOp::create(b, b.getF32Type(), x);
+    if (table) {
+      x = arith::IndexCastOp::create(b, b.getIndexType(), x);
+      x = tensor::ExtractOp::create(b, table, x);
+    } else {
+      x = arith::UIToFPOp::create(b, b.getF32Type(), x);
+    }
     x = arith::SubFOp::create(
         b, x,
         tensor::ExtractOp::create(b, op.getZeros(), ValueRange{row, block}));

@@ -6,6 +6,8 @@
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 
+#include "onnxcc/Support/Codebooks.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -177,6 +179,11 @@ int64_t DequantizeOp::getBlockSize() {
 LogicalResult DequantizeOp::verify() {
   if (getBits() != 2 && getBits() != 4 && getBits() != 8)
     return emitOpError("expects fields of 2, 4 or 8 bits");
+  if (getCodebook() != 0 &&
+      (getBits() != 4 || getIntegerProducts() ||
+       onnxcc::getCodebook(static_cast<int64_t>(getCodebook())).empty()))
+    return emitOpError(
+        "expects a known codebook, for float products with 4 bits");
   ArrayRef<int64_t> blocks = getBytes().getType().getShape().drop_back();
   if (getScales().getType().getShape() != blocks ||
       getZeros().getType().getShape() != blocks)

@@ -186,7 +186,8 @@ LogicalResult ONNXDialect::verifyOperationAttribute(Operation *op,
   if (name == "onnx.varying" && isa<LoopOp>(op))
     return expect(isListOf<DenseI64ArrayAttr>(value), op, attr,
                   "a list of arrays of axes");
-  if (name == checkedAttrName && op->hasTrait<TypedOperator>())
+  if ((name == checkedAttrName && op->hasTrait<TypedOperator>()) ||
+      (isFunction && (name == assumesAttrName || name == generalAttrName)))
     return expect(isa<UnitAttr>(value), op, attr, "a unit");
   return refuse(op, attr, "this op");
 }
@@ -200,6 +201,8 @@ static LogicalResult verifySignature(Operation *op, NamedAttribute attr) {
     return expect(isListOf<StringAttr>(value), op, attr, "a list of strings");
   if (name == "onnx.type" || name == "onnx.hint")
     return expect(isa<TypeAttr>(value), op, attr, "a type");
+  if (name == takesListAttrName)
+    return expect(isa<UnitAttr>(value), op, attr, "a unit");
   return refuse(op, attr, "an input or an output");
 }
 

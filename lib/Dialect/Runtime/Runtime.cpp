@@ -45,10 +45,11 @@ LogicalResult CallOp::verify() {
       FUNCTION(onnxccEmpty),         FUNCTION(onnxccErase),
       FUNCTION(onnxccExtentOf),      FUNCTION(onnxccFindMisfit),
       FUNCTION(onnxccFindOthers),    FUNCTION(onnxccInsert),
-      FUNCTION(onnxccIsStringLess),  FUNCTION(onnxccItemOf),
-      FUNCTION(onnxccJoin),          FUNCTION(onnxccMatchStrings),
-      FUNCTION(onnxccParseNumbers),  FUNCTION(onnxccPrintNumbers),
-      FUNCTION(onnxccRankOf),        FUNCTION(onnxccSplitStrings),
+      FUNCTION(onnxccHash),          FUNCTION(onnxccIsStringLess),
+      FUNCTION(onnxccItemOf),        FUNCTION(onnxccJoin),
+      FUNCTION(onnxccMatchStrings),  FUNCTION(onnxccParseNumbers),
+      FUNCTION(onnxccPrintNumbers),  FUNCTION(onnxccRankOf),
+      FUNCTION(onnxccSplitStrings),  FUNCTION(onnxccTokenize),
       FUNCTION(onnxccUnbox),         FUNCTION(onnxccZip)};
 #undef FUNCTION
   auto function = functions.find(getCallee());

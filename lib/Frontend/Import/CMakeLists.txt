@@ -2,6 +2,7 @@ onnxcc_add_library(OnnxccImport
   Attributes.cpp
   Checks.cpp
   ExternalData.cpp
+  Formats.cpp
   Graph.cpp
   Import.cpp
   InputSizes.cpp

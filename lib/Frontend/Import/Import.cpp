@@ -35,43 +35,10 @@ static std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path,
                     << contents.getError().message();
     return nullptr;
   }
+  if (StringRef text = (*contents)->getBuffer();
+      text.consume_front("\xef\xbb\xbf"))
+    return llvm::MemoryBuffer::getMemBufferCopy(text, path);
   return std::move(*contents);
-}
-
-/// Names the things that often end up where a model should be.
-static LogicalResult checkForImpostor(StringRef contents, Location file) {
-  if (contents.empty())
-    return emitError(file) << "the file is empty";
-  if (contents.starts_with(lfsPointerPrefix))
-    return emitError(file) << "the file is a Git LFS pointer, not the model; "
-                              "fetch it with `git lfs pull`";
-  if (contents.starts_with("PK\3\4"))
-    return emitError(file) << "the file is a ZIP archive, such as a PyTorch "
-                              "checkpoint, not an ONNX model";
-  for (StringRef tag : {"<!", "<html", "<head", "<body", "<?xml"})
-    if (contents.ltrim().starts_with_insensitive(tag))
-      return emitError(file) << "the file is an HTML page, not a model; "
-                                "download the raw file instead";
-  return success();
-}
-
-/// A binary model has control characters among its first tags and lengths.
-static bool isBinary(StringRef contents) {
-  return llvm::any_of(contents.take_front(256).bytes(), [](uint8_t byte) {
-    return byte < ' ' && !llvm::isSpace(static_cast<char>(byte));
-  });
-}
-
-static bool isMLIR(StringRef text) {
-  // Such lines are comments in ONNX text and aliases in MLIR.
-  for (text = text.ltrim(); text.starts_with('#');)
-    text = text.split('\n').second.ltrim();
-  // A graph may be called "module" too, but then its inputs follow.
-  if (text.consume_front("module"))
-    return text.starts_with(' ') && !text.ltrim().starts_with('(');
-  return llvm::any_of<ArrayRef<StringRef>>(
-      {"//", "!", "func.func", "\"builtin.module\"", "\"func.func\""},
-      [&](StringRef start) { return text.starts_with(start); });
 }
 
 /// Both text parsers recurse at each bracket, with no limit of their own.
@@ -203,8 +170,10 @@ static OwningOpRef<ModuleOp> importFile(StringRef path,
         << "--outputs-at needs an ONNX file, whose tensors have names";
     return nullptr;
   }
-  if (mlir && !options.dataFolder.empty()) {
-    emitError(file) << "--data-folder needs an ONNX file";
+  if (mlir && (!options.dataFolder.empty() || !options.asInputs.empty())) {
+    emitError(file) << (options.asInputs.empty() ? "--data-folder"
+                                                 : "--as-input")
+                    << " needs an ONNX file";
     return nullptr;
   }
   if (isPayload) {

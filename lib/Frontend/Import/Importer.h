@@ -102,6 +102,15 @@ takeFunction(::onnx::FunctionProto &function, const Opsets &modelOpsets,
              TensorImporter &tensors, mlir::Location file);
 
 /// Imports `contents`, which were read from `path`, as binary ONNX or as text.
+/// Names the things that often end up where a model should be.
+mlir::LogicalResult checkForImpostor(llvm::StringRef contents,
+                                     mlir::Location file);
+bool isBinary(llvm::StringRef contents);
+bool isMLIR(llvm::StringRef text);
+/// What `onnx.save` can write besides the binary form.
+enum class TextForm : uint8_t { ONNX, JSON, Textproto };
+TextForm getTextForm(llvm::StringRef text);
+
 mlir::OwningOpRef<mlir::ModuleOp>
 importBinary(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,
              const ImportOptions &options, mlir::Location file);

@@ -23,9 +23,9 @@ namespace onnxcc {
 static Value createNode(OpBuilder &builder, Location loc, StringRef type,
                         ValueRange inputs, ArrayRef<NamedAttribute> attrs) {
   constexpr int64_t opset = 27;
-  return onnx::NodeOp::create(builder, loc, builder.getType<onnx::UnknownType>(),
-                              type, "", "", opset,
-                              builder.getDictionaryAttr(attrs),
+  return onnx::NodeOp::create(builder, loc,
+                              builder.getType<onnx::UnknownType>(), type, "",
+                              "", opset, builder.getDictionaryAttr(attrs),
                               builder.getStrArrayAttr({}), inputs, 0)
       .getResult(0);
 }
@@ -39,16 +39,19 @@ static void migrateShift(Operation *shift) {
   OpBuilder builder(shift);
   Location loc = shift->getLoc();
   auto reinterpret = [&](Value x, Type to) {
-    return createNode(builder, loc, "BitCast", x,
-                      builder.getNamedAttr("to", builder.getI64IntegerAttr(onnx::getElementTypeCode(to))));
+    return createNode(
+        builder, loc, "BitCast", x,
+        builder.getNamedAttr(
+            "to", builder.getI64IntegerAttr(onnx::getElementTypeCode(to))));
   };
   Type bits = builder.getIntegerType(type.getWidth(), /*isSigned=*/false);
-  Value result = reinterpret(
-      createNode(builder, loc, "BitShift",
-                 {reinterpret(shift->getOperand(0), bits),
-                  reinterpret(shift->getOperand(1), bits)},
-                 builder.getNamedAttr("direction", shift->getAttr("direction"))),
-      type);
+  Value result =
+      reinterpret(createNode(builder, loc, "BitShift",
+                             {reinterpret(shift->getOperand(0), bits),
+                              reinterpret(shift->getOperand(1), bits)},
+                             builder.getNamedAttr("direction",
+                                                  shift->getAttr("direction"))),
+                  type);
   result.setType(shift->getResult(0).getType());
   shift->replaceAllUsesWith(ValueRange(result));
   shift->erase();
@@ -70,8 +73,13 @@ static void checkNamedSizes(func::FuncOp main) {
   DenseMap<Attribute, std::pair<Value, int64_t>> first;
   for (BlockArgument input : main.getArguments()) {
     auto type = dyn_cast<RankedTensorType>(input.getType());
-    auto names = main.getArgAttrOfType<ArrayAttr>(input.getArgNumber(), dimsAttrName);
-    for (int64_t axis = 0; type && names && axis < std::min<int64_t>(type.getRank(), static_cast<int64_t>(names.size())); ++axis) {
+    auto names =
+        main.getArgAttrOfType<ArrayAttr>(input.getArgNumber(), dimsAttrName);
+    for (int64_t axis = 0;
+         type && names &&
+         axis < std::min<int64_t>(type.getRank(),
+                                  static_cast<int64_t>(names.size()));
+         ++axis) {
       auto name = dyn_cast<StringAttr>(names[axis]);
       if (!name || name.empty() || !type.isDynamicDim(axis))
         continue;
@@ -83,14 +91,16 @@ static void checkNamedSizes(func::FuncOp main) {
       Value agree = createNode(builder, input.getLoc(), "Equal", sizes, {});
       agree.setType(RankedTensorType::get({}, builder.getI1Type()));
       onnx::CheckOp::create(builder, input.getLoc(), agree,
-                            quote(name) + " is {0}, expected {1} as before", sizes);
+                            quote(name) + " is {0}, expected {1} as before",
+                            sizes);
     }
   }
 }
 
 void migrateTypedOps(ModuleOp module) {
   auto main = module.lookupSymbol<func::FuncOp>("main");
-  if (main.walk([](onnx::NodeOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (main.walk([](onnx::NodeOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
     return;
   main.walk([](Operation *op) {
     if (op->getName().getStringRef() == "onnx.BitShift")

@@ -5,11 +5,17 @@
 //===----------------------------------------------------------------------===//
 
 #include "Importer.h"
+#include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
 #include "onnxcc/Support/Properties.h"
 #include "onnxcc/Support/Text.h"
 
+#include "google/protobuf/io/tokenizer.h"
+#include "google/protobuf/text_format.h"
+#include "google/protobuf/util/json_util.h"
 #include "onnx/defs/parser.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/LEB128.h"
 #include "llvm/Support/Path.h"
 
@@ -45,7 +51,32 @@ static std::vector<Property> describeModel(const ModelProto &model) {
   });
   for (const auto &entry : model.metadata_props())
     properties.emplace_back("metadata " + entry.key(), entry.value());
+  // Before version 4 of the format, every initializer had to be an input.
+  llvm::StringSet<> inputs;
+  for (const auto &input : model.graph().input())
+    inputs.insert(input.name());
+  for (const auto &tensor : model.graph().initializer())
+    if (model.ir_version() >= 4 && inputs.contains(tensor.name()))
+      properties.emplace_back(
+          "initializer " + tensor.name(),
+          llvm::formatv(
+              "{0}[{1:$[, ]}]", onnx::getElementTypeName(tensor.data_type()),
+              llvm::make_range(tensor.dims().begin(), tensor.dims().end())));
   return properties;
+}
+
+/// Removes the initializers of the inputs `names`.
+static LogicalResult dropDefaults(::onnx::GraphProto &graph,
+                                  ArrayRef<std::string> names, Location file) {
+  for (const std::string &name : names) {
+    auto isNamed = [&](const auto &proto) { return proto.name() == name; };
+    if (llvm::none_of(graph.input(), isNamed))
+      return emitError(file)
+             << "--as-input: the graph lists no input named " << quote(name);
+    auto &tensors = *graph.mutable_initializer();
+    tensors.erase(llvm::remove_if(tensors, isNamed), tensors.end());
+  }
+  return success();
 }
 
 static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
@@ -56,8 +87,10 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
                        "is cut short";
     return nullptr;
   }
-  if (failed(addOutputs(*model.mutable_graph(), options.outputsAt, file)))
+  if (failed(addOutputs(*model.mutable_graph(), options.outputsAt, file)) ||
+      failed(dropDefaults(*model.mutable_graph(), options.asInputs, file)))
     return nullptr;
+  std::vector<Property> properties = describeModel(model);
   Opsets opsets = getOpsets(model);
   SmallString<128> owner(path);
   if (!options.dataFolder.empty()) {
@@ -81,7 +114,6 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
     module->push_back(function.release());
   }
 
-  std::vector<Property> properties = describeModel(model);
   for (const std::string &location : tensors.getLocations()) {
     properties.emplace_back(externalDataKey, location);
     options.noteData(owner, location);
@@ -187,13 +219,44 @@ parseText(const std::string &text, ModelProto &model, bool hasGraph = true) {
   return parser.GetCurrentPos() + ": " + escapeText(problem);
 }
 
+/// What is wrong with `text`, which is JSON or a textproto, or nothing.
+static std::optional<std::string> parseMessage(std::string_view text,
+                                               ModelProto &model) {
+  namespace protobuf = google::protobuf;
+  if (getTextForm(text) == TextForm::JSON) {
+    absl::Status status = protobuf::util::JsonStringToMessage(text, &model);
+    if (status.ok())
+      return std::nullopt;
+    return "JSON: " + escapeText(status.message());
+  }
+  struct FirstError : protobuf::io::ErrorCollector {
+    void RecordError(int line, int column, std::string_view message) override {
+      if (!problem)
+        problem = llvm::formatv("textproto (line: {0} column: {1}): {2}",
+                                line + 1, column + 1, escapeText(message));
+    }
+    std::optional<std::string> problem;
+  } errors;
+  protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&errors);
+  parser.SetRecursionLimit(
+      protobuf::io::CodedInputStream::GetDefaultRecursionLimit());
+  if (parser.ParseFromString(text, &model))
+    return std::nullopt;
+  return errors.problem.value_or("textproto");
+}
+
 OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
                                  StringRef path, const ImportOptions &options,
                                  Location file) {
   ModelProto model;
-  if (std::optional<std::string> problem =
-          parseText(contents->getBufferStart(), model)) {
-    emitError(file) << "the file is not valid ONNX text " << *problem;
+  StringRef text = contents->getBuffer();
+  bool isMessage = getTextForm(text) != TextForm::ONNX;
+  if (std::optional<std::string> problem = isMessage
+                                               ? parseMessage(text, model)
+                                               : parseText(text.str(), model)) {
+    emitError(file) << "the file is not valid ONNX "
+                    << (isMessage ? "" : "text ") << *problem;
     return nullptr;
   }
   contents.reset();
@@ -203,9 +266,12 @@ OwningOpRef<ModuleOp> importText(std::unique_ptr<llvm::MemoryBuffer> contents,
 /// A library is a model, of which only the functions count, or bare functions.
 static std::optional<std::string>
 parseLibrary(StringRef contents, bool isBinary, ModelProto &model) {
+  if (!isBinary && getTextForm(contents) != TextForm::ONNX)
+    return parseMessage(contents, model);
   if (!isBinary) {
+    // A function without attributes reads as a graph too.
     std::optional<std::string> problem = parseText(contents.str(), model);
-    if (!problem || model.has_ir_version())
+    if (model.has_ir_version() || (!problem && !model.has_domain()))
       return problem;
     model.Clear();
     return parseText(contents.str(), model, /*hasGraph=*/false);

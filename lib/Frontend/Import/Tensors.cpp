@@ -6,9 +6,9 @@
 
 #include "Importer.h"
 
-#include "onnxcc/Runtime/BitStream.h"
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Runtime/BitStream.h"
 #include "onnxcc/Support/Constants.h"
 #include "onnxcc/Support/Text.h"
 

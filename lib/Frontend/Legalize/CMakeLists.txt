@@ -10,15 +10,23 @@ foreach(family ${ONNX_REWRITTEN_FAMILIES})
 endforeach()
 
 onnxcc_add_library(OnnxccLegalize
+  Complex.cpp
   Expr.cpp
+  Forks.cpp
+  General.cpp
+  InputRanks.cpp
   Legalizer.cpp
+  Matrices.cpp
   Node.cpp
   Operators.cpp
   Passes.cpp
   Rounding.cpp
+  ScalarInputs.cpp
   Schema.cpp
+  Ties.cpp
   Unsupported.cpp
   Window.cpp
+  Contrib/Advice.cpp
   Contrib/Contrib.cpp
   XLA/Payload/Bytecode.cpp
   XLA/Payload/Encoding.cpp

@@ -35,7 +35,11 @@ Value Expr::getValue() const {
   return value;
 }
 
-Facts Expr::getFacts() const { return node->getFacts(getValue()); }
+Facts Expr::getFacts() const {
+  if (value && isa<UnrankedTensorType>(value.getType()))
+    node->error() << "the rank of a tensor is known only at run time";
+  return node->getFacts(getValue());
+}
 
 std::optional<int64_t> Expr::getConstant() const {
   std::optional<Dims> contents = getFacts().contents;

@@ -11,6 +11,7 @@
 #include "onnxcc/Support/Text.h"
 
 #include "mlir/IR/Iterators.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -21,7 +22,8 @@ Route getRoute(StringRef domain, StringRef type, int64_t version) {
       known && version != Node::newest && !known->contains(version))
     return Route::Unsupported;
   bool isStandard = Schema::find(domain, type).has_value();
-  if (isStandard && !Schema::find(domain, type, version))
+  if (isStandard && !Schema::find(domain, type, version) &&
+      Operators::get().getUpgrades(getFullName(domain, type), version).empty())
     return Route::Unsupported;
   if (Operators::get().getExpansion(getFullName(domain, type), version))
     return Route::Expansion;
@@ -83,24 +85,61 @@ bool isUnknown(Value value) {
   return value && isa<onnx::UnknownType>(value.getType());
 }
 
+OwningOpRef<func::FuncOp> createTarget(func::FuncOp source, TypeRange inputs) {
+  OwningOpRef<func::FuncOp> target = source.cloneWithoutRegions();
+  target->setType(
+      FunctionType::get(source.getContext(), inputs, source.getResultTypes()));
+  for (auto [input, original] : llvm::zip(
+           target->addEntryBlock()->getArguments(), source.getArguments()))
+    input.setLoc(original.getLoc());
+  return target;
+}
+
 Legalizer::Legalizer(func::FuncOp target, const LocalFunctions &functions,
                      const Expansions &overrides)
     : builder(OpBuilder::atBlockEnd(&target.front())), analysis(target),
-      target(target), functions(functions), overrides(overrides),
-      none(onnx::NoneOp::create(builder, target.getLoc())) {
+      scalarInputs(target), ties(*this), target(target), functions(functions),
+      overrides(overrides),
+      none(onnx::NoneOp::create(builder, target.getLoc())),
+      unknown(UnrealizedConversionCastOp::create(
+                  builder, target.getLoc(),
+                  builder.getType<onnx::UnknownType>(), ValueRange())
+                  .getResult(0)) {
   discarded.emplaceBlock();
   analysis.inferBlock = [this](Block &block) { return fillBlock(block); };
   analysis.rebuildsBlocks = true;
+  analysis.settleLength = [this](Value tensor) { return forkOnLength(tensor); };
+  if (!analysis.isGeneral)
+    analysis.meet = [this](Dim a, Dim b) { ties.meet(a, b); };
 }
 
+Legalizer::~Legalizer() { discarded.dropAllReferences(); }
+
 Values Legalizer::run(func::FuncOp source) {
+  constexpr int64_t leastSteps = 50'000, stepsForEachOp = 16;
+  stepsLeft = leastSteps;
+  source->getParentOp()->walk(
+      [&](Operation *) { stepsLeft += stepsForEachOp; });
   Frame frame;
-  return sweep(source.front(), target.getArguments(), frame);
+  Values outputs = sweep(source.front(), target.getArguments(), frame);
+  scalarInputs.noteRankMatters(outputs);
+  return outputs;
+}
+
+bool Legalizer::hasAssumed() {
+  return target
+      .walk([&](Operation *op) {
+        return assuming.contains(op) ? WalkResult::interrupt()
+                                     : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 void Legalizer::removeDeadOps() {
   discarded.dropAllReferences();
   eraseUnused(target, [&](Operation *op) { return checking.contains(op); });
+  if (unknown.use_empty())
+    unknown.getDefiningOp()->erase();
   target.walk([&](Operation *op) {
     if (op->use_empty() && op->hasTrait<onnx::TypedOperator>())
       op->setAttr(onnx::checkedAttrName, builder.getUnitAttr());
@@ -114,34 +153,61 @@ void Legalizer::removeDeadOps() {
 Location Legalizer::Frame::locate(Operation *op) const {
   if (!caller)
     return op->getLoc();
-  return isHidden ? *caller : CallSiteLoc::get(op->getLoc(), *caller);
+  return isHidden ? getBodyLocation(*caller)
+                  : Location(CallSiteLoc::get(op->getLoc(), *caller));
 }
 
 Values Legalizer::sweep(Block &block, ValueRange arguments, Frame &frame) {
   frame.values.map(block.getArguments(), arguments);
-  for (Operation &op : block.without_terminator()) {
-    if (std::optional<Values> results = visit(&op, frame)) {
-      frame.values.map(op.getResults(), *results);
-      continue;
-    }
-    // The sweep goes on, so that one run finds the errors of other branches.
-    // What the failed attempt mapped within the op's regions is discarded.
-    IRMapping outer;
-    op.walk([&](Operation *inner) {
-      for (Value operand : inner->getOperands())
-        if (!op.isAncestor(operand.getParentBlock()->getParentOp()))
-          outer.map(operand, frame.values.lookup(operand));
-    });
-    Operation *copy = builder.clone(op, outer);
-    frame.values.map(op.getResults(), copy->getResults());
-    copy->setLoc(frame.locate(&op));
-    for (Value result : copy->getResults())
-      if (isPresent(result))
-        result.setType(builder.getType<onnx::UnknownType>());
-  }
+  sweep(llvm::to_vector(llvm::make_pointer_range(block.without_terminator())),
+        frame);
   return llvm::map_to_vector(
       block.getTerminator()->getOperands(),
       [&](Value value) { return frame.values.lookup(value); });
+}
+
+/// The sweep goes on, so that one run finds the errors of other branches.
+void Legalizer::skip(Operation *op, Frame &frame) {
+  if (attempt || overflow) {
+    if (attempt && !hasErrors)
+      attempt->isUnsupported = true;
+    for (Value result : op->getResults())
+      frame.values.map(result, unknown);
+    return;
+  }
+  // What has been mapped within the op's regions is discarded.
+  IRMapping outer;
+  op->walk([&](Operation *inner) {
+    for (Value operand : inner->getOperands())
+      if (!op->isAncestor(operand.getParentBlock()->getParentOp()))
+        outer.map(operand, frame.values.lookup(operand));
+  });
+  Operation *copy = builder.clone(*op, outer);
+  frame.values.map(op->getResults(), copy->getResults());
+  copy->setLoc(frame.locate(op));
+  for (Value result : copy->getResults())
+    if (isPresent(result))
+      result.setType(builder.getType<onnx::UnknownType>());
+}
+
+std::optional<Legalizer::Fork> Legalizer::step(Operation *op, Frame &frame) {
+  std::optional<Values> results;
+  if (!overflow && !(attempt && hasErrors)) {
+    if (std::optional<Fork> fork = forkOnRank(op, frame))
+      return fork;
+    bool hadErrors = hasErrors, hadMetLimit = hasMetLimit;
+    results = visit(op, frame);
+    if (pendingFork) {
+      hasErrors = hadErrors;
+      hasMetLimit = hadMetLimit;
+      return std::exchange(pendingFork, std::nullopt);
+    }
+  }
+  if (results)
+    frame.values.map(op->getResults(), *results);
+  else
+    skip(op, frame);
+  return std::nullopt;
 }
 
 Graph Legalizer::readGraph(Region &region, Frame &frame) {
@@ -174,8 +240,7 @@ void Legalizer::read(Operation *op, Frame &frame, Node &node) {
       return !isUnknown(x) &&
              onnx::areCompatible(x.getType(), frame.values.lookup(x).getType());
     });
-  } else if (isa<onnx::AppendOp, onnx::DequantizeBlocksOp, onnx::NarrowOp>(
-                 op)) {
+  } else if (op->hasTrait<onnx::TypedOperator>()) {
     node.type = op->getName().stripDialect();
     node.version = Node::newest;
   } else {
@@ -256,7 +321,16 @@ std::optional<Values> Legalizer::visit(Operation *op, Frame &frame) {
       isRewriting && Inference::hasRule(op->getName().getStringRef());
   if (isPrimitive)
     node.version = Node::newest;
-  return legalize(node, isPrimitive);
+  if (auto found = frame.choices.find(op); found != frame.choices.end())
+    node.choice = found->second;
+  llvm::SaveAndRestore<const Node *> savedNode(current, &node);
+  llvm::SaveAndRestore savedOrigin(origin, {op, &frame});
+  Values inputs =
+      llvm::map_to_vector(node.inputs, std::mem_fn(&Expr::getValue));
+  std::optional<Values> results = legalize(node, isPrimitive);
+  if (results)
+    scalarInputs.note(node, inputs, *results);
+  return results;
 }
 
 //===----------------------------------------------------------------------===//
@@ -289,10 +363,14 @@ std::optional<Values> Legalizer::legalize(Node &node, bool isPrimitive) {
                    << ", which is not supported";
     return std::nullopt;
   }
+  if (!takesAnyRank(node.type))
+    for (Expr &input : node.inputs)
+      input = node.settleRank(input);
   SmallVector<Type> wanted = node.outputs;
   std::string name = getFullName(node.domain, node.type);
   std::optional<Schema> newest = Schema::find(node.domain, node.type);
-  std::optional<Schema> own = Schema::find(node.domain, node.type, node.version);
+  std::optional<Schema> own =
+      Schema::find(node.domain, node.type, node.version);
   if (own) {
     own->checkArity(node);
     own->checkAttributes(node);
@@ -332,6 +410,7 @@ std::optional<Values> Legalizer::legalize(Node &node, bool isPrimitive) {
 
   node.ignore(Operators::get().getIgnored(name));
   refuseUnread(node, inputs);
+  hasMetLimit |= node.hasFailed();
   results->resize(wanted.size());
   for (auto [index, result] : llvm::enumerate(*results)) {
     result = result ? result : none;
@@ -371,6 +450,26 @@ std::optional<Values> Legalizer::inlineCall(Node &node, func::FuncOp function,
   return results;
 }
 
+static std::string describeInputs(const Node &node) {
+  SmallVector<std::string> parts;
+  for (auto [index, input] : llvm::enumerate(node.inputs)) {
+    if (!input)
+      continue;
+    std::string &part = parts.emplace_back(node.describeInput(index) + " as ");
+    if (!isa<RankedTensorType>(input.getType())) {
+      part += describeType(input.getType());
+      continue;
+    }
+    Facts facts = input.getFacts();
+    part +=
+        describeType(facts.elementType) + "[" +
+        llvm::join(llvm::map_range(facts.shape, std::mem_fn(&Dim::str)), ", ") +
+        "]";
+  }
+  return llvm::join(parts, ", ") +
+         (node.attrs.all.empty() ? "" : ", with these attributes");
+}
+
 std::optional<Values> Legalizer::inlineFunctionBody(Node &node,
                                                     const Schema &schema) {
   OwningOpRef<func::FuncOp> body = schema.getFunctionBody(node);
@@ -386,7 +485,24 @@ std::optional<Values> Legalizer::inlineFunctionBody(Node &node,
   eraseUnused(*body);
   SmallVector<Type> outputs = node.outputs;
   llvm::erase_if(node.outputs, llvm::IsaPred<NoneType>);
-  std::optional<Values> results = inlineCall(node, *body, /*isHidden=*/true);
+  std::optional<Values> results;
+  bool fits = false, isLimited = false;
+  {
+    // The user knows the node's inputs, and none of the body's values.
+    Attempt hidden(*this);
+    results = inlineCall(node, *body, /*isHidden=*/true);
+    fits = !hidden.error;
+    isLimited = hasMetLimit;
+    if (fits)
+      hidden.keep();
+  }
+  hasMetLimit |= isLimited;
+  if (!fits) {
+    node.error() << "the standard's definition "
+                 << (isLimited ? "is not supported for " : "does not take ")
+                 << describeInputs(node);
+    return std::nullopt;
+  }
   node.valuesRead = std::move(valuesRead);
   if (results)
     for (auto [index, type] : llvm::enumerate(outputs))
@@ -403,11 +519,14 @@ LogicalResult Legalizer::infer(Operation *op) {
   Inference inference(analysis, op);
   if (failed(inference.run())) {
     hasErrors |= inference.hasFailed();
+    hasMetLimit |= inference.isUndecided();
     op->moveBefore(&discarded.front(), discarded.front().end());
     return failure();
   }
   if (!inference.requirements.empty())
     checking.insert(op);
+  if (inference.hasAssumed())
+    assuming.insert(op);
   return success();
 }
 
@@ -475,6 +594,7 @@ LogicalResult Legalizer::fillBlock(Block &block) {
       pendingBlocks.lookup(&block)->emit(block.getArguments());
   if (!results)
     return failure();
+  scalarInputs.noteRankMatters(*results);
   onnx::YieldOp::create(builder, block.getParentOp()->getLoc(), *results);
   return success();
 }

@@ -244,6 +244,11 @@ void Node::require(Expr condition, StringRef message, ArrayRef<Expr> values) {
 }
 
 Exprs Node::call(const Graph &graph, ArrayRef<Expr> arguments) {
+  return llvm::map_to_vector<4>(callUnranked(graph, arguments),
+                                [&](Expr x) { return settleRank(x); });
+}
+
+Exprs Node::callUnranked(const Graph &graph, ArrayRef<Expr> arguments) {
   if (graph.numInputs != arguments.size())
     error() << "the subgraph has " << graph.numInputs << " inputs, expected "
             << arguments.size();

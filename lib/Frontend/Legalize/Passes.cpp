@@ -10,7 +10,10 @@
 
 #include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Frontend/Import/Limits.h"
+#include "onnxcc/Frontend/Legalize/General.h"
 #include "onnxcc/Frontend/Legalize/Quantization.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -37,14 +40,10 @@ static onnx::NodeOp findNode(Operation *root) {
 static LogicalResult checkInputs(func::FuncOp main) {
   bool areValid = true;
   for (BlockArgument input : main.getArguments()) {
-    if (isa<UnrankedTensorType>(input.getType()))
-      emitError(input.getLoc())
-          << "the model does not declare its rank; give it with --shape";
-    else if (!onnx::isValueType(input.getType()))
-      emitError(input.getLoc())
-          << "an input of type " << input.getType() << " is not supported";
-    else
+    if (onnx::isValueType(input.getType()))
       continue;
+    emitError(input.getLoc())
+        << "an input of type " << input.getType() << " is not supported";
     areValid = false;
   }
   return success(areValid);
@@ -76,8 +75,98 @@ static bool isGraph(func::FuncOp function) {
           }));
 }
 
-static LogicalResult sweep(ModuleOp module, const Expansions &overrides,
-                           bool isRewriting) {
+//===----------------------------------------------------------------------===//
+// The sweep
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct SweepOptions {
+  const Expansions &overrides;
+  bool isRewriting = false, isGeneral = false, guessesRanks = false;
+};
+
+/// What came of one sweep.
+struct Outcome {
+  /// Null after an error, or if a fork has made too many copies.
+  OwningOpRef<func::FuncOp> function;
+  std::optional<Location> overflow;
+  /// The scalar inputs whose other shapes a general program should take.
+  SmallVector<unsigned> openScalars;
+};
+} // namespace
+
+/// Each multiplies the copies of what depends on it.
+static constexpr size_t maxOpenScalars = 3;
+
+static Outcome sweepOnce(func::FuncOp source, const SweepOptions &options,
+                         TypeRange inputs, ForkLimits limits) {
+  Outcome outcome;
+  OwningOpRef<func::FuncOp> target = createTarget(source, inputs);
+  Builder builder(source);
+  if (options.isGeneral)
+    target.get()->setAttr(onnx::generalAttrName, builder.getUnitAttr());
+  auto module = source->getParentOfType<ModuleOp>();
+  LocalFunctions functions(module);
+  Legalizer legalizer(*target, functions, options.overrides);
+  legalizer.isRewriting = options.isRewriting;
+  legalizer.limits = limits;
+  legalizer.ties.bindsPlainSizes = isAsImported(module) && isSmall(module);
+  Values outputs = legalizer.run(source);
+  func::ReturnOp::create(legalizer.builder, source.getLoc(), outputs);
+  legalizer.removeDeadOps();
+  for (auto [index, output] : llvm::enumerate(outputs)) {
+    if (isPresent(output))
+      continue;
+    emitError(source.getLoc()) << "output " << index << " has no value";
+    legalizer.hasErrors = true;
+  }
+  if (!legalizer.hasErrors)
+    outcome.overflow = legalizer.overflow;
+  if (legalizer.hasErrors || legalizer.overflow)
+    return outcome;
+
+  setOutputs(*target, outputs);
+  if (isAsImported(module))
+    for (unsigned input = 0; input < inputs.size(); ++input) {
+      if (legalizer.scalarInputs.takesList(input))
+        target->setArgAttr(input, onnx::takesListAttrName,
+                           builder.getUnitAttr());
+      if (legalizer.scalarInputs.takesOthers(input))
+        outcome.openScalars.push_back(input);
+    }
+  if (outcome.openScalars.size() > maxOpenScalars)
+    outcome.openScalars.clear();
+  if (legalizer.hasAssumed() || !outcome.openScalars.empty())
+    target.get()->setAttr(onnx::assumesAttrName, builder.getUnitAttr());
+  outcome.function = std::move(target);
+  return outcome;
+}
+
+/// Follows fewer ranks if there are too many copies otherwise.
+static OwningOpRef<func::FuncOp> legalizeFunction(func::FuncOp source,
+                                                  const SweepOptions &options) {
+  SmallVector<Type> declared(source.getArgumentTypes()), open = declared;
+  SmallVector<std::pair<TypeRange, ForkLimits>> plans;
+  if (options.isGeneral) {
+    for (unsigned input :
+         sweepOnce(source, {options.overrides}, declared, {}).openScalars)
+      open[input] = UnrankedTensorType::get(getElementTypeOrSelf(open[input]));
+    if (open != declared)
+      for (int64_t maxInputRank : {5, 2, 1})
+        plans.push_back({open, {/*forksOnSqueeze=*/true, maxInputRank}});
+  }
+  plans.append({{declared, {}}, {declared, {/*forksOnSqueeze=*/false}}});
+  Outcome outcome;
+  for (auto [inputs, limits] : plans)
+    if (outcome = sweepOnce(source, options, inputs, limits); !outcome.overflow)
+      return std::move(outcome.function);
+  emitError(*outcome.overflow)
+      << "ranks that depend on the call, from here on, need too many copies of "
+         "the nodes that follow";
+  return nullptr;
+}
+
+static LogicalResult sweep(ModuleOp module, const SweepOptions &options) {
   auto source = module.lookupSymbol<func::FuncOp>("main");
   if (!isOnnxGraph(module) || !isGraph(source))
     return success();
@@ -88,33 +177,17 @@ static LogicalResult sweep(ModuleOp module, const Expansions &overrides,
     return isAssertion(op) ||
            !isa<onnx::NodeOp, onnx::ConstantOp, onnx::NoneOp>(op);
   });
-  if (failed(checkInputs(source))) {
+  OwningOpRef<func::FuncOp> target;
+  if (succeeded(checkInputs(source)) &&
+      (source->hasAttr(onnx::generalAttrName) ||
+       succeeded(
+           settleInputRanks(source, options.overrides, options.guessesRanks))))
+    target = legalizeFunction(source, options);
+  if (!target) {
     reportUnsupported(source);
     return failure();
   }
 
-  OwningOpRef<func::FuncOp> target = source.cloneWithoutRegions();
-  for (auto [input, original] : llvm::zip(
-           target->addEntryBlock()->getArguments(), source.getArguments()))
-    input.setLoc(original.getLoc());
-  LocalFunctions functions(module);
-  Legalizer legalizer(*target, functions, overrides);
-  legalizer.isRewriting = isRewriting;
-  Values outputs = legalizer.run(source);
-  func::ReturnOp::create(legalizer.builder, source.getLoc(), outputs);
-  legalizer.removeDeadOps();
-  for (auto [index, output] : llvm::enumerate(outputs)) {
-    if (isPresent(output))
-      continue;
-    emitError(source.getLoc()) << "output " << index << " has no value";
-    legalizer.hasErrors = true;
-  }
-  if (legalizer.hasErrors) {
-    reportUnsupported(source);
-    return failure();
-  }
-
-  setOutputs(*target, outputs);
   source.erase();
   if (!findNode(*target))
     for (auto function :
@@ -126,7 +199,7 @@ static LogicalResult sweep(ModuleOp module, const Expansions &overrides,
 }
 
 LogicalResult rewriteModule(ModuleOp module, const Expansions &overrides) {
-  return sweep(module, overrides, /*isRewriting=*/true);
+  return sweep(module, {overrides, /*isRewriting=*/true});
 }
 
 /// The expansion of a primitive's newest form only tidies it.
@@ -155,7 +228,8 @@ struct LegalizePass : impl::LegalizeBase<LegalizePass> {
         return node.defer(expandQuantizeLinear);
       };
     }
-    if (failed(sweep(getOperation(), overrides, /*isRewriting=*/false)))
+    if (failed(sweep(getOperation(),
+                     {overrides, /*isRewriting=*/false, general, guessRanks})))
       signalPassFailure();
   }
 };

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Contrib/Contrib.h"
 #include "Legalizer.h"
 #include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"
@@ -26,6 +27,8 @@ static std::string explainOperator(StringRef domain, StringRef type,
                          "the model at one of those",
                          quote(domain.empty() ? "ai.onnx" : domain), version,
                          known->first, known->last);
+  if (StringRef advice = getAdvice(domain, type); !advice.empty())
+    return subject + " is not supported: " + advice.str();
   if (!known || !Schema::find(domain, type))
     return subject + " is not supported: it is not in the standard, and the "
                      "model has no function that defines it; "

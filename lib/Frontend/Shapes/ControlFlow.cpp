@@ -74,9 +74,11 @@ private:
 };
 } // namespace
 
-static FailureOr<SmallVector<Yielded>> inferBlock(Block &block, size_t count,
-                                                  Inference &s) {
+static FailureOr<SmallVector<Yielded>>
+inferBlock(Block &block, size_t count, Inference &s,
+           Condition holds = Condition::of(true)) {
   DimContext::Scope scope(s.getAnalysis().dims);
+  s.getAnalysis().dims.assume(holds);
   if (failed(s.getAnalysis().inferBlock(block)))
     return failure();
   SmallVector<Yielded> results;
@@ -93,43 +95,110 @@ static FailureOr<SmallVector<Yielded>> inferBlock(Block &block, size_t count,
   return results;
 }
 
-/// The type that holds both `a` and `b`, which have one rank if tensors.
+/// The type that holds both `a` and `b`.
 static FailureOr<Type> join(Inference &s, Type a, Type b, const Twine &what,
                             StringRef first, StringRef second) {
   Type type = joinTypes(a, b);
   if (!type)
     return s.error() << what << " has type " << describeType(a) << " " << first
                      << ", but " << describeType(b) << " " << second;
-  if (isa<UnrankedTensorType>(type))
-    return s.error() << what << " has rank " << cast<TensorType>(a).getRank()
-                     << " " << first << ", but "
-                     << cast<TensorType>(b).getRank() << " " << second
-                     << "; if the input sizes decide it, give them with "
-                        "--shape or --dim";
   return type;
 }
 
+/// Whether `general` is `special` where `holds` does.
+static bool becomes(Dim general, Dim special, Condition holds, Inference &s) {
+  DimContext &dims = s.getAnalysis().dims;
+  DimContext::Scope scope(dims);
+  dims.assume(holds);
+  return dims.simplify(general).isSame(special);
+}
+
 static LogicalResult inferIf(IfOp op, Inference &s) {
-  s.requireOneElement(op.getCond(), "cond");
+  Condition holds = s.getInteger(op.getCond(), "cond") != 0;
+  s.setPlan(holds);
   Outside outside(op, s);
-  auto yes = inferBlock(op.getThenBranch().front(), op.getNumResults(), s);
-  auto no = inferBlock(op.getElseBranch().front(), op.getNumResults(), s);
+  size_t count = op.getNumResults();
+  auto yes = inferBlock(op.getThenBranch().front(), count, s, holds);
+  auto no = inferBlock(op.getElseBranch().front(), count, s, !holds);
   if (failed(yes) || failed(no))
     return failure();
   for (auto [index, a, b] : llvm::enumerate(*yes, *no)) {
     FailureOr<Type> type = join(s, a.type, b.type, "output " + Twine(index),
                                 "in then_branch", "in else_branch");
-    if (failed(type) || failed(s.setResultType(*type, index)))
+    if (failed(type))
       return failure();
-    if (!a.facts || !b.facts)
+    auto unranked = dyn_cast<UnrankedTensorType>(*type);
+    if (failed(unranked ? s.setUnranked(unranked.getElementType(), index)
+                        : s.setResultType(*type, index)))
+      return failure();
+    if (unranked || !a.facts || !b.facts || !isPresent(op.getResult(index)))
       continue;
     Shape shape = s.get(op.getResult(index)).shape;
-    for (auto [dim, x, y] : llvm::zip(shape, a.facts->shape, b.facts->shape))
-      if (x.isSame(y) && outside.knows(x))
+    for (auto [dim, x, y] : llvm::zip(shape, a.facts->shape, b.facts->shape)) {
+      if (outside.knows(y) && (x.isSame(y) || becomes(y, x, holds, s)))
+        dim = y;
+      else if (outside.knows(x) && becomes(x, y, !holds, s))
         dim = x;
+    }
     (void)s.setResult(shape, a.facts->elementType, index);
   }
   return success();
+}
+
+static void addRankedTypes(Value tensor, int64_t highest,
+                           std::map<int64_t, Type> &types,
+                           DenseSet<Value> &visited) {
+  auto add = [&](RankedTensorType type) {
+    Type &known = types[type.getRank()];
+    known = known ? joinTypes(known, type) : type;
+  };
+  if (!visited.insert(tensor).second)
+    return;
+  if (auto ranked = dyn_cast<RankedTensorType>(tensor.getType()))
+    return add(ranked);
+  if (auto branch = tensor.getDefiningOp<IfOp>()) {
+    for (Region &region : branch->getRegions())
+      addRankedTypes(region.front().back().getOperand(
+                         cast<OpResult>(tensor).getResultNumber()),
+                     highest, types, visited);
+    return;
+  }
+  for (int64_t rank = 0; rank <= highest; ++rank)
+    add(cast<TensorType>(tensor.getType())
+            .clone(SmallVector<int64_t>(rank, ShapedType::kDynamic)));
+}
+
+SmallVector<RankedTensorType> onnxcc::getRankedTypes(Value tensor,
+                                                     int64_t highest) {
+  std::map<int64_t, Type> types;
+  DenseSet<Value> visited;
+  addRankedTypes(tensor, highest, types, visited);
+  return llvm::map_to_vector(llvm::make_second_range(types), [](Type type) {
+    return cast<RankedTensorType>(type);
+  });
+}
+
+static LogicalResult inferRank(RankOp op, Inference &s) {
+  LogicalResult result = s.setResult({}, Builder(op).getI64Type());
+  if (auto type = dyn_cast<RankedTensorType>(op.getInput().getType()))
+    s.setContents(Dims{type.getRank()});
+  return result;
+}
+
+static LogicalResult inferRanked(RankedOp op, Inference &s) {
+  int64_t rank = op.getRankAttr().getInt();
+  if (rank < 0 || rank > static_cast<int64_t>(maxRank))
+    return s.error() << "rank is " << rank << ", expected 0 to " << maxRank;
+  if (isa<RankedTensorType>(op.getInput().getType())) {
+    Facts x = s.get(op.getInput());
+    return failed(s.checkRank(x, "a tensor", rank, rank))
+               ? failure()
+               : s.setResult(x.shape, x.elementType);
+  }
+  for (RankedTensorType type : getRankedTypes(op.getInput(), rank))
+    if (type.getRank() == rank)
+      return s.setResultType(type);
+  return s.error() << "a tensor never has rank " << rank;
 }
 
 namespace {
@@ -157,13 +226,23 @@ struct Carried {
              "before an iteration", "after it");
     if (failed(joined))
       return false;
+    if (isa<UnrankedTensorType>(*joined)) {
+      s.error() << "carried value " << index << " changes its rank";
+      return false;
+    }
     if (!facts || !next.facts)
       return std::exchange(type, *joined) != *joined;
     size_t before = varying.size();
-    for (int64_t axis = 0; axis < facts->rank(); ++axis)
-      if (!(facts->shape[axis] == next.facts->shape[axis]).isTrue() &&
-          !llvm::is_contained(varying, axis))
+    ShapeAnalysis &analysis = s.getAnalysis();
+    for (int64_t axis = 0; axis < facts->rank(); ++axis) {
+      if (llvm::is_contained(varying, axis))
+        continue;
+      Dim first = facts->shape[axis], later = next.facts->shape[axis];
+      analysis.meet(first, later);
+      if (!(analysis.dims.simplify(first) == analysis.dims.simplify(later))
+               .isTrue())
         varying.push_back(axis);
+    }
     return varying.size() != before;
   }
 };
@@ -282,8 +361,11 @@ static LogicalResult inferCheck(CheckOp op, Inference &s) {
   Dims values;
   for (Value value : op.getValues())
     values.push_back(s.getInteger(value, "a value"));
+  std::string message = llvm::join(
+      llvm::map_to_vector(llvm::split(op.getMessage(), '"'),
+                          [](StringRef part) { return escapeText(part); }),
+      "\"");
   // Any other brace would be taken for a placeholder too.
-  std::string message = escapeText(op.getMessage());
   for (auto [position, c] : llvm::enumerate(message)) {
     StringRef rest = StringRef(message).drop_front(position + 1);
     size_t index = 0;
@@ -291,8 +373,10 @@ static LogicalResult inferCheck(CheckOp op, Inference &s) {
                      !rest.starts_with('}')))
       c = '(';
   }
-  s.require(s.getInteger(op.getCondition(), "the condition") != 0, message,
-            values);
+  // In the first form, what the condition says is known from here on.
+  Dim holds = s.getInteger(op.getCondition(), "the condition");
+  s.require((holds >= 0 && holds <= 1).isTrue() ? Condition{holds} : holds != 0,
+            message, values);
   return success();
 }
 
@@ -300,4 +384,6 @@ void onnxcc::populateControlFlowRules(ShapeRules &rules) {
   rules.add<CheckOp, inferCheck>();
   rules.add<IfOp, inferIf>();
   rules.add<LoopOp, inferLoop>();
+  rules.add<RankOp, inferRank>();
+  rules.add<RankedOp, inferRanked>();
 }

@@ -241,6 +241,27 @@ static LogicalResult inferNarrow(NarrowOp op, Inference &s) {
   return success();
 }
 
+static LogicalResult inferComplex(ComplexOp op, Inference &s) {
+  Facts real = s.get(op.getReal()), imaginary = s.get(op.getImaginary());
+  if (real.elementType != imaginary.elementType ||
+      !(real.elementType.isF32() || real.elementType.isF64()))
+    return s.error() << "the parts have types "
+                     << describeType(real.elementType) << " and "
+                     << describeType(imaginary.elementType)
+                     << ", expected both float or both double";
+  return s.setResult(s.broadcast(real.shape, imaginary.shape),
+                     ComplexType::get(real.elementType));
+}
+
+static LogicalResult inferPart(PartOp op, Inference &s) {
+  Facts x = s.get(op.getInput());
+  auto type = dyn_cast<ComplexType>(x.elementType);
+  if (!type)
+    return s.error() << "an operand has type " << describeType(x.elementType)
+                     << ", expected complex numbers";
+  return s.setResult(x.shape, type.getElementType());
+}
+
 static unsigned getStoredBits(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return 2 * getStoredBits(complex.getElementType());
@@ -263,11 +284,11 @@ static LogicalResult inferBitCast(BitCastOp op, Inference &s) {
 void onnxcc::populateElementwiseRules(ShapeRules &rules) {
   rules.add<AbsOp, AcosOp, AcoshOp, AddOp, AndOp, AsinOp, AsinhOp, AtanOp,
             AtanhOp, BitwiseAndOp, BitwiseNotOp, BitwiseOrOp, BitwiseXorOp,
-            CeilOp, CeluOp, CosOp, CoshOp, DivOp, EluOp, ErfOp, ExpOp, Expm1Op, FloorOp,
-            HardSigmoidOp, HardSwishOp, LeakyReluOp, LogOp, Log1pOp, MaxOp, MeanOp,
-            MinOp, MishOp, ModOp, MulOp, NegOp, NotOp, OrOp, PowOp,
-            ReciprocalOp, ReluOp, RoundOp, SeluOp, ShrinkOp, SigmoidOp, SignOp,
-            SinOp, SinhOp, SoftplusOp, SoftsignOp, SqrtOp, SubOp, SumOp,
+            CeilOp, CeluOp, CosOp, CoshOp, DivOp, EluOp, ErfOp, ExpOp, Expm1Op,
+            FloorOp, HardSigmoidOp, HardSwishOp, LeakyReluOp, LogOp, Log1pOp,
+            MaxOp, MeanOp, MinOp, MishOp, ModOp, MulOp, NegOp, NotOp, OrOp,
+            PowOp, ReciprocalOp, ReluOp, RoundOp, SeluOp, ShrinkOp, SigmoidOp,
+            SignOp, SinOp, SinhOp, SoftplusOp, SoftsignOp, SqrtOp, SubOp, SumOp,
             SwishOp, TanOp, TanhOp, ThresholdedReluOp, XorOp>(inferArithmetic);
   rules.add<EqualOp, GreaterOp, GreaterOrEqualOp, IsInfOp, IsNaNOp, LessOp,
             LessOrEqualOp>(inferPredicate);
@@ -275,6 +296,8 @@ void onnxcc::populateElementwiseRules(ShapeRules &rules) {
   rules.add<BitShiftOp, inferBitShift>();
   rules.add<CastOp, inferCast>();
   rules.add<ClipOp, inferClip>();
+  rules.add<ComplexOp, inferComplex>();
+  rules.add<PartOp, inferPart>();
   rules.add<GeluOp, inferGelu>();
   rules.add<NarrowOp, inferNarrow>();
   rules.add<PReluOp, inferPRelu>();

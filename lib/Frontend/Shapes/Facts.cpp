@@ -84,8 +84,8 @@ std::optional<Dims> onnxcc::readConstant(ElementsAttr attr) {
   return elements;
 }
 
-ShapeAnalysis::ShapeAnalysis(func::FuncOp function) {
-  llvm::StringMap<Dim> named;
+ShapeAnalysis::ShapeAnalysis(func::FuncOp function)
+    : isGeneral(function->hasAttr(onnx::generalAttrName)) {
   for (BlockArgument input : function.getArguments()) {
     auto type = dyn_cast<RankedTensorType>(input.getType());
     if (!type)
@@ -97,14 +97,10 @@ ShapeAnalysis::ShapeAnalysis(func::FuncOp function) {
       StringRef name;
       if (names && axis < names.size() && isa<StringAttr>(names[axis]))
         name = cast<StringAttr>(names[axis]);
-      if (!ShapedType::isDynamic(extent))
-        shape.push_back(extent);
-      else if (!name.empty() && named.contains(name))
-        shape.push_back(named[name]);
-      else
-        shape.push_back(named[name] =
-                            dims.createSize(input, static_cast<int64_t>(axis),
-                                            escapeText(name)));
+      shape.push_back(ShapedType::isDynamic(extent)
+                          ? dims.createSize(input, static_cast<int64_t>(axis),
+                                            escapeText(name))
+                          : extent);
     }
     set(input, {shape, type.getElementType(), std::nullopt});
   }

@@ -95,10 +95,10 @@ static LogicalResult inferGatherND(GatherNDOp op, Inference &s) {
   // The length of an index decides the rank.
   Dim length = indices.shape.back();
   if (!length.isConstant()) {
-    if (!s.getDeclaredRank())
-      return s.undecided()
-             << "the last extent of indices is known only at run "
-                "time, expected a static one; --shape may settle it";
+    if (!s.getDeclaredRank()) {
+      s.refuseLength(op.getIndices(), "the last extent of indices");
+      return failure();
+    }
     Dim declared =
         indices.rank() - 1 + data.rank() - batch - *s.getDeclaredRank();
     s.require(length == declared,

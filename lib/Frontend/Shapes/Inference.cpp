@@ -35,8 +35,7 @@ Dims Inference::getIntegers(Value tensor, StringRef name) {
     return *facts.contents;
   Dim length = product(facts.shape);
   if (!length.isConstant()) {
-    undecided() << "the length of " << name << " is known only at run time, "
-                << "expected a static one; --shape or --dim may settle it";
+    refuseLength(tensor, "the length of " + name);
     return {};
   }
   if (length.getConstant() > maxListLength) {
@@ -151,9 +150,37 @@ InFlightDiagnostic Inference::error() {
 }
 
 InFlightDiagnostic Inference::undecided() {
-  if (isVerifying && !std::exchange(failed, true))
-    isUndecided = true;
+  lacksKnowledge |= !failed;
+  failed |= isVerifying;
   return error();
+}
+
+void Inference::refuseLength(Value tensor, const Twine &what) {
+  Dim length = get(tensor).shape.back();
+  if (!failed && !length.isConstant() && analysis.settleLength(tensor))
+    failed = true;
+  undecided() << what << " is known only at run time, expected a static one"
+              << (length.dependsOnData() ? ""
+                                         : "; --shape or --dim may settle it");
+}
+
+static constexpr StringLiteral bodyMark = "function body";
+
+Location onnxcc::getBodyLocation(Location loc) {
+  return FusedLoc::get(loc.getContext(), loc,
+                       StringAttr::get(loc.getContext(), bodyMark));
+}
+
+static bool isInBody(Operation *op) {
+  auto fused = dyn_cast<FusedLocWith<StringAttr>>(op->getLoc());
+  return fused && fused.getMetadata() == bodyMark;
+}
+
+void Inference::assume(Condition condition, const Twine &message,
+                       ArrayRef<Dim> values, bool isLikely) {
+  assumes |= isLikely && !condition.isTrue();
+  require(condition, message + (condition.isFalse() ? "" : generalAdvice),
+          values);
 }
 
 void Inference::require(Condition condition, const Twine &message,
@@ -166,7 +193,13 @@ void Inference::require(Condition condition, const Twine &message,
     return;
   }
   if (!condition.isFalse()) {
-    requirements.push_back({condition, message.str(), Dims(values)});
+    std::string text = message.str();
+    if (isInBody(op) && !isa<onnx::CheckOp>(op) &&
+        !StringRef(text).ends_with(generalAdvice))
+      text = values.size() == 2 ? "the inputs do not fit each other: a size is "
+                                  "{0}, expected one that suits {1}"
+                                : "the inputs do not suit the operator";
+    requirements.push_back({condition, text, Dims(values)});
     analysis.dims.assume(condition);
     return;
   }
@@ -244,6 +277,7 @@ Shape Inference::broadcast(ArrayRef<Dim> a, ArrayRef<Dim> b) {
                  ? Dim(1)
                  : analysis.dims.simplify(shape[axis + shape.size() - rank]);
     };
+    analysis.meet(at(a), at(b));
     Dim x = at(a), y = at(b);
     bool mustBeEqual = isLimitOf(x, y) || isLimitOf(y, x);
     require(mustBeEqual ? x == y : x == y || x == 1 || y == 1,
@@ -261,12 +295,16 @@ void Inference::requireBroadcast(ArrayRef<Dim> shape, ArrayRef<Dim> target,
             << target.size();
     return;
   }
-  for (auto [axis, dim, wanted] :
-       llvm::enumerate(shape, target.take_back(shape.size())))
+  for (auto [axis, given, needed] :
+       llvm::enumerate(shape, target.take_back(shape.size()))) {
+    analysis.meet(given, needed);
+    Dim dim = analysis.dims.simplify(given),
+        wanted = analysis.dims.simplify(needed);
     require(dim == wanted || dim == 1,
             name + " has extent {0} at axis " + Twine(axis) +
                 ", expected {1} or 1",
             {dim, wanted});
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -306,12 +344,19 @@ LogicalResult Inference::setResultType(Type type, unsigned result) {
   if (auto unranked = dyn_cast<UnrankedTensorType>(type)) {
     std::optional<int64_t> rank = getDeclaredRank(result);
     if (!rank)
-      return undecided()
-             << "the result's rank is known only at run time, expected "
-                "the model to declare it";
+      return setUnranked(unranked.getElementType(), result);
     type = unranked.clone(SmallVector<int64_t>(*rank, ShapedType::kDynamic));
   }
   return isPresent(value) ? setType(value, type) : success(!failed);
+}
+
+LogicalResult Inference::setUnranked(Type elementType, unsigned result) {
+  OpResult value = op->getResult(result);
+  if (!analysis.rebuildsBlocks && isa<RankedTensorType>(value.getType()))
+    return undecided() << "the rank of result " << result
+                       << " is known only at run time";
+  return isPresent(value) ? setType(value, UnrankedTensorType::get(elementType))
+                          : success(!failed);
 }
 
 void Inference::setContents(function_ref<Dim(ArrayRef<int64_t>)> element,

@@ -13,6 +13,12 @@ using namespace onnxcc;
 using namespace onnxcc::onnx;
 
 static void requireInner(Inference &s, Dim a, Dim b) {
+  // What has been broadcast is now known to be the other.
+  if (const Atom *atom = a.getAtom(); atom && atom->kind == Atom::Broadcast) {
+    s.getAnalysis().meet(a, b);
+    a = s.getAnalysis().dims.simplify(a);
+    b = s.getAnalysis().dims.simplify(b);
+  }
   s.require(a == b, "A's inner extent is {0}, expected B's, which is {1}",
             {a, b});
 }

@@ -8,6 +8,8 @@
 
 #include "onnxcc/Dialect/ONNX/Ops/Movement.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::onnx;
@@ -59,19 +61,31 @@ static LogicalResult inferConcat(ConcatOp op, Inference &s) {
   FailureOr<int64_t> axis = s.getAxis(op.getAxis(), inputs[0].rank());
   if (failed(axis))
     return failure();
+  for (auto [n, input] : llvm::enumerate(inputs))
+    if (failed(s.checkRank(input, "input " + std::to_string(n),
+                           inputs[0].rank(), inputs[0].rank())))
+      return failure();
+  // As in ONNX Runtime, the other extents of an empty input do not matter.
+  auto isEmpty = [&](const Facts &x) { return x.shape[*axis] == 0; };
+  if (s.isGeneral())
+    for (const Facts &input : llvm::reverse(inputs))
+      for (auto [dim, own] : llvm::zip(shape, input.shape))
+        dim = select(isEmpty(input), dim, own);
   shape[*axis] = 0;
   for (auto [n, input] : llvm::enumerate(inputs)) {
-    std::string name = "input " + std::to_string(n);
-    if (failed(s.checkRank(input, name, inputs[0].rank(), inputs[0].rank())))
-      return failure();
+    shape[*axis] = shape[*axis] + input.shape[*axis];
     for (int64_t i = 0; i < input.rank(); ++i) {
-      if (i == *axis) {
-        shape[i] = shape[i] + input.shape[i];
+      if (i == *axis)
         continue;
-      }
-      s.require(input.shape[i] == shape[i],
-                name + " has extent {0} at axis " + Twine(i) + ", expected {1}",
-                {input.shape[i], shape[i]});
+      Dims extents = {input.shape[i], shape[i]};
+      std::string message = llvm::formatv(
+          "input {0} has extent {{0} at axis {1}, expected {{1}", n, i);
+      if (s.isGeneral())
+        s.require(isEmpty(input) || extents[0] == extents[1], message, extents);
+      else if ((isEmpty(input) || isEmpty(inputs[0])).isFalse())
+        s.require(extents[0] == extents[1], message, extents);
+      else
+        s.assume(extents[0] == extents[1], message, extents);
     }
   }
   s.setPlan(AxisPlan{*axis});
@@ -235,18 +249,21 @@ static LogicalResult inferPad(PadOp op, Inference &s) {
        llvm::enumerate(x.shape, plan.before, plan.after)) {
     Dim extent = size + before + after;
     // A crop may reach into the constants that the other side adds.
-    if (op.getMode() == "constant" &&
-        (before.dependsOnData() || after.dependsOnData() ||
-         ((before < 0 && after > 0) || (before > 0 && after < 0)).isTrue())) {
+    Condition mayReach = (before < 0 && after > 0) || (before > 0 && after < 0);
+    bool isExact = before.dependsOnData() || after.dependsOnData() ||
+                   s.isGeneral() || mayReach.isTrue();
+    if (op.getMode() == "constant" && isExact) {
       Condition isAllPadding = extent >= 0 && min(before, after) < -size;
       before = select(isAllPadding, -size, before);
       after = select(isAllPadding, extent, after);
     }
     Dim kept = size + min(before, 0) + min(after, 0);
-    s.require(kept >= 0,
-              "pads crop {0} elements from axis " + Twine(axis) +
-                  ", expected at most {1}",
-              {size - kept, size});
+    std::string message = "pads crop {0} elements from axis " +
+                          std::to_string(axis) + ", expected at most {1}";
+    if (op.getMode() == "constant" && !isExact && !mayReach.isFalse())
+      s.assume(kept >= 0, message, {size - kept, size});
+    else
+      s.require(kept >= 0, message, {size - kept, size});
     if (op.getMode() != "constant")
       s.require(kept > 0 || (before <= 0 && after <= 0),
                 "axis " + Twine(axis) + " has no element to repeat");

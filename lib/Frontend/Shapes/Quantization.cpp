@@ -7,6 +7,7 @@
 #include "Rules.h"
 
 #include "onnxcc/Dialect/ONNX/Ops/Quantization.h"
+#include "onnxcc/Support/Codebooks.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -44,6 +45,11 @@ static LogicalResult inferDequantizeBlocks(DequantizeBlocksOp op,
       (bits != 2 && bits != 4 && bits != 8))
     return s.error() << "expected a fixed number of blocks of uint8, with "
                         "fields of 2, 4 or 8 bits";
+  if (auto number = static_cast<int64_t>(op.getCodebook());
+      number != 0 &&
+      (bits != 4 || op.getIntegerProducts() || getCodebook(number).empty()))
+    return s.error()
+           << "expected a known codebook, for float products with 4 bits";
   s.require(bytes.shape[1] ==
                 ceilDiv(Dim(columns), bytes.shape[2] * (8 / bits)),
             "there are {0} blocks for {1} columns", {bytes.shape[1], columns});

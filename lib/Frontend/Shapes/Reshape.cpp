@@ -38,17 +38,26 @@ Shape onnxcc::dropAxes(ArrayRef<Dim> shape, ArrayRef<Condition> mask,
   return scatter(positions, shape, Shape(shape.size() - count, 1));
 }
 
+/// Whether `a` is 0 whenever `b` is.
+static bool vanishesWith(Dim a, Dim b) {
+  if (a.is(0) || exactDiv(a, b))
+    return true;
+  std::optional<Dim> ratio = exactDiv(b, a);
+  return ratio && (*ratio > 0).isTrue();
+}
+
 static LogicalResult inferReshape(ReshapeOp op, Inference &s) {
   Facts x = s.get(op.getData());
   Dims target = s.getShape(op.getShape(), "shape");
 
   SmallVector<Condition> isInferred;
   Shape shape;
-  Dim numInferred = 0;
+  Dim numInferred = 0, count = product(x.shape);
+  bool infers = llvm::any_of(target, [](Dim entry) { return entry.is(-1); });
   for (auto [i, entry] : llvm::enumerate(target)) {
     bool copies = !op.getAllowzero() && i < x.shape.size();
     Dim dim = entry;
-    if (entry.isConstant() || entry.dependsOnData()) {
+    if (entry.isConstant() || entry.dependsOnData() || s.isGeneral()) {
       s.require(entry >= -1, "shape holds {0}, expected at least -1", {entry});
       if (copies)
         dim = select(entry == 0, x.shape[i], entry);
@@ -58,12 +67,14 @@ static LogicalResult inferReshape(ReshapeOp op, Inference &s) {
     } else {
       // An entry computed from sizes is meant as it stands. Were it read as a
       // possible 0 or -1, no later extent could be proven equal to it.
-      s.require(entry >= 0, "a size in shape is {0}, expected at least 0",
-                {entry});
-      if (copies && !entry.isSame(x.shape[i]))
-        s.require(entry != 0 || x.shape[i] == 0,
-                  "a size in shape is 0, which would copy the extent {0}",
-                  {x.shape[i]});
+      s.assume(entry >= 0, "a size in shape is {0}, expected at least 0",
+               {entry}, /*isLikely=*/false);
+      // With no elements, a copied extent leaves too many unless -1 makes up.
+      if (copies && !vanishesWith(x.shape[i], entry))
+        s.assume(entry != 0 || x.shape[i] == 0,
+                 "a size in shape is 0, which would copy the extent {0}",
+                 {x.shape[i]},
+                 /*isLikely=*/infers || !vanishesWith(count, entry));
     }
     isInferred.push_back(entry == -1);
     numInferred = numInferred + isInferred.back().value;
@@ -73,10 +84,10 @@ static LogicalResult inferReshape(ReshapeOp op, Inference &s) {
             {numInferred});
   s.requireValid(shape);
 
-  Dim count = product(x.shape), rest = product(shape);
-  for (auto [dim, infers] : llvm::zip(shape, isInferred))
-    if (!infers.isFalse())
-      dim = select(infers, floorDiv(count, rest), dim);
+  Dim rest = product(shape);
+  for (auto [dim, isOpen] : llvm::zip(shape, isInferred))
+    if (!isOpen.isFalse())
+      dim = select(isOpen, floorDiv(count, rest), dim);
   if (numInferred.is(1))
     s.require(product(shape) == count,
               "the input has {0} elements, expected a multiple of {1}",
@@ -117,8 +128,10 @@ static LogicalResult inferSqueezeAll(Inference &s, const Facts &x) {
       isDropped = Condition::of(isDropped.isTrue());
   }
   s.require(kept == rank,
-            "the result has rank {0}, expected {1} as compiled; --shape or "
-            "--dim would settle it",
+            "the result has rank {0}, expected {1} as compiled" +
+                Twine(kept.dependsOnData()
+                          ? ""
+                          : "; --shape or --dim would settle it"),
             {kept, rank});
   return setReshaped(s, x, dropAxes(x.shape, mask, x.rank() - rank));
 }

@@ -30,5 +30,5 @@ LogicalResult Inference::run() {
 
 LogicalResult Inference::verify() {
   isVerifying = true;
-  return success(succeeded(run()) || isUndecided);
+  return success(succeeded(run()) || lacksKnowledge);
 }

@@ -79,7 +79,8 @@ static LogicalResult inferConcat(ConcatFromSequenceOp op, Inference &s) {
         std::max<int64_t>(*rank - (op.getNewAxis() != 0), 0),
         ShapedType::kDynamic));
   if (!item.hasRank())
-    return s.setResultType(item);
+    return s.undecided() << "the result's rank is known only at run time, "
+                            "expected the model to declare it";
   SmallVector<int64_t> shape(item.getShape());
   FailureOr<int64_t> axis =
       s.getAxis(op.getAxis(), item.getRank() + (op.getNewAxis() != 0));

@@ -56,7 +56,41 @@ static LogicalResult inferNormalizer(StringNormalizerOp op, Inference &s) {
   return s.setResult(x.shape, x.elementType);
 }
 
+/// The plan has the programs of all patterns, one after the other.
+static LogicalResult inferTokenize(TokenizeOp op, Inference &s) {
+  RegexProgram programs;
+  for (StringRef pattern : op.getPatterns().getAsValueRange<StringAttr>()) {
+    llvm::Expected<RegexProgram> program = compileRegex(pattern);
+    if (!program)
+      return s.error() << "a pattern is " << quote(pattern) << ": "
+                       << toString(program.takeError());
+    llvm::append_range(programs, *program);
+  }
+  constexpr size_t maxSeparators = 1000;
+  if (op.getPatterns().empty() ||
+      op.getPatterns().size() > (op.getSeparates() ? maxSeparators : 1))
+    return s.error() << "expected one pattern, or at most " << maxSeparators
+                     << " separators";
+  s.setPlan(programs);
+  Facts x = s.get(op.getInput());
+  x.shape.push_back(s.createExtent());
+  return s.setResult(x.shape, x.elementType);
+}
+
+static LogicalResult inferHash(HashOp op, Inference &s) {
+  Facts x = s.get(op.getInput());
+  if (!isa<StringType>(x.elementType) &&
+      !(x.elementType.isIntOrFloat() &&
+        x.elementType.getIntOrFloatBitWidth() >= 32))
+    return s.error() << "X has type " << describeType(x.elementType)
+                     << ", expected strings, or numbers of 32 or 64 bits";
+  return s.setResult(x.shape,
+                     Builder(op).getIntegerType(32, /*isSigned=*/false));
+}
+
 void onnxcc::populateTextRules(ShapeRules &rules) {
+  rules.add<HashOp, inferHash>();
+  rules.add<TokenizeOp, inferTokenize>();
   rules.add<RegexFullMatchOp, inferMatch>();
   rules.add<StringConcatOp, inferConcat>();
   rules.add<StringNormalizerOp, inferNormalizer>();

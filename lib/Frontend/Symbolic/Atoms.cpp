@@ -328,6 +328,11 @@ DimContext::Scope::Scope(DimContext &context)
     : context(context), numBounds(context.earlierBounds.size()),
       numReplacements(context.replacements.size()) {}
 
+void DimContext::Scope::keep() {
+  numBounds = context.earlierBounds.size();
+  numReplacements = context.replacements.size();
+}
+
 DimContext::Scope::~Scope() {
   for (; context.earlierBounds.size() > numBounds;
        context.earlierBounds.pop_back()) {

@@ -30,6 +30,14 @@ static Value carry(Lowering &l, Value value, Type type) {
   return l.castTo(tensor.value, carried.getShape());
 }
 
+static Value carryUnranked(Lowering &l, Value value) {
+  Tensor tensor = l.getStored(value);
+  auto ranked = dyn_cast<RankedTensorType>(value.getType());
+  if (ranked)
+    tensor = l.fill({}, box(l, l.convert(tensor, ranked.getElementType())));
+  return tensor.value;
+}
+
 /// Lowers the ops of `block`, and gives what it yields.
 static FailureOr<OperandRange> lowerBody(Lowering &l, Block &block) {
   if (failed(l.lowerBlock(block))) {
@@ -66,6 +74,7 @@ static void lowerIf(IfOp op, Lowering &l) {
   SmallVector<Type> types = llvm::map_to_vector(
       results, [&](Value result) { return getCarriedType(l, result); });
   Value condition = l.getScalar(op.getCond()).getValue();
+  Condition holds = l.getPlan<Condition>();
   auto branch =
       scf::IfOp::create(l.b, l.b.getLoc(), types, condition,
                         /*addThenBlock=*/false, /*addElseBlock=*/false);
@@ -73,13 +82,16 @@ static void lowerIf(IfOp op, Lowering &l) {
        {std::pair(&op.getThenBranch(), &branch.getThenRegion()),
         std::pair(&op.getElseBranch(), &branch.getElseRegion())}) {
     NewBlock block(l, *to);
+    l.analysis.dims.assume(from == &op.getThenBranch() ? holds : !holds);
     FailureOr<OperandRange> yielded = lowerBody(l, from->front());
     if (failed(yielded))
       return;
     SmallVector<Value> passed;
     for (auto [value, result] : llvm::zip_equal(*yielded, op.getResults()))
       if (isPresent(result))
-        passed.push_back(carry(l, value, types[passed.size()]));
+        passed.push_back(isa<UnrankedTensorType>(result.getType())
+                             ? carryUnranked(l, value)
+                             : carry(l, value, types[passed.size()]));
     scf::YieldOp::create(l.b, l.b.getLoc(), passed);
   }
   for (auto [result, lowered] : llvm::zip_equal(results, branch.getResults()))
@@ -224,7 +236,19 @@ static void lowerLoop(LoopOp op, Lowering &l) {
     stack.finish(state);
 }
 
+static void lowerRank(RankOp op, Lowering &l) {
+  l.setResult(l.fill({}, l.call("onnxccRankOf", l.getScalar(op.getInput()))));
+}
+
+static void lowerRanked(RankedOp op, Lowering &l) {
+  if (isa<RankedTensorType>(op.getInput().getType()))
+    return l.setResult(l.get(op.getInput()));
+  setUnboxed(op, l, l.getScalar(op.getInput()));
+}
+
 void onnxcc::to_linalg::populateControlFlowLowerings(Lowerings &table) {
   table.add(lowerIf);
   table.add(lowerLoop);
+  table.add(lowerRank);
+  table.add(lowerRanked);
 }

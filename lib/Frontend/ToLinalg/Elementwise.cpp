@@ -136,6 +136,38 @@ static void lowerBitCast(BitCastOp op, Lowering &l) {
   }));
 }
 
+/// The real part is in the lower bits.
+static void populateComplex(Lowerings &table) {
+  table.add<ComplexOp>(exact([](Operation *, Scalars x) {
+    ImplicitLocOpBuilder &b = x[0].getBuilder();
+    unsigned width = x[0].getType().getIntOrFloatBitWidth();
+    Type pair = b.getIntegerType(2 * width);
+    auto widen = [&](Scalar part) -> Value {
+      return arith::ExtUIOp::create(
+          b, pair, part.bitcast(b.getIntegerType(width)).getValue());
+    };
+    Value high = arith::ShLIOp::create(
+        b, widen(x[1]),
+        arith::ConstantOp::create(b, b.getIntegerAttr(pair, width)));
+    return Scalar(b, arith::OrIOp::create(b, high, widen(x[0])),
+                  ComplexType::get(x[0].getType()));
+  }));
+  table.add<PartOp>(exact([](Operation *op, Scalars x) {
+    ImplicitLocOpBuilder &b = x[0].getBuilder();
+    Type part = cast<ComplexType>(x[0].getType()).getElementType();
+    Type half = b.getIntegerType(part.getIntOrFloatBitWidth());
+    Value bits = x[0].getValue();
+    if (PartOp(op).getImaginary())
+      bits = arith::ShRUIOp::create(
+          b, bits,
+          arith::ConstantOp::create(
+              b,
+              b.getIntegerAttr(bits.getType(), part.getIntOrFloatBitWidth())));
+    return Scalar(b, arith::TruncIOp::create(b, half, bits), half)
+        .bitcast(part);
+  }));
+}
+
 static void populateArithmetic(Lowerings &table) {
   table.add<AddOp, SumOp>(binary(operator+));
   table.add<SubOp>(binary(operator-));
@@ -242,6 +274,7 @@ static void populateActivations(Lowerings &table) {
 
 void onnxcc::to_linalg::populateElementwiseLowerings(Lowerings &table) {
   populateArithmetic(table);
+  populateComplex(table);
   populateLogic(table);
   populateFunctions(table);
   populateActivations(table);

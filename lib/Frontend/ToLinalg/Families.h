@@ -42,6 +42,11 @@ Tensor convertText(Lowering &l, const Tensor &x, mlir::Type target);
 /// or the number of keys. Here NaN equals NaN.
 Tensor findPositions(Lowering &l, const Tensor &x, mlir::ElementsAttr keys);
 
+/// A copy of `x` that lasts until the call ends.
+Scalar box(Lowering &l, const Tensor &x);
+/// Makes the contents of a box the result of `op`.
+void setUnboxed(mlir::Operation *op, Lowering &l, Scalar value);
+
 /// The lowerings of all families.
 const Lowerings &getLowerings();
 

@@ -36,14 +36,14 @@ static Role getRole(Operation *op) {
              "Squeeze", "Transpose", "Unsqueeze", "Where", Role::Moves)
       .Cases("Append", "BitCast", "Cast", "ConstantOfShape", "constant",
              "RandomUniformLike", Role::Stores)
-      .Cases("ConcatFromSequence", "Optional", "OptionalGetElement",
+      .Cases("ConcatFromSequence", "Optional", "OptionalGetElement", "Ranked",
              Role::Stores)
       .StartsWith("Sequence", Role::Stores)
       .Default(Role::Computes);
 }
 
 static bool hasHalves(Value value) {
-  auto type = dyn_cast<TensorType>(value.getType());
+  auto type = dyn_cast<RankedTensorType>(value.getType());
   return type && isHalf(type.getElementType());
 }
 

@@ -31,13 +31,27 @@ using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::to_linalg;
 
-static bool isLowerable(Type type) {
-  return onnx::isValueType(type) && onnx::isInferred(type);
+/// Only a few ops give an unranked tensor, and only a few take one.
+static bool isLowerable(Value value) {
+  if (!isa<UnrankedTensorType>(value.getType()))
+    return onnx::isValueType(value.getType()) &&
+           onnx::isInferred(value.getType());
+  auto is = [](Operation *op, ArrayRef<StringRef> names) {
+    return llvm::is_contained(names, op->getName().stripDialect());
+  };
+  Operation *source = value.getDefiningOp();
+  return onnx::isValueType(value.getType()) &&
+         (source ? is(source, {"If", "OptionalGetElement", "SequenceAt"})
+                 : isa<func::FuncOp>(value.getParentBlock()->getParentOp())) &&
+         llvm::all_of(value.getUsers(), [&](Operation *user) {
+           return isa<onnx::RankOp, onnx::RankedOp, func::ReturnOp>(user) ||
+                  (isa<onnx::YieldOp>(user) && is(user->getParentOp(), {"If"}));
+         });
 }
 
 /// The type of an input or an output after lowering.
 static FailureOr<RankedTensorType> lowerBoundaryType(Value value) {
-  if (!isLowerable(value.getType()))
+  if (!isLowerable(value))
     return emitError(value.getLoc()) << "an input or output of type "
                                      << value.getType() << " is not supported";
   if (auto type = dyn_cast<RankedTensorType>(value.getType()))
@@ -52,12 +66,12 @@ static LogicalResult checkLegalized(func::FuncOp function) {
       !isa<func::ReturnOp>(function.front().back()))
     return function.emitOpError() << "needs a body of one block that returns";
   WalkResult result = function.front().walk([](Operation *op) -> WalkResult {
-    SmallVector<Type> types(op->getResultTypes());
+    SmallVector<Value> values(op->getResults());
     for (Region &region : op->getRegions())
-      llvm::append_range(types, region.getArgumentTypes());
-    for (Type type : types)
-      if (!isa<NoneType>(type) && !isLowerable(type))
-        return op->emitOpError() << "has a value of type " << type
+      llvm::append_range(values, region.getArguments());
+    for (Value value : values)
+      if (isPresent(value) && !isLowerable(value))
+        return op->emitOpError() << "has a value of type " << value.getType()
                                  << ", expected the output of --legalize";
     return WalkResult::advance();
   });
@@ -78,6 +92,8 @@ static LogicalResult lowerFunction(func::FuncOp function, bool bf16) {
   if (failed(checkLegalized(function)))
     return failure();
   ShapeAnalysis analysis(function);
+  function->removeAttr(onnx::assumesAttrName);
+  function->removeAttr(onnx::generalAttrName);
   Lowering l(analysis, function);
   l.roundsProducts = bf16;
   Lowering::Scope scope(l);

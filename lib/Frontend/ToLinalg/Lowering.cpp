@@ -69,7 +69,7 @@ Tensor Lowering::getConstant(ElementsAttr attr) {
 }
 
 Facts Lowering::getFacts(Value value) {
-  if (!isa<TensorType>(value.getType()))
+  if (!isa<RankedTensorType>(value.getType()))
     return {{}, b.getI64Type(), std::nullopt};
   Facts facts = analysis.get(value);
   if (halves.isWide(value))
@@ -79,7 +79,7 @@ Facts Lowering::getFacts(Value value) {
 
 /// The element type in which the op at hand takes `operand`.
 Type Lowering::getOperandType(Value operand) {
-  auto tensor = dyn_cast<TensorType>(operand.getType());
+  auto tensor = dyn_cast<RankedTensorType>(operand.getType());
   if (!tensor)
     return b.getI64Type();
   Type type = tensor.getElementType();

@@ -77,8 +77,8 @@ public:
   Tensor getWidened(mlir::Value operand);
   /// The element of an operand at a row-major position.
   Scalar getScalar(mlir::Value operand, int64_t position = 0);
-  /// A sequence, an optional or a map is lowered as one `int64`, its box, and
-  /// wide 16-bit floats as `float`.
+  /// All but a ranked tensor is lowered as one `int64`, its box, and wide
+  /// 16-bit floats as `float`.
   Facts getFacts(mlir::Value value);
   /// A constant, such as an attribute's.
   Tensor getConstant(mlir::ElementsAttr attr);

@@ -35,9 +35,15 @@ static void lowerExpand(ExpandOp op, Lowering &l) {
 
 static void lowerConcat(ConcatOp op, Lowering &l) {
   SmallVector<Tensor> parts;
-  for (Value input : op.getInputs())
-    parts.push_back(l.get(input));
-  l.setResult(l.concat(parts, l.getPlan<AxisPlan>().axis));
+  int64_t axis = l.getPlan<AxisPlan>().axis;
+  Shape shape = l.getResultShape();
+  for (Value input : op.getInputs()) {
+    Tensor part = l.get(input);
+    // An empty part may have any other extents.
+    shape[axis] = part.shape[axis];
+    parts.push_back(l.analysis.isGeneral ? l.reshape(part, shape) : part);
+  }
+  l.setResult(l.concat(parts, axis));
 }
 
 static Tensor takeSlice(Lowering &l, const Tensor &x, const SlicePlan &plan,

@@ -188,7 +188,8 @@ static void lowerDequantizeBlocks(DequantizeBlocksOp op, Lowering &l) {
       {shape[0].getConstant(), shape[1].getConstant()}, l.b.getF32Type());
   l.setResult({kernel::DequantizeOp::create(l.b, type, operands[0], operands[1],
                                             operands[2], op.getBits(),
-                                            op.getIntegerProducts() != 0),
+                                            op.getIntegerProducts() != 0,
+                                            op.getCodebook()),
                shape, l.b.getF32Type()});
 }
 

@@ -95,8 +95,11 @@ static Lowerings::Function plain(Combiner combiner, Function term = nullptr,
 
 static Scalar square(Scalar x) { return x * x; }
 
+/// The standard leaves the mean of nothing open, and ONNX Runtime gives 0.
 static Tensor mean(Operation *, const Rows &rows, const Tensor &x) {
-  return rows.getMean(x);
+  return rows.map({rows.reduce(Combiner::Sum, x)}, [&](Scalars sum) {
+    return sum[0] / max(rows.getLength(sum[0].getType()), 1);
+  });
 }
 
 static Tensor logSumExp(Operation *, const Rows &rows, const Tensor &x) {

@@ -20,7 +20,8 @@ namespace onnxcc::to_linalg {
 
 /// The signless type that holds an element. Floats of at most 8 bits and
 /// integers of 2 or 4 bits are the low bits of an `i8`. A string is its number.
-/// No operator computes with complex numbers, so an integer holds their bits.
+/// Complex numbers are only moved and taken apart, so an integer holds their
+/// bits.
 mlir::Type getStorageType(mlir::Type type);
 
 /// The type in which arithmetic is done: `f32` for narrower floats.

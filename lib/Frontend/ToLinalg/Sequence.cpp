@@ -16,7 +16,7 @@ using namespace onnxcc;
 using namespace onnxcc::onnx;
 using namespace onnxcc::to_linalg;
 
-static Scalar box(Lowering &l, const Tensor &x) {
+Scalar onnxcc::to_linalg::box(Lowering &l, const Tensor &x) {
   Type i64 = l.b.getI64Type();
   SmallVector<Tensor> extents = {l.empty({0}, i64)};
   for (Dim extent : x.shape)
@@ -26,8 +26,8 @@ static Scalar box(Lowering &l, const Tensor &x) {
 }
 
 static Scalar box(Lowering &l, Value value) {
-  return isa<TensorType>(value.getType()) ? box(l, l.get(value))
-                                          : l.getScalar(value);
+  return isa<RankedTensorType>(value.getType()) ? box(l, l.get(value))
+                                                : l.getScalar(value);
 }
 
 /// The rank of a tensor in a sequence may be only what the model declares.
@@ -52,8 +52,7 @@ static Tensor unbox(Lowering &l, Scalar tensor, RankedTensorType type) {
   return result;
 }
 
-/// Makes the contents of a box the result of `op`.
-static void setResult(Operation *op, Lowering &l, Scalar value) {
+void onnxcc::to_linalg::setUnboxed(Operation *op, Lowering &l, Scalar value) {
   auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
   l.bind(op->getResult(0),
          (type ? unbox(l, value, type) : l.fill({}, value)).value);
@@ -79,12 +78,12 @@ static void lowerAccess(Operation *op, Lowering &l) {
           "position is {0}, but the sequence has {1} items", {position, count});
   position = select(position < 0, position + count, position);
   if (isa<SequenceInsertOp>(op))
-    return setResult(
+    return setUnboxed(
         op, l,
         l.call("onnxccInsert", {list, position, box(l, op->getOperand(1))}));
-  setResult(op, l,
-            l.call(isa<SequenceAtOp>(op) ? "onnxccItemOf" : "onnxccErase",
-                   {list, position}));
+  setUnboxed(op, l,
+             l.call(isa<SequenceAtOp>(op) ? "onnxccItemOf" : "onnxccErase",
+                    {list, position}));
 }
 
 /// `--legalize` settles the operators on optionals for all other operands.
@@ -114,7 +113,7 @@ static void lowerConcat(ConcatFromSequenceOp op, Lowering &l) {
   Scalar misfit = l.call("onnxccFindMisfit", {list, axis, isNew});
   l.check(misfit == count, "the shape of item {0} does not fit that of item 0",
           misfit);
-  setResult(op, l, l.call("onnxccJoin", {list, axis, isNew}));
+  setUnboxed(op, l, l.call("onnxccJoin", {list, axis, isNew}));
 }
 
 static void lowerGetElement(OptionalGetElementOp op, Lowering &l) {
@@ -122,13 +121,13 @@ static void lowerGetElement(OptionalGetElementOp op, Lowering &l) {
     return;
   Scalar optional = l.getScalar(op.getInput());
   l.check(l.call("onnxccCountOf", optional) > 0, "the optional is empty");
-  setResult(op, l, l.call("onnxccItemOf", {optional, 0}));
+  setUnboxed(op, l, l.call("onnxccItemOf", {optional, 0}));
 }
 
 static void lowerZipMap(ZipMapOp op, Lowering &l) {
   Tensor keys = l.getConstant(l.getPlan<KeysPlan>().keys), x = l.get(op.getX());
   x = l.reshape(x, {product(ArrayRef(x.shape).drop_back()), x.shape.back()});
-  setResult(op, l, l.call("onnxccZip", {box(l, keys), box(l, x)}));
+  setUnboxed(op, l, l.call("onnxccZip", {box(l, keys), box(l, x)}));
 }
 
 /// The keys and the values of a map.
@@ -195,7 +194,7 @@ static void lowerCastMap(CastMapOp op, Lowering &l) {
 void onnxcc::to_linalg::populateSequenceLowerings(Lowerings &table) {
   table.add<SequenceConstructOp, SequenceEmptyOp, OptionalOp>([](Operation *op,
                                                                  Lowering &l) {
-    setResult(
+    setUnboxed(
         op, l,
         createList(l, isa<OptionalOp>(op) ? ONNXCC_OPTIONAL : ONNXCC_SEQUENCE,
                    op->getOperands()));

@@ -48,14 +48,43 @@ static void lowerConcat(StringConcatOp op, Lowering &l) {
   l.setResult(y);
 }
 
-static void lowerMatch(RegexFullMatchOp op, Lowering &l) {
+/// The plan's steps, and their number.
+static std::pair<Tensor, int64_t> getProgram(Lowering &l) {
   SmallVector<int32_t> words;
   for (OnnxccRegexStep step : l.getPlan<RegexProgram>())
     words.append({step.kind, step.first, step.second});
+  return {l.getConstant<int32_t>(words, l.b.getI32Type()), words.size() / 3};
+}
+
+static void lowerMatch(RegexFullMatchOp op, Lowering &l) {
+  auto [program, numSteps] = getProgram(l);
   Tensor x = l.get(op.getX()), y = l.empty(x.shape, l.b.getI8Type());
-  l.call("onnxccMatchStrings",
-         {x, l.getConstant<int32_t>(words, l.b.getI32Type())}, y,
-         {getCount(l, x), static_cast<int64_t>(words.size() / 3)});
+  l.call("onnxccMatchStrings", {x, program}, y, {getCount(l, x), numSteps});
+  l.setResult(y);
+}
+
+static void lowerTokenize(TokenizeOp op, Lowering &l) {
+  std::pair<Tensor, int64_t> program = getProgram(l);
+  Tensor x = l.get(op.getInput()), y;
+  auto tokenize = [&](Dim width) {
+    y = l.empty({product(x.shape) * width}, x.type);
+    return l.call("onnxccTokenize", {x, program.first}, y,
+                  {getCount(l, x), l.index(width), program.second,
+                   op.getSeparatesAttr().getInt(),
+                   op.getShortestAttr().getInt(), op.getMarksAttr().getInt(),
+                   l.getNumber(op.getPadding())});
+  };
+  Dim width = l.getResultShape().back();
+  l.define(width, tokenize(0).toIndex());
+  tokenize(width);
+  l.setResult(y);
+}
+
+static void lowerHash(HashOp op, Lowering &l) {
+  Tensor x = l.get(op.getInput()), y = l.empty(x.shape, l.getResultType());
+  l.call(
+      "onnxccHash", x, y,
+      {getCount(l, x), getElementTypeCode(x.type), op.getSeedAttr().getInt()});
   l.setResult(y);
 }
 
@@ -114,7 +143,9 @@ static void lowerNormalizer(StringNormalizerOp op, Lowering &l) {
 
 void onnxcc::to_linalg::populateTextLowerings(Lowerings &table) {
   table.add(lowerConcat);
+  table.add(lowerHash);
   table.add(lowerMatch);
   table.add(lowerNormalizer);
   table.add(lowerSplit);
+  table.add(lowerTokenize);
 }

@@ -12,7 +12,8 @@ for op in ["L1", "L2", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSqu
         y = graph.node(f"Reduce{op}", x, graph.constant(axes), keepdims=keep)
         graph.output(y, f"{op} {axes}")
 graph.output(graph.node("ReduceSum", x, noop_with_empty_axes=1), "no axes")
-graph.output(graph.node("ReduceSum", graph.input([2, 0]), graph.constant([1])), "empty")
+for op in "ReduceSum", "ReduceMean":
+    graph.output(graph.node(op, graph.input([2, 0]), graph.constant([1])), "empty")
 for op in ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool"):
     graph.output(graph.node(op, x), op)
 

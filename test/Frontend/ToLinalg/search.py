@@ -44,7 +44,6 @@ check(graph.model(), Options(dims=[{"n": n} for n in (1, 2, 300)], ranges=ranges
 graph = Graph()
 x, scalar, empty = graph.input([5]), graph.input([]), graph.input([2, "n"])
 graph.output(graph.node_with_results(2, "TopK", x, graph.constant([4]), largest=0)[1])
-output_all(graph, graph.node_with_results(2, "TopK", x, graph.constant([0])), "none")
 output_all(graph, graph.node_with_results(4, "Unique", x), "NaN")
 output_all(graph, graph.node_with_results(4, "Unique", scalar), "scalar")
 graph.output(graph.node("NonZero", empty), "empty")
@@ -72,3 +71,9 @@ for centered in (0, 1):
         )
         graph.output(y, f"NonMaxSuppression {centered} {len(rest)}")
 check(graph.model(), Options(dims=[{"n": n} for n in (0, 1, 200)]))
+
+# ONNX Runtime takes a k of 0, which the standard does not.
+graph = Graph()
+k = graph.input([1], "int64")
+output_all(graph, graph.node_with_results(2, "TopK", graph.input([5]), k), "none")
+check(graph.model(), Options(ranges={k: (0, 0)}))

@@ -166,7 +166,8 @@ def Kernel_DequantizeOp : Kernel_Op<"dequantize", [Pure]> {
   let arguments = (ins Kernel_Static<I8, 3>:$bytes,
                        Kernel_Static<F32, 2>:$scales,
                        Kernel_Static<F32, 2>:$zeros,
-                       I64Attr:$bits, UnitAttr:$integer_products);
+                       I64Attr:$bits, UnitAttr:$integer_products,
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$codebook);
   let results = (outs Kernel_Static<F32, 2>:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;

@@ -26,6 +26,12 @@ namespace onnxcc::onnx {
 
 /// Marks an op that has no use, and stays for what it requires of its operands.
 constexpr llvm::StringLiteral checkedAttrName = "onnx.checked";
+/// Marks a model that refuses unusual sizes, which its general program takes.
+constexpr llvm::StringLiteral assumesAttrName = "onnx.assumes";
+/// Marks that general program.
+constexpr llvm::StringLiteral generalAttrName = "onnx.general";
+/// Marks a scalar input for which a list of one element gives the same results.
+constexpr llvm::StringLiteral takesListAttrName = "onnx.takes_list";
 
 /// Lets the shape rules, which this dialect does not know, verify its ops.
 struct ShapeVerifier : mlir::DialectInterface::Base<ShapeVerifier> {

@@ -86,13 +86,16 @@ def ONNX_DequantizeBlocksOp : ONNX_Op<"DequantizeBlocks", [ONNX_TypedOperator]> 
     `[N, blocks, block size * bits / 8]`, with a byte's first element in its
     lowest bits. `scales` and `zeros` are `float` of shape `[N, blocks]`. The
     result is `float` of shape `[N, columns]`, and holds `(q - zero) * scale`.
-    With `integer_products`, what multiplies it may be rounded to 8 bits.
+    With `integer_products`, what multiplies it may be rounded to 8 bits. With a
+    `codebook`, `q` is what a field of 4 bits stands for: as `float4e2m1` (1), or
+    as bitsandbytes' FP4 (2) or NF4 (3).
   }];
   let arguments = (ins ONNX_TensorOf<[Uint8]>:$bytes,
                        ONNX_TensorOf<[Float]>:$scales,
                        ONNX_TensorOf<[Float]>:$zeros,
                        I64Attr:$bits, I64Attr:$columns,
-                       I64Attr:$integer_products);
+                       I64Attr:$integer_products,
+                       DefaultValuedOptionalAttr<I64Attr, "0">:$codebook);
   let results = (outs ONNX_TensorOf<[Float]>);
 }
 
@@ -124,6 +127,56 @@ def ONNX_NarrowOp : ONNX_Op<"Narrow", [ONNX_TypedOperator]> {
   }];
   let arguments = (ins ONNX_TensorOf<[Float]>:$input, I64Attr:$to);
   let results = (outs ONNX_TensorOf<[Bfloat16, Float16]>);
+}
+
+def ONNX_TokenizeOp : ONNX_Op<"Tokenize", [ONNX_TypedOperator]> {
+  let summary = "Finds the tokens of each string";
+  let description = [{
+    The result has a further axis, filled up with `padding`. A token is a match of
+    the one pattern or, if they `separates`, what lies between the matches of each
+    in turn. Matches are the leftmost and longest. Tokens of fewer characters than
+    `shortest` are dropped. With `marks`, the characters 2 and 3 stand around them.
+  }];
+  let arguments = (ins ONNX_TensorOf<[String]>:$input, StrArrayAttr:$patterns,
+                       I64Attr:$separates, I64Attr:$shortest, I64Attr:$marks,
+                       StrAttr:$padding);
+  let results = (outs ONNX_TensorOf<[String]>);
+}
+
+def ONNX_HashOp : ONNX_Op<"Hash", [ONNX_TypedOperator]> {
+  let summary = "The 32-bit MurmurHash3 of the bytes of each element";
+  let arguments = (ins ONNX_TensorOf<[Elements]>:$input, I64Attr:$seed);
+  let results = (outs ONNX_TensorOf<[Uint32]>);
+}
+
+def ONNX_ComplexOp : ONNX_Op<"Complex", [ONNX_TypedOperator]> {
+  let summary = "Complex numbers from their parts, which broadcast";
+  let arguments = (ins ONNX_TensorOf<[Double, Float]>:$real,
+                       ONNX_TensorOf<[Double, Float]>:$imaginary);
+  let results = (outs ONNX_TensorOf<[Complex128, Complex64]>);
+}
+
+def ONNX_PartOp : ONNX_Op<"Part", [ONNX_TypedOperator]> {
+  let summary = "The real or the imaginary parts of complex numbers";
+  let arguments = (ins ONNX_TensorOf<[Complex128, Complex64]>:$input,
+                       I64Attr:$imaginary);
+  let results = (outs ONNX_TensorOf<[Double, Float]>);
+}
+
+def ONNX_RankOp : ONNX_Op<"Rank", [ONNX_TypedOperator]> {
+  let summary = "The rank of a tensor, which may be known only at run time";
+  let arguments = (ins ONNX_TensorOf<[Elements]>:$input);
+  let results = (outs ONNX_TensorOf<[Int64]>);
+}
+
+def ONNX_RankedOp : ONNX_Op<"Ranked", [ONNX_TypedOperator]> {
+  let summary = "An unranked tensor as one of a given rank";
+  let description = [{
+    A call ends unless `input` has that rank. Besides this op and `onnx.Rank`,
+    only the terminators of an If and of the model take an unranked tensor.
+  }];
+  let arguments = (ins ONNX_TensorOf<[Elements]>:$input, I64Attr:$rank);
+  let results = (outs ONNX_TensorOf<[Elements]>);
 }
 
 def ONNX_YieldOp : ONNX_Op<"yield", [Pure, Terminator]> {

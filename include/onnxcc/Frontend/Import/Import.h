@@ -27,6 +27,8 @@ struct ImportOptions {
   std::vector<std::string> opLibraries;
   /// Inner tensors to add to the outputs, as the user typed them: `a,b`.
   std::vector<std::string> outputsAt;
+  /// Initializers that are graph inputs too, and that each call will give.
+  std::vector<std::string> asInputs;
   /// Where the model's external data is, if not in the model's own folder.
   std::string dataFolder;
   /// Hears of each file of external data that is read: its `location` is

@@ -28,6 +28,14 @@ struct Graph {
   mlir::ArrayAttr hints = {};
 };
 
+/// One of the ways that a node can go, if its results' ranks depend on which.
+struct Choice {
+  /// What the node knows it by.
+  int64_t label;
+  /// A scalar. It holds for just one of the node's choices.
+  Expr condition;
+};
+
 /// A node's attributes, and which of them code has read or written.
 class NodeAttrs {
 public:
@@ -83,6 +91,8 @@ public:
   llvm::SmallVector<mlir::Type> outputs;
   NodeAttrs attrs;
   std::map<llvm::StringRef, Graph> graphs;
+  /// The label of the choice that holds, once the node has forked.
+  std::optional<int64_t> choice;
 
   //===--------------------------------------------------------------------===//
   // Reading and editing
@@ -127,7 +137,7 @@ public:
   /// Reports `message`. For `return node.refuse(...)` in an expansion.
   Exprs refuse(const llvm::Twine &message);
   bool hasFailed() const { return failed; }
-  void setFailed() { failed = true; }
+  void setFailed(bool value = true) { failed = value; }
   bool checkRank(Expr tensor, llvm::StringRef name, int64_t low,
                  int64_t high = INT64_MAX);
   bool checkRange(llvm::StringRef name, int64_t value, int64_t low,
@@ -166,6 +176,19 @@ public:
                llvm::ArrayRef<Expr> values);
   /// Emits `graph` in place.
   Exprs call(const Graph &graph, llvm::ArrayRef<Expr> arguments);
+  /// Likewise, with results that may be unranked.
+  Exprs callUnranked(const Graph &graph, llvm::ArrayRef<Expr> arguments);
+  /// `x` as a ranked tensor, if it is an unranked one. Of the ranks that it may
+  /// have, a call must find `usual` or else the highest.
+  Expr settleRank(Expr x, std::optional<int64_t> usual = {});
+  /// Whether this is a node of the model, which can fork.
+  bool canFork() const;
+  /// Has this node and what follows it legalized once for each of `choices`.
+  /// For `return node.fork(...)` in an expansion.
+  Exprs fork(llvm::ArrayRef<Choice> choices);
+  /// Runs `body`. If that fails or gives false, it has emitted and reported
+  /// nothing.
+  bool attempt(llvm::function_ref<bool()> body);
   Graph makeGraph(size_t numInputs, size_t numOutputs,
                   std::function<Exprs(llvm::ArrayRef<Expr>)> body);
   /// Runs `body` `count` times. It takes the iteration's number and the state,

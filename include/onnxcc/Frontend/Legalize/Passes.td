@@ -18,8 +18,13 @@ def Legalize : Pass<"legalize", "::mlir::ModuleOp"> {
     unknown operator stays, and so do those that depend on it.
     See `test/Frontend/Legalize/legalize.mlir`.
   }];
-  let options = [Option<"keepQDQ", "keep-qdq", "bool", "false",
-    "Leave QuantizeLinear and DequantizeLinear to `--form-quantized-products`">];
+  let options = [
+    Option<"keepQDQ", "keep-qdq", "bool", "false",
+      "Leave QuantizeLinear and DequantizeLinear to `--form-quantized-products`">,
+    Option<"general", "general", "bool", "false",
+      "Give the general program, which assumes nothing about sizes">,
+    Option<"guessRanks", "guess-ranks", "bool", "false",
+      "Give an input the lowest rank that fits, if nothing settles it">];
   let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
 }
 

@@ -43,6 +43,19 @@ std::string describeType(mlir::Type type);
 /// tensor type: `!onnx.sequence<f32>`.
 mlir::Type joinTypes(mlir::Type a, mlir::Type b);
 
+/// For an unranked tensor: its type for each rank that it may have, from the
+/// lowest on. Where nothing is known, those are the ranks up to `highest`.
+llvm::SmallVector<mlir::RankedTensorType> getRankedTypes(mlir::Value tensor,
+                                                         int64_t highest);
+
+/// The location of the ops that a function body of the standard's gives for the
+/// node at `loc`. Their messages name none of their operands.
+mlir::Location getBodyLocation(mlir::Location loc);
+
+/// Ends the message of a check that the general program does not make.
+constexpr llvm::StringLiteral generalAdvice =
+    "; --general-program compiles for that too";
+
 /// Among the contents of a tensor, a float is a constant with a double's bits.
 Dim encodeFloat(double value);
 double decodeFloat(Dim element);
@@ -71,7 +84,7 @@ struct Facts {
 /// The facts about the tensors of one function.
 class ShapeAnalysis {
 public:
-  /// Starts from the inputs, where sizes that share a name are equal.
+  /// Starts from the inputs. Sizes that share a name need not be equal.
   explicit ShapeAnalysis(mlir::func::FuncOp function);
   /// Knows only what types and constants say.
   ShapeAnalysis() = default;
@@ -89,6 +102,16 @@ public:
   std::function<llvm::LogicalResult(mlir::Block &)> inferBlock;
   /// True if `inferBlock` may be asked for one block again, with other types.
   bool rebuildsBlocks = false;
+  /// Whether the function is a general program, which assumes nothing.
+  bool isGeneral = false;
+  /// Hears of two extents for which an op is quicker if they are known to be
+  /// equal, and may see to it that they are.
+  std::function<void(Dim, Dim)> meet = [](Dim, Dim) {};
+  /// Hears of an operand whose last extent must be static and is not. Gives
+  /// true if the running pass will come back with it settled.
+  std::function<bool(mlir::Value)> settleLength = [](mlir::Value) {
+    return false;
+  };
 
 private:
   llvm::DenseMap<mlir::Value, Facts> facts;
@@ -152,11 +175,20 @@ public:
   /// Likewise, where more knowledge about the operands would help. So it is no
   /// error to `verify`, which sees one op.
   mlir::InFlightDiagnostic undecided();
+  /// Likewise, for an operand whose last extent is not static.
+  void refuseLength(mlir::Value tensor, const llvm::Twine &what);
+  bool isUndecided() const { return lacksKnowledge; }
   bool hasFailed() const { return failed; }
   /// Proves `condition`, reports that it is false, or leaves it to run time.
   /// In the message, `{0}`, `{1}`, ... stand for the values.
   void require(Condition condition, const llvm::Twine &message,
                llvm::ArrayRef<Dim> values = {});
+  /// As `require`, for what the standard does not ask, and only a general
+  /// program does without. Unless `isLikely` to fail, it is no reason for one.
+  void assume(Condition condition, const llvm::Twine &message,
+              llvm::ArrayRef<Dim> values, bool isLikely = true);
+  bool isGeneral() const { return analysis.isGeneral; }
+  bool hasAssumed() const { return assumes; }
   /// Requires the extents of `shape` to be valid and their product to fit.
   void requireValid(llvm::ArrayRef<Dim> shape);
   void requireOneElement(mlir::Value tensor, llvm::StringRef name);
@@ -180,6 +212,8 @@ public:
   /// For a result of which only the type is known. A tensor's dynamic extents
   /// are read from the result itself.
   llvm::LogicalResult setResultType(mlir::Type type, unsigned result = 0);
+  /// For a tensor whose rank is known only at run time.
+  llvm::LogicalResult setUnranked(mlir::Type elementType, unsigned result = 0);
   /// Gives a result its contents, if it is small and `element` is valid at
   /// every index. A result with contents is never computed as a tensor.
   void setContents(llvm::function_ref<Dim(llvm::ArrayRef<int64_t>)> element,
@@ -204,7 +238,8 @@ private:
   Plan plan;
   bool failed = false;
   bool isVerifying = false;
-  bool isUndecided = false;
+  bool lacksKnowledge = false;
+  bool assumes = false;
 };
 
 /// Whether each axis up to `rank` is among `axes`.

@@ -141,10 +141,10 @@ struct ResizePlan {
 };
 
 using Plan =
-    std::variant<std::monostate, AppendPlan, AxisPlan, DropoutPlan, Forest,
-                 IndexPlan, KeysPlan, LookupPlan, LoopPlan, PadPlan, ReducePlan,
-                 RegexProgram, ResizePlan, SizesPlan, SlicePlan, SplitPlan,
-                 TransposePlan, Window>;
+    std::variant<std::monostate, Condition, AppendPlan, AxisPlan, DropoutPlan,
+                 Forest, IndexPlan, KeysPlan, LookupPlan, LoopPlan, PadPlan,
+                 ReducePlan, RegexProgram, ResizePlan, SizesPlan, SlicePlan,
+                 SplitPlan, TransposePlan, Window>;
 
 } // namespace onnxcc
 

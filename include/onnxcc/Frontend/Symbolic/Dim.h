@@ -168,6 +168,8 @@ public:
   public:
     explicit Scope(DimContext &context);
     ~Scope();
+    /// Lets what has been assumed so far outlast it.
+    void keep();
 
   private:
     DimContext &context;

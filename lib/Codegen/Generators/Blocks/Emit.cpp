@@ -157,6 +157,33 @@ void BlockProductEmitter::prepareBlock(const Poly &source, const Poly &slot,
   b.store(sum, facts, place + 1);
 }
 
+/// The entry of `table` for each lane of `codes`. Instruction selection makes a
+/// permutation of the lanes that come from each vector's worth of the table.
+static Value lookUp(KernelBuilder &b, ArrayRef<float> table, Value codes) {
+  auto type = VectorType::get(b.vectorWidth, b.getF32Type());
+  Value places = arith::AndIOp::create(
+      b, codes, b.constantLike(codes, static_cast<double>(b.vectorWidth - 1)));
+  Value result;
+  for (int64_t first = 0; first < static_cast<int64_t>(table.size());
+       first += b.vectorWidth) {
+    Value part = arith::ConstantOp::create(
+        b, DenseElementsAttr::get(type, table.slice(first, b.vectorWidth)));
+    Value found = part;
+    for (int64_t lane = 0; lane < b.vectorWidth; ++lane) {
+      Value place = arith::IndexCastUIOp::create(
+          b, b.getIndexType(), vector::ExtractOp::create(b, places, lane));
+      found = vector::InsertOp::create(
+          b, vector::ExtractOp::create(b, part, OpFoldResult(place)), found,
+          lane);
+    }
+    Value isHere = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::sge, codes,
+        b.constantLike(codes, static_cast<double>(first)));
+    result = result ? arith::SelectOp::create(b, isHere, found, result) : found;
+  }
+  return result;
+}
+
 /// Multiplies one row of words of the panel. `element` is the first row's
 /// first. `offsets` are added to weights that become floats.
 void BlockProductEmitter::addWord(const Poly &position, const Poly &element,
@@ -170,6 +197,8 @@ void BlockProductEmitter::addWord(const Poly &position, const Poly &element,
   int64_t mask = ((1 << layout.bits) - 1) * (group == 4 ? 0x01010101LL : 1);
 
   auto toFloat = [&](Value word, Type floats) -> Value {
+    if (layout.codebook)
+      return lookUp(b, getCodebook(layout.codebook), word);
     if (!layout.zero)
       return arith::SIToFPOp::create(b, floats, word);
     Value exponent = b.constantLike(word, llvm::bit_cast<int32_t>(wholeBias));
@@ -186,7 +215,9 @@ void BlockProductEmitter::addWord(const Poly &position, const Poly &element,
       word = arith::AndIOp::create(
           b, word, b.constantLike(word, static_cast<int32_t>(mask)));
       if (!layout.integerProducts)
-        word = b.add(toFloat(word, sums[0].getType()), offsets[i]);
+        word = toFloat(word, sums[0].getType());
+      if (!offsets.empty())
+        word = b.add(word, offsets[i]);
       weights.push_back(word);
     }
     Value *sum = sums.begin();
@@ -218,10 +249,14 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
                start + row * layout.width + vector * b.vectorWidth, 1, whole));
   };
   Values offsets;
-  for (int64_t i = 0; i < numVectors && !layout.integerProducts; ++i)
-    offsets.push_back(layout.zero
-                          ? b.constantLike(totals[0], -wholeBias - *layout.zero)
-                          : loadHeader(1, i));
+  bool isShifted =
+      !layout.integerProducts && !(layout.codebook && layout.zero == 0);
+  double bias = layout.codebook ? 0 : wholeBias;
+  for (int64_t i = 0; i < numVectors && isShifted; ++i)
+    offsets.push_back(
+        layout.zero ? b.constantLike(totals[0],
+                                     -bias - static_cast<double>(*layout.zero))
+                    : loadHeader(1, i));
   Values sums(totals.size(),
               arith::ConstantOp::create(b, b.getZeroAttr(VectorType::get(
                                                b.vectorWidth, words.element))));

@@ -54,7 +54,8 @@ static std::optional<BlockLayout> readLayout(kernel::UnpackOp unpack) {
   FailureOr<BlockLayout> layout = Parameters::read<BlockLayout>(
       unpack.getPacking(), [] { return InFlightDiagnostic(); });
   if (failed(layout) || !isBlockSize(layout->size) ||
-      !llvm::is_contained({2, 4, 8}, layout->bits))
+      !llvm::is_contained({2, 4, 8}, layout->bits) ||
+      (layout->codebook && (layout->bits != 4 || layout->integerProducts)))
     return std::nullopt;
   return layout;
 }

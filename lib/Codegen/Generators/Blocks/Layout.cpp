@@ -46,10 +46,13 @@ static std::optional<int64_t> findCommonZero(const Elements<float> &zeros,
 }
 
 BlockLayout BlockLayout::of(kernel::DequantizeOp op, int64_t width) {
-  return {width, static_cast<int64_t>(op.getBits()), op.getBlockSize(),
+  return {width,
+          static_cast<int64_t>(op.getBits()),
+          op.getBlockSize(),
           op.getIntegerProducts(),
           findCommonZero(Elements<float>(op.getZeros()),
-                         op.getZeros().getType().getNumElements())};
+                         op.getZeros().getType().getNumElements()),
+          static_cast<int64_t>(op.getCodebook())};
 }
 
 RankedTensorType BlockLayout::getType(ShapedType weights) const {

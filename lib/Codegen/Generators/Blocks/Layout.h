@@ -17,6 +17,8 @@
 
 #include "../Parameters.h"
 
+#include "onnxcc/Support/Codebooks.h"
+
 namespace onnxcc {
 
 struct BlockLayout {
@@ -29,6 +31,8 @@ struct BlockLayout {
   bool integerProducts = false;
   /// The zero point, if all blocks have the same.
   std::optional<int64_t> zero;
+  /// As in `kernel.dequantize`.
+  int64_t codebook = 0;
 
   /// Of weights that are constants, in panels of `width`.
   static BlockLayout of(kernel::DequantizeOp op, int64_t width);
@@ -44,6 +48,8 @@ struct BlockLayout {
     int64_t value = zero.value_or(0);
     io.map("common_zero", hasZero);
     io.mapOptional("zero", value, UINT8_MAX);
+    io.mapOptional("codebook", codebook,
+                   static_cast<int64_t>(Codebook::NormalFloat4));
     zero = hasZero ? std::optional(value) : std::nullopt;
   }
 

@@ -26,7 +26,9 @@ static void checkInput(Node &node, size_t index,
       {isa<FloatType>(type), "floats"},
       {type.isInteger(), "integers"},
       {type.isInteger(8), "int8 or uint8"},
-      {type.isIntOrFloat(), "numbers"}};
+      {type.isIntOrFloat(), "numbers"},
+      {isa<onnx::StringType>(type), "strings"},
+      {isa<RankedTensorType>(input.getType()), "any type"}};
   if (auto [fits, expected] = kinds[declared.elements]; !fits)
     node.error() << node.describeInput(index) << " is of " << describeType(type)
                  << ", expected a tensor of " << expected;
@@ -71,6 +73,62 @@ void addVendorOp(Operators &operators, StringRef type,
     checkAttributes(node, signature.attributes);
     return node.hasFailed() ? Exprs() : expansion(node);
   });
+}
+
+std::vector<vendor::Attribute>
+withWindow(std::initializer_list<vendor::Attribute> others) {
+  std::vector<vendor::Attribute> all = {{"auto_pad", AttrKind::String},
+                                        {"dilations", AttrKind::IntList},
+                                        {"kernel_shape", AttrKind::IntList},
+                                        {"pads", AttrKind::IntList},
+                                        {"strides", AttrKind::IntList}};
+  all.insert(all.end(), others);
+  return all;
+}
+
+SmallVector<Attr> pickWindow(const Node &node) {
+  return node.pick({"auto_pad", "ceil_mode", "dilations", "group",
+                    "kernel_shape", "output_padding", "pads", "strides"});
+}
+
+std::pair<Expr, Expr> normalizeSquares(Expr x, int64_t axis, double epsilon) {
+  Expr inverse =
+      1 / ((x * x).reduce("ReduceMean", getRange(axis, x.rank())) + epsilon)
+              .apply("Sqrt");
+  return {x * inverse, inverse};
+}
+
+Packed::Packed(Node &node, Expr offsets, Expr numTokens) {
+  node.checkRank(offsets, "the offsets", 1, 1);
+  offsets = offsets.toInt64();
+  Expr count = offsets.size(0) - 1;
+  starts = offsets.slice(0, 0, count).withExtent(0, count);
+  lengths = offsets.slice(0, 1, count + 1).withExtent(0, count) - starts;
+  node.require(equal(offsets.gather(0, 0), 0) &
+                   equal(offsets.gather(0, -1), numTokens) &
+                   (lengths.reduce("ReduceMin", {0}, /*keepDims=*/false) >= 0),
+               "expected offsets that rise from 0 to {0}", numTokens);
+  Expr steps = node.iota(
+      maximum(lengths.reduce("ReduceMax", {0}, /*keepDims=*/false), 0));
+  longest = steps.size(0);
+  isToken = steps < lengths.unsqueeze({1});
+}
+
+Expr Packed::spread(Expr x) const {
+  Expr places = starts.unsqueeze({1}) + x.getNode().iota(longest);
+  return where(isToken.unsqueeze(getRange(2, x.rank() + 1)),
+               x.gather(0, where(isToken, places, 0)), 0);
+}
+
+Expr Packed::collect(Expr x) const {
+  return x.merge(0, 2).gather(0,
+                              isToken.flatten().apply("NonZero").squeeze({0}));
+}
+
+Expr takeFrom(Expr x, Expr starts, Operand count) {
+  Node &node = x.getNode();
+  Expr first = node.iota(x.size(0)) * x.size(1) + starts;
+  return x.merge(0, 2).gather(0, first.unsqueeze({1}) + node.iota(count));
 }
 
 Expr gatherRows(Expr cache, Expr owners, Expr rows) {

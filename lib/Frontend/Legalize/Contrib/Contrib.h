@@ -16,7 +16,7 @@ constexpr llvm::StringLiteral vendorDomain = "com.microsoft";
 /// What the declaration of an operator without a schema is made of.
 namespace vendor {
 /// The elements that an input may have.
-enum Elements : uint8_t { Floats, Integers, Bytes, Numbers };
+enum Elements : uint8_t { Floats, Integers, Bytes, Numbers, Strings, Anything };
 /// A variadic input is the last, and stands for one or more.
 enum Presence : uint8_t { Required, Optional, Variadic };
 
@@ -49,6 +49,39 @@ void addVendorOp(Operators &operators, llvm::StringRef type,
 inline bool isSet(const Node &node, llvm::StringRef flag) {
   return node.getInt(flag) == 1;
 }
+
+/// The attributes that lay out a convolution's windows, and `others`.
+std::vector<vendor::Attribute>
+withWindow(std::initializer_list<vendor::Attribute> others);
+/// Those of them that `node` has.
+llvm::SmallVector<Attr> pickWindow(const Node &node);
+
+/// `x` over its root mean square from `axis` on, and the inverse of that.
+std::pair<Expr, Expr> normalizeSquares(Expr x, int64_t axis, double epsilon);
+
+/// Sequences whose tokens lie one after the other.
+struct Packed {
+  /// `offsets` has the start of each sequence, and then `numTokens`.
+  Packed(Node &node, Expr offsets, Expr numTokens);
+
+  /// `[tokens, ...]` as `[sequences, longest, ...]`, with zeros as padding.
+  Expr spread(Expr x) const;
+  /// The inverse.
+  Expr collect(Expr x) const;
+
+  /// Of each sequence.
+  Expr starts, lengths;
+  Expr longest;
+  /// Of each place in `[sequences, longest]`.
+  Expr isToken;
+};
+
+/// For each sequence of `x`, which is `[sequences, length, ...]`, the `count`
+/// items from its entry of `starts` on.
+Expr takeFrom(Expr x, Expr starts, Operand count);
+
+/// What to do about an operator of ONNX Runtime's that we refuse, or nothing.
+llvm::StringRef getAdvice(llvm::StringRef domain, llvm::StringRef type);
 
 /// `[batch, length, heads * width]` as `[batch, length, heads, width]`.
 Expr splitHeads(Expr x, int64_t heads);

@@ -13,17 +13,18 @@ namespace onnxcc::legalize {
 
 /// Turns pairs of the first elements of each head of `x`, which is
 /// `[batch, length, heads, width]`. `positions` broadcasts to `[batch,
-/// length]`.
+/// length]`, or has a further axis for the pairs.
 static Expr rotate(Node &node, Expr x, Expr positions, Expr cosines, Expr sines,
                    Expr pairs, bool isInterleaved) {
   if (!node.checkRank(cosines, "cos_cache", 2, 2) ||
       !node.checkRank(sines, "sin_cache", 2, 2))
     return x;
   auto lookUp = [&](Expr table) {
-    return table.gather(0, positions)
-        .slice(-1, 0, pairs)
-        .castLike(x)
-        .unsqueeze({2, isInterleaved ? 4 : 3});
+    Expr rows = positions.rank() == 3
+                    ? table.flatten().gather(0, positions * table.size(1) +
+                                                    node.iota(pairs))
+                    : table.gather(0, positions).slice(-1, 0, pairs);
+    return rows.castLike(x).unsqueeze({2, isInterleaved ? 4 : 3});
   };
   // An axis of two holds each pair. Reversing it gives each element's partner.
   int64_t axis = isInterleaved ? 4 : 3;
@@ -45,14 +46,38 @@ static void requirePositions(Node &node, Expr positions) {
                {least});
 }
 
+/// MRotaryEmbedding has three positions for each token: of time, height and
+/// width. Gives the one by which each pair turns.
+static Expr choosePositions(Node &node, Expr positions, Expr pairs) {
+  IntsRef sections = node.getInts("mrope_section");
+  int64_t layout = node.getInt("mrope_layout");
+  if (!node.checkLength("mrope_section", sections.size(), 3) ||
+      !node.checkRange("mrope_layout", layout, 0, 1) ||
+      !llvm::all_of(sections, [&](int64_t size) {
+        return node.checkRange("a section", size, 0);
+      }))
+    return positions;
+  node.require(equal(pairs, sections[0] + sections[1] + sections[2]),
+               "mrope_section does not add up to the {0} pairs", pairs);
+  Expr pair = node.iota(pairs);
+  Expr streams = layout == 0
+                     ? (pair >= sections[0]).toInt64() +
+                           (pair >= sections[0] + sections[1]).toInt64()
+                     : where(pair / 3 < node.ints(sections).gather(0, pair % 3),
+                             pair % 3, 0);
+  return positions.withExtent(0, 3).moveAxis(0, 2).gather(2, streams);
+}
+
 static Exprs expandRotaryEmbedding(Node &node) {
   Expr input = node.input("input"),
        positions = node.input("position_ids").toInt64(),
        cosines = node.input("cos_cache");
   int64_t heads = node.getInt("num_heads"),
           turned = node.getInt("rotary_embedding_dim");
+  bool isMultimodal = node.type == "MRotaryEmbedding";
   if (!node.checkRank(input, "input", 3, 4) ||
-      !node.checkRank(positions, "position_ids", 0, 2) ||
+      !node.checkRank(positions, "position_ids", isMultimodal ? 3 : 0,
+                      isMultimodal ? 3 : 2) ||
       !node.checkRank(cosines, "cos_cache", 2, 2) ||
       !node.checkRange("num_heads", heads, 0) ||
       !node.checkRange("rotary_embedding_dim", turned, 0))
@@ -68,7 +93,13 @@ static Exprs expandRotaryEmbedding(Node &node) {
   // One number is the position of the first token.
   if (positions.rank() < 2)
     positions = positions.reshape({1, 1}) + node.iota(x.size(1));
-  Expr y = rotate(node, x, positions, cosines, node.input("sin_cache"), pairs,
+  Expr sines = node.input("sin_cache");
+  if (isMultimodal) {
+    positions = choosePositions(node, positions, pairs);
+    cosines = cosines * node.getFloat("scale", 1);
+    sines = sines * node.getFloat("scale", 1);
+  }
+  Expr y = rotate(node, x, positions, cosines, sines, pairs,
                   isSet(node, "interleaved"));
   return {(input.rank() == 4 ? swapHeads(y) : y.merge(2, 4)).castLike(input)};
 }
@@ -434,15 +465,19 @@ void populateContribDecoder(Operators &operators) {
                 {"softcap", AttrKind::Float},
                 {"v_quant_type", AttrKind::String}}},
               expandGroupQueryAttention);
-  addVendorOp(operators, "RotaryEmbedding",
-              {{{"input", Floats},
-                {"position_ids", Integers},
-                {"cos_cache", Floats},
-                {"sin_cache", Floats}},
-               {{"interleaved", AttrKind::Int},
-                {"num_heads", AttrKind::Int},
-                {"rotary_embedding_dim", AttrKind::Int}}},
-              expandRotaryEmbedding);
+  for (StringRef type : {"MRotaryEmbedding", "RotaryEmbedding"})
+    addVendorOp(operators, type,
+                {{{"input", Floats},
+                  {"position_ids", Integers},
+                  {"cos_cache", Floats},
+                  {"sin_cache", Floats}},
+                 {{"interleaved", AttrKind::Int},
+                  {"mrope_layout", AttrKind::Int},
+                  {"mrope_section", AttrKind::IntList},
+                  {"num_heads", AttrKind::Int},
+                  {"rotary_embedding_dim", AttrKind::Int},
+                  {"scale", AttrKind::Float}}},
+                expandRotaryEmbedding);
 }
 
 } // namespace onnxcc::legalize

@@ -80,10 +80,16 @@ static Expr activate(Node &node, Expr x, const Parameters &given) {
 }
 
 static Exprs expandFusedConv(Node &node) {
-  Expr y =
-      node.emit("Conv", {node.input("X"), node.input("W"), node.input("B")},
-                node.pick({"auto_pad", "dilations", "group", "kernel_shape",
-                           "pads", "strides"}));
+  Expr x = node.input("X"), w = node.input("W");
+  bool isChannelsLast = node.type.starts_with("Nhwc") &&
+                        node.checkRank(x, "X", 3) && node.checkRank(w, "W", 3);
+  Expr y = node.emit(
+      "Conv",
+      {isChannelsLast ? x.moveAxis(-1, 1) : x,
+       isChannelsLast && node.type == "NhwcConv" ? w.moveAxis(-1, 1) : w,
+       node.input("B")},
+      pickWindow(node));
+  y = isChannelsLast ? y.moveAxis(1, -1) : y;
   ArrayRef<float> given = node.getFloats("activation_params");
   auto get = [&](size_t index) {
     return index < given.size() ? node.getTypes().getF32FloatAttr(given[index])
@@ -103,22 +109,12 @@ static Exprs expandFusedGemm(Node &node) {
                     node.attrs.get("activation_gamma")})};
 }
 
-/// `x` over its root mean square from `axis` on, and the inverse of that.
-static Exprs normalizeSquares(Expr x, Expr scale, int64_t axis,
-                              double epsilon) {
-  Expr inverse =
-      1 / ((x * x).reduce("ReduceMean", getRange(axis, x.rank())) + epsilon)
-              .apply("Sqrt");
-  return {x * inverse * scale.castLike(x), inverse};
-}
-
 static Exprs expandSimplifiedNorm(Node &node) {
   Expr x = node.input("X"), scale = node.input("scale");
-  Exprs results =
-      normalizeSquares(x.widen(), scale, node.getAxis("axis", x.rank()),
-                       node.getFloat("epsilon"));
-  return {results[0].castLike(scale),
-          results[1].cast(node.getElementType("stash_type"))};
+  auto [y, inverse] = normalizeSquares(
+      x.widen(), node.getAxis("axis", x.rank()), node.getFloat("epsilon"));
+  return {(y * scale.castLike(y)).castLike(scale),
+          inverse.cast(node.getElementType("stash_type"))};
 }
 
 static Exprs standardize(Node &node, Expr x, Expr scale, Expr bias) {
@@ -137,11 +133,11 @@ static Exprs expandSkipNorm(Node &node) {
     Exprs results = standardize(node, sum, gamma, node.input("beta"));
     return {results[0].castLike(x), results[1], results[2], sum.castLike(x)};
   }
-  Exprs results =
-      normalizeSquares(sum, gamma, x.rank() - 1, node.getFloat("epsilon"));
-  Expr inverse = results[1].toFloat();
-  return {results[0].castLike(x), inverse.like(0).expand({inverse.sizes()}),
-          inverse, sum.castLike(x)};
+  auto [y, inverse] =
+      normalizeSquares(sum, x.rank() - 1, node.getFloat("epsilon"));
+  inverse = inverse.toFloat();
+  return {(y * gamma.castLike(y)).castLike(x),
+          inverse.like(0).expand({inverse.sizes()}), inverse, sum.castLike(x)};
 }
 
 static Exprs expandEmbedNorm(Node &node) {
@@ -257,20 +253,16 @@ void populateContribFusions(Operators &operators) {
   addVendorOp(operators, "QuickGelu",
               {{{"X", Floats}}, {{"alpha", AttrKind::Float, 1.702}}},
               expandQuickGelu);
-  addVendorOp(operators, "FusedConv",
-              {{{"X", Floats},
-                {"W", Floats},
-                {"B", Floats, Optional},
-                {"Z", Floats, Optional}},
-               {{"activation", AttrKind::String},
-                {"activation_params", AttrKind::FloatList},
-                {"auto_pad", AttrKind::String},
-                {"dilations", AttrKind::IntList},
-                {"group", AttrKind::Int},
-                {"kernel_shape", AttrKind::IntList},
-                {"pads", AttrKind::IntList},
-                {"strides", AttrKind::IntList}}},
-              expandFusedConv);
+  for (StringRef type : {"FusedConv", "NhwcConv", "NhwcFusedConv"})
+    addVendorOp(operators, type,
+                {{{"X", Floats},
+                  {"W", Floats},
+                  {"B", Floats, Optional},
+                  {"Z", Floats, Optional}},
+                 withWindow({{"activation", AttrKind::String},
+                             {"activation_params", AttrKind::FloatList},
+                             {"group", AttrKind::Int}})},
+                expandFusedConv);
   addVendorOp(operators, "FusedGemm",
               {{{"A", Floats}, {"B", Floats}, {"C", Floats, Optional}},
                {{"activation", AttrKind::String},
@@ -282,14 +274,15 @@ void populateContribFusions(Operators &operators) {
                 {"transA", AttrKind::Int},
                 {"transB", AttrKind::Int}}},
               expandFusedGemm);
-  addVendorOp(operators, "FusedMatMul",
-              {{{"A", Floats}, {"B", Floats}},
-               {{"alpha", AttrKind::Float, 1},
-                {"transA", AttrKind::Int},
-                {"transB", AttrKind::Int},
-                {"transBatchA", AttrKind::Int},
-                {"transBatchB", AttrKind::Int}}},
-              expandFusedMatMul);
+  for (StringRef type : {"FusedMatMul", "TransposeMatMul"})
+    addVendorOp(operators, type,
+                {{{"A", Floats}, {"B", Floats}},
+                 {{"alpha", AttrKind::Float, 1},
+                  {"transA", AttrKind::Int},
+                  {"transB", AttrKind::Int},
+                  {"transBatchA", AttrKind::Int},
+                  {"transBatchB", AttrKind::Int}}},
+                expandFusedMatMul);
 }
 
 } // namespace onnxcc::legalize

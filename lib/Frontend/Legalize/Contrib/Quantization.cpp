@@ -5,8 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Frontend/Legalize/Quantization.h"
+#include "onnxcc/Support/Codebooks.h"
+
 #include "../Recurrent.h"
 #include "Contrib.h"
+#include <numeric>
 
 using namespace mlir;
 
@@ -73,6 +76,50 @@ static Exprs expandMatMulNBits(Node &node) {
   }
   Expr y = matmul(a.toFloat(), weights.transpose({1, 0}));
   return {(bias ? y + bias.toFloat() : y).castLike(a)};
+}
+
+/// Its blocks run on from row to row, and a byte's first field is its higher.
+static Exprs expandMatMulBnb4(Node &node) {
+  Expr a = node.input("A"), bytes = node.input("B").flatten();
+  int64_t depth = node.getInt("K"), columns = node.getInt("N"),
+          size = node.getInt("block_size");
+  int64_t kind = node.getInt("quant_type");
+  if (!node.checkRange("K", depth, 1) || !node.checkRange("N", columns, 1) ||
+      !node.checkRange("quant_type", kind, 0, 1) || !checkBlocks(node, 4, size))
+    return {};
+  node.ignore({"training_mode"});
+  auto codebook =
+      static_cast<int64_t>(kind ? Codebook::NormalFloat4 : Codebook::BnbFloat4);
+  bytes = bytes.cast(node.getTypes().getIntegerType(8, false))
+              .slice(0, 0, (depth * columns + 1) / 2);
+  bytes = bytes / 16 + bytes * 16;
+  // Parts of this size lie within a row and within a block.
+  int64_t part = std::gcd(depth, size);
+  Expr scales = node.input("absmax")
+                    .toFloat()
+                    .flatten()
+                    .unsqueeze({1})
+                    .expand({size / part})
+                    .flatten()
+                    .slice(0, 0, depth / part * columns)
+                    .reshape({columns, depth / part});
+  Expr weights =
+      part == 1
+          ? node.floats(getCodebook(codebook))
+                    .gather(0, unpack(bytes, 4, node.integer(depth * columns))
+                                   .toInt64())
+                    .reshape({columns, depth}) *
+                scales
+          : node.emit("DequantizeBlocks",
+                      {bytes.reshape({scales.sizes(), part / 2}), scales,
+                       scales.like(0).expand({scales.sizes()})},
+                      {{"bits", 4},
+                       {"columns", depth},
+                       {"integer_products", 0},
+                       {"codebook", codebook}});
+  return {matmul(a.toFloat(),
+                 node.getInt("transB") ? weights.transpose({1, 0}) : weights)
+              .castLike(a)};
 }
 
 static Exprs expandGatherBlockQuantized(Node &node) {
@@ -285,6 +332,14 @@ static void populateProducts(Operators &operators) {
                 {"b_zero_point", Bytes, Optional},
                 {"bias", Floats, Optional}}},
               expandDynamicQuantizeMatMul);
+  addVendorOp(operators, "MatMulBnb4",
+              {{{"A", Floats}, {"B", Bytes}, {"absmax", Floats}},
+               {{"K", AttrKind::Int},
+                {"N", AttrKind::Int},
+                {"block_size", AttrKind::Int},
+                {"quant_type", AttrKind::Int},
+                {"transB", AttrKind::Int, 1}}},
+              expandMatMulBnb4);
   addVendorOp(operators, "MatMulIntegerToFloat",
               {{{"A", Bytes},
                 {"B", Bytes},

@@ -10,20 +10,43 @@ using namespace mlir;
 
 namespace onnxcc::legalize {
 
+static bool isUnranked(Expr x) {
+  return x && isa<UnrankedTensorType>(x.getType());
+}
+
+/// It forks if its branches differ in rank, or if one is invalid.
 static Exprs expandIf(Node &node) {
   std::optional<int64_t> condition = node.input(0).getConstant();
-  if (!condition) {
+  if (!condition && !node.choice) {
     for (auto &[name, graph] : node.graphs)
       node.checkRange("the number of inputs of " + name.str(),
                       static_cast<int64_t>(graph.numInputs), 0, 0);
-    return node.keep();
+    if (!node.canFork())
+      return node.keep();
+    Exprs results;
+    if (node.attempt(
+            [&] { return llvm::none_of(results = node.keep(), isUnranked); }))
+      return results;
+    Expr size = node.input(0).apply("Size");
+    node.require(equal(size, 1), "cond has {0} elements, expected 1", size);
+    Expr holds = node.input(0).reshape({});
+    return node.fork({{1, holds}, {0, ~holds}});
   }
-  const Graph &taken = node.graphs[*condition ? "then_branch" : "else_branch"];
+  const Graph &taken =
+      node.graphs[(node.choice ? *node.choice : *condition) ? "then_branch"
+                                                            : "else_branch"];
   if (taken.numOutputs != node.outputs.size())
     return node.refuse("the subgraph has " + Twine(taken.numOutputs) +
                        " outputs, expected " + Twine(node.outputs.size()));
-  return node.call(taken, {});
+  return node.callUnranked(taken, {});
 }
+
+//===----------------------------------------------------------------------===//
+// Loop
+//===----------------------------------------------------------------------===//
+
+/// The most iterations after which the carried values must keep their ranks.
+static constexpr int64_t maxPeeled = 4;
 
 static Expr toScalar(Expr x) { return x && x.rank() != 0 ? x.reshape({}) : x; }
 
@@ -35,8 +58,114 @@ static bool declaresVector(const Graph &graph, size_t input) {
   return type && type.getRank() == 1;
 }
 
-/// In the typed op the counter and the condition are scalars, and a value that
-/// starts as an optional stays one.
+static std::optional<int64_t> getRank(Expr x) {
+  auto type = dyn_cast<RankedTensorType>(x.getType());
+  return type ? std::optional(type.getRank()) : std::nullopt;
+}
+
+/// One iteration. The counter and the condition are scalars, in front of the
+/// carried values.
+static Exprs iterate(Node &node, const Graph &body, ArrayRef<Expr> given) {
+  Exprs arguments(given);
+  for (size_t index : {0, 1})
+    if (declaresVector(body, index))
+      arguments[index] = arguments[index].unsqueeze({0});
+  Exprs results = node.callUnranked(body, arguments);
+  for (auto [index, result] : llvm::enumerate(results))
+    result = node.settleRank(result, index + 1 < given.size()
+                                         ? getRank(given[index + 1])
+                                         : std::nullopt);
+  results[0] = toScalar(results[0]);
+  return results;
+}
+
+static Exprs peel(Node &node, const Graph &body, ArrayRef<Expr> inputs,
+                  int64_t numDone);
+
+/// What is left of the loop after `numDone` iterations. In the typed op, a
+/// value that starts as an optional stays one.
+static Exprs emitLoop(Node &node, const Graph &body, ArrayRef<Expr> inputs,
+                      int64_t numDone) {
+  SmallVector<bool> isWrapped(inputs.size() - 2);
+  std::optional<size_t> changing;
+  auto adapted = [&](ArrayRef<Expr> given) {
+    Exprs arguments(given);
+    if (numDone != 0)
+      arguments[0] = arguments[0] + numDone;
+    Exprs results = iterate(node, body, arguments);
+    for (auto [index, wraps] : llvm::enumerate(isWrapped)) {
+      Expr before = given[index + 2], &after = results[index + 1];
+      wraps = isa<onnx::OptionalType>(before.getType()) &&
+              !isa<onnx::OptionalType>(after.getType());
+      after = wraps ? after.apply("Optional") : after;
+      if (!node.hasFailed() && getRank(before) && getRank(after) &&
+          getRank(before) != getRank(after)) {
+        changing = index;
+        node.setFailed();
+      }
+    }
+    return results;
+  };
+  node.inputs = Exprs(inputs);
+  node.graphs["body"] =
+      node.makeGraph(body.numInputs, body.numOutputs, adapted);
+  Exprs results = node.keep();
+  if (changing) {
+    node.setFailed(false);
+    if (numDone < maxPeeled)
+      return peel(node, body, inputs, numDone);
+    node.error() << "carried value " << *changing
+                 << " still changes its rank after " << maxPeeled
+                 << " iterations";
+  }
+  for (auto [wraps, result] : llvm::zip(isWrapped, results))
+    result = wraps ? result.apply("OptionalGetElement") : result;
+  return results;
+}
+
+/// Takes one iteration out of the loop, if the loop has any.
+static Exprs peel(Node &node, const Graph &body, ArrayRef<Expr> inputs,
+                  int64_t numDone) {
+  Expr limit = inputs[0], yes = node.scalar(1, node.getTypes().getI1Type());
+  ArrayRef<Expr> state = inputs.drop_front(2);
+  auto runFirst = [&] {
+    Exprs arguments = {node.integer(numDone), yes};
+    llvm::append_range(arguments, state);
+    return iterate(node, body, arguments);
+  };
+  auto some = [&](ArrayRef<Expr>) {
+    Exprs first = runFirst(), next = {limit ? limit - 1 : limit};
+    llvm::append_range(next, ArrayRef(first).take_front(state.size() + 1));
+    Exprs results = emitLoop(node, body, next, numDone + 1);
+    for (auto [rest, item] : llvm::drop_begin(
+             llvm::zip(results, llvm::drop_begin(first)), state.size()))
+      rest = concat(
+          {item.unsqueeze({0}), rest.reshape({rest.size(0), item.sizes()})}, 0);
+    return results;
+  };
+  SmallVector<Facts> items;
+  node.tryOut([&] {
+    for (Expr item : llvm::drop_begin(runFirst(), state.size() + 1))
+      items.push_back(item.getFacts());
+  });
+  auto none = [&](ArrayRef<Expr>) {
+    Exprs results(state);
+    for (const Facts &item : items) {
+      Ints shape = {0};
+      for (Dim dim : item.shape)
+        shape.push_back(dim.isConstant() ? dim.getConstant() : 0);
+      results.push_back(
+          node.scalar(0, item.elementType).expand({node.ints(shape)}));
+    }
+    return results;
+  };
+  size_t count = body.numOutputs - 1;
+  Expr starts = (limit ? limit > 0 : yes) & (inputs[1] ? inputs[1] : yes);
+  return node.emit(count, "If", {starts}, {},
+                   {{"then_branch", node.makeGraph(0, count, some)},
+                    {"else_branch", node.makeGraph(0, count, none)}});
+}
+
 static Exprs expandLoop(Node &node) {
   Graph body = node.graphs["body"];
   size_t numCarried = node.inputs.size() - 2;
@@ -49,31 +178,16 @@ static Exprs expandLoop(Node &node) {
                        Twine(std::max(numCarried, node.outputs.size()) + 1));
   node.outputs.resize(body.numOutputs - 1,
                       node.getTypes().getType<onnx::UnknownType>());
-  node.setInput(0, toScalar(node.input(0)));
-  node.setInput(1, toScalar(node.input(1)));
-
-  SmallVector<bool> isWrapped(numCarried);
-  auto adapted = [&](ArrayRef<Expr> given) {
-    Exprs arguments(given);
-    for (size_t index : {0, 1})
-      if (declaresVector(body, index))
-        arguments[index] = arguments[index].unsqueeze({0});
-    Exprs results = node.call(body, arguments);
-    results[0] = toScalar(results[0]);
-    for (auto [wraps, before, after] :
-         llvm::zip(isWrapped, given.drop_front(2), llvm::drop_begin(results))) {
-      wraps = isa<onnx::OptionalType>(before.getType()) &&
-              !isa<onnx::OptionalType>(after.getType());
-      after = wraps ? after.apply("Optional") : after;
-    }
-    return results;
-  };
-  node.graphs["body"] =
-      node.makeGraph(body.numInputs, body.numOutputs, adapted);
-  Exprs results = node.keep();
-  for (auto [wraps, result] : llvm::zip(isWrapped, results))
-    result = wraps ? result.apply("OptionalGetElement") : result;
-  return results;
+  Exprs inputs = node.inputs;
+  for (size_t index : {0, 1})
+    inputs[index] = toScalar(inputs[index]);
+  // A body that never runs need not be valid.
+  if (inputs[0] && inputs[0].getConstant() == 0 &&
+      node.outputs.size() == numCarried) {
+    node.ignore({"cond"});
+    return Exprs(ArrayRef(inputs).drop_front(2));
+  }
+  return emitLoop(node, body, inputs, /*numDone=*/0);
 }
 
 //===----------------------------------------------------------------------===//

@@ -169,9 +169,15 @@ static Exprs expandCol2Im(Node &node) {
       !node.checkRank(block, "block_shape", 1, 1) ||
       !node.checkExtent(block, "block_shape", 0, image.dim(0)))
     return {};
-  if (!image.dim(0).isConstant())
-    return node.refuse("the length of image_shape is known only at run time, "
-                       "expected a static one; --shape may settle it");
+  // The other lists settle the length, and without them an image has two axes.
+  if (!image.dim(0).isConstant()) {
+    Expr length = block.dim(0).isConstant() ? block.size(0) : node.integer(2);
+    for (auto [name, entriesPerAxis] :
+         {std::pair("dilations", 1), {"strides", 1}, {"pads", 2}})
+      if (node.has(name))
+        length = node.integer(node.getInts(name).size() / entriesPerAxis);
+    image = image.withExtent(0, length);
+  }
   int64_t rank = image.dim(0).getConstant();
   if (!node.checkRange("the length of image_shape", rank, 1, 16))
     return {};
@@ -219,9 +225,13 @@ static Exprs expandCausalConv(Node &node) {
   Expr y;
   // Conv needs room for one window, so no tokens get a spare one.
   if (Dim channels = w.dim(0); channels.isConstant() && w.dim(2).isConstant())
-    y = (all.dim(2).isConstant() && !x.dim(2).is(0) ? all : all.pad(2, 0, maximum(1 - length, 0), {}))
+    y = (all.dim(2).isConstant() && !x.dim(2).is(0)
+             ? all
+             : all.pad(2, 0, maximum(1 - length, 0), {}))
             .widen()
-            .apply("Conv", {w}, {{"group", channels.getConstant()}, {"dilations", IntsRef(dilation)}})
+            .apply("Conv", {w},
+                   {{"group", channels.getConstant()},
+                    {"dilations", IntsRef(dilation)}})
             .slice(2, 0, length)
             .withExtent(2, length);
   else

@@ -44,7 +44,8 @@ static Exprs expandScatterMean(Node &node) {
   // Each half of 64 bits is summed alone, so that nothing overflows.
   Type wide = type.isUnsignedInteger(64) ? type : one.getElementType();
   constexpr int64_t half = int64_t{1} << 32;
-  Expr start = data.cast(wide), terms = updates.cast(wide), n = count.cast(wide);
+  Expr start = data.cast(wide), terms = updates.cast(wide),
+       n = count.cast(wide);
   Expr low = add(start % half, terms % half),
        high = add((start - start % half) / half, (terms - terms % half) / half);
   return {((high - high % n) / n * half + (high % n * half + low) / n)

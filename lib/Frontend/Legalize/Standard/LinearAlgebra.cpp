@@ -174,6 +174,9 @@ static Exprs expandEinsum(Node &node) {
 /// From opset 29 on, A may have any number of axes in front of its last.
 static Exprs expandGemm(Node &node) {
   Expr a = node.input(0), c = node.input(2);
+  // Before that, ONNX Runtime takes a vector as one row.
+  if (a.rank() == 1 && node.version < 29)
+    node.setInput(0, a.unsqueeze({0}));
   if (a.rank() == 2 || node.version < 29 || !node.checkRank(a, "A", 1) ||
       !node.checkRank(node.input(1), "B", 2, 2))
     return node.keep();

@@ -27,6 +27,20 @@ static void upgradeTile(Node &node) {
   node.inputs = {node.input(0), where(equal(axes, axis), count, 1)};
 }
 
+/// ONNX Runtime skips an empty input, whatever its rank and its other extents.
+static Exprs expandConcat(Node &node) {
+  auto isEmpty = [](Expr x) { return product(x.getFacts().shape).is(0); };
+  const Expr *found = llvm::find_if_not(node.inputs, isEmpty);
+  if (node.isOurs() || found == node.inputs.end())
+    return node.keep();
+  int64_t rank = found->rank(), axis = node.getInt("axis");
+  if (axis >= -rank && axis < rank)
+    llvm::erase_if(node.inputs, [&](Expr x) {
+      return isEmpty(x) && (x.rank() != rank || x.dim(axis).is(0));
+    });
+  return node.keep();
+}
+
 static Exprs expandTile(Node &node) {
   Expr x = node.input(0), repeats = node.input(1);
   if (!node.checkRank(repeats, "repeats", 1, 1) ||
@@ -70,7 +84,9 @@ static Exprs expandSpaceToDepth(Node &node) {
   Expr n = x.size(0), c = x.size(1);
   Expr h = x.size(2) / block, w = x.size(3) / block;
   return {x.reshape({n, c, h, block, w, block})
-              .transpose(node.getString("mode") == "DCR" ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4})
+              .transpose(node.getString("mode") == "DCR"
+                             ? Ints{0, 3, 5, 1, 2, 4}
+                             : Ints{0, 1, 3, 5, 2, 4})
               .reshape({n, c * (block * block), h, w})};
 }
 
@@ -103,6 +119,7 @@ void populateStandardMovement(Operators &operators) {
   operators.upgrade({"Split"}, {1, 12}, attributeToInput("split", 1));
   operators.upgrade({"Tile"}, {1, 5}, upgradeTile);
 
+  operators.expand({"Concat"}, expandConcat);
   operators.expand({"DepthToSpace"}, expandDepthToSpace);
   operators.expand({"ReverseSequence"}, expandReverseSequence);
   operators.expand({"SpaceToDepth"}, expandSpaceToDepth);

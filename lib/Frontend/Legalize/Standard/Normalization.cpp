@@ -106,8 +106,12 @@ static Exprs expandMeanVarianceNormalization(Node &node) {
   if (axes.empty())
     axes = getRange(0, x.rank());
   Expr centered = x - x.reduce("ReduceMean", axes);
+  // This is an attribute before opset 9.
+  if (!node.getInt("normalize_variance", 1))
+    return {centered.castLike(node.input(0))};
   Expr variance = (centered * centered).reduce("ReduceMean", axes);
-  return {(centered / (variance.apply("Sqrt") + node.getFloat("epsilon"))).castLike(node.input(0))};
+  return {(centered / (variance.apply("Sqrt") + node.getFloat("epsilon")))
+              .castLike(node.input(0))};
 }
 
 static Exprs expandLpNormalization(Node &node) {

@@ -62,8 +62,8 @@ Expr Blocks::fields(int64_t offset, int64_t count, int64_t bits,
 
 /// Each of `scales` times an equal part of `codes`, less its `minima` if any.
 static Expr scale(Expr codes, Expr scales, Expr minima = {}) {
-  Expr parts = codes.toFloat().reshape(
-      {scales.sizes(), codes.size(1) / scales.size(1)});
+  Expr parts =
+      codes.toFloat().reshape({scales.sizes(), codes.size(1) / scales.size(1)});
   parts = parts * scales.unsqueeze({2});
   return (minima ? parts - minima.unsqueeze({2}) : parts).merge(1, 3);
 }
@@ -112,17 +112,27 @@ static Expr getTrits(const Blocks &b, int64_t offset, int64_t count,
 
 static constexpr Format formats[] = {
     {"gguf:q1_0", 128, 18,
-     [](const Blocks &b) { return scale(2 * b.fields(2, 16, 1, 1) - 1, b.half(0)); }},
+     [](const Blocks &b) {
+       return scale(2 * b.fields(2, 16, 1, 1) - 1, b.half(0));
+     }},
     {"gguf:q2_0", 64, 18,
-     [](const Blocks &b) { return scale(b.fields(2, 16, 2, 1) - 1, b.half(0)); }},
+     [](const Blocks &b) {
+       return scale(b.fields(2, 16, 2, 1) - 1, b.half(0));
+     }},
     {"gguf:q4_0", 32, 18,
-     [](const Blocks &b) { return scale(b.fields(2, 16, 4, 16) - 8, b.half(0)); }},
+     [](const Blocks &b) {
+       return scale(b.fields(2, 16, 4, 16) - 8, b.half(0));
+     }},
     {"gguf:q4_1", 32, 20,
-     [](const Blocks &b) { return scale(b.fields(4, 16, 4, 16), b.half(0)) + b.half(2); }},
+     [](const Blocks &b) {
+       return scale(b.fields(4, 16, 4, 16), b.half(0)) + b.half(2);
+     }},
     {"gguf:q5_0", 32, 22,
      [](const Blocks &b) { return scale(getFiveBits(b, 2) - 16, b.half(0)); }},
     {"gguf:q5_1", 32, 24,
-     [](const Blocks &b) { return scale(getFiveBits(b, 4), b.half(0)) + b.half(2); }},
+     [](const Blocks &b) {
+       return scale(getFiveBits(b, 4), b.half(0)) + b.half(2);
+     }},
     {"gguf:q8_0", 32, 34,
      [](const Blocks &b) { return scale(b.signedAt(2, 32), b.half(0)); }},
     {"gguf:q8_1", 32, 36,
@@ -143,11 +153,13 @@ static constexpr Format formats[] = {
      [](const Blocks &b) { return scaleEighths(b, b.fields(16, 128, 4, 32)); }},
     {"gguf:q5_k", 256, 176,
      [](const Blocks &b) {
-       return scaleEighths(b, b.fields(48, 128, 4, 32) + 16 * b.fields(16, 32, 1, 32));
+       return scaleEighths(b, b.fields(48, 128, 4, 32) +
+                                  16 * b.fields(16, 32, 1, 32));
      }},
     {"gguf:q6_k", 256, 210,
      [](const Blocks &b) {
-       return scale(b.fields(0, 128, 4, 64) + 16 * b.fields(128, 64, 2, 32) - 32,
+       return scale(b.fields(0, 128, 4, 64) + 16 * b.fields(128, 64, 2, 32) -
+                        32,
                     b.half(208) * b.signedAt(192, 16).toFloat());
      }},
     {"gguf:q8_k", 256, 292,
@@ -156,31 +168,43 @@ static constexpr Format formats[] = {
                     b.real(0, b.bytes.getNode().getTypes().getF32Type()));
      }},
     {"gguf:iq4_nl", 32, 18,
-     [](const Blocks &b) { return scale(lookUpCurve(b.fields(2, 16, 4, 16)), b.half(0)); }},
+     [](const Blocks &b) {
+       return scale(lookUpCurve(b.fields(2, 16, 4, 16)), b.half(0));
+     }},
     {"gguf:iq4_xs", 256, 136,
      [](const Blocks &b) {
        Expr scales = b.fields(4, 4, 4, 1) + 16 * b.fields(2, 2, 2, 1) - 32;
-       return scale(lookUpCurve(b.fields(8, 128, 4, 16)), b.half(0) * scales.toFloat());
+       return scale(lookUpCurve(b.fields(8, 128, 4, 16)),
+                    b.half(0) * scales.toFloat());
      }},
     {"gguf:tq1_0", 256, 54,
      [](const Blocks &b) {
        return scale(concat({getTrits(b, 0, 32, 5), getTrits(b, 32, 16, 5),
-                            getTrits(b, 48, 4, 4)}, 1), b.half(52));
+                            getTrits(b, 48, 4, 4)},
+                           1),
+                    b.half(52));
      }},
     {"gguf:tq2_0", 256, 66,
-     [](const Blocks &b) { return scale(b.fields(0, 64, 2, 32) - 1, b.half(64)); }},
+     [](const Blocks &b) {
+       return scale(b.fields(0, 64, 2, 32) - 1, b.half(64));
+     }},
     {"gguf:mxfp4", 32, 17,
      [](const Blocks &b) {
        return scale(lookUpFloat4(b.fields(1, 16, 4, 16)),
-                    lookUp(b.at(0), 256, [](int code) { return std::ldexp(1.0F, code - 128); }));
+                    lookUp(b.at(0), 256, [](int code) {
+                      return std::ldexp(1.0F, code - 128);
+                    }));
      }},
     {"gguf:nvfp4", 64, 36, [](const Blocks &b) {
        // Half of a float8e4m3fn without its sign, for which NaN is 0.
        auto decode = [](int code) {
          int exponent = code / 8 % 16, mantissa = code % 8 + (exponent ? 8 : 0);
-         return code == 127 ? 0 : std::ldexp(static_cast<float>(mantissa), std::max(exponent, 1) - 11);
+         return code == 127 ? 0
+                            : std::ldexp(static_cast<float>(mantissa),
+                                         std::max(exponent, 1) - 11);
        };
-       return scale(lookUpFloat4(b.fields(4, 32, 4, 8)), lookUp(b.at(0, 4), 256, decode));
+       return scale(lookUpFloat4(b.fields(4, 32, 4, 8)),
+                    lookUp(b.at(0, 4), 256, decode));
      }}};
 
 static Exprs expandDequantizePacked(Node &node) {

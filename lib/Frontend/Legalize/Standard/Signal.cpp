@@ -9,35 +9,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Complex.h"
 #include "../Operators.h"
 
 using namespace mlir;
 
 namespace onnxcc::legalize {
 
-namespace {
-struct Complex {
-  Expr real;
-  /// Absent for real numbers.
-  Expr imaginary;
-
-  template <typename Function> Complex map(Function function) const {
-    return {function(real), imaginary ? function(imaginary) : Expr()};
-  }
-};
-} // namespace
-
 /// A transform up to this length is one MatMul.
 static constexpr int64_t maxDirectLength = 64;
-
-/// The product of `a` and `b` by the operator `type`.
-static Complex multiply(StringRef type, Complex a, Complex b) {
-  Complex product = b.map([&](Expr x) { return combine(type, a.real, x); });
-  if (!a.imaginary)
-    return product;
-  return {product.real - combine(type, a.imaginary, b.imaginary),
-          product.imaginary + combine(type, a.imaginary, b.real)};
-}
 
 /// The matrix of the `length`th root of unity to the power `row * column`.
 static Complex getRoots(Node &node, Operand rows, Operand columns, Expr length,
@@ -62,7 +42,7 @@ static Complex transformRows(Node &node, Complex x, double sign) {
   int64_t known = length.getConstant().value_or(0);
   int64_t outer = known > maxDirectLength ? getFactor(known) : 1;
   if (outer == 1)
-    return multiply("MatMul", x, getRoots(node, length, length, length, sign));
+    return multiply(x, getRoots(node, length, length, length, sign), matmul);
 
   int64_t inner = known / outer;
   auto swap = [&](Complex y, int64_t first, int64_t second) {
@@ -75,7 +55,7 @@ static Complex transformRows(Node &node, Complex x, double sign) {
         node, y.map([](Expr part) { return part.merge(0, 2); }), sign);
   };
   Complex y = swap(transform(swap(x, outer, inner)), inner, outer);
-  y = multiply("Mul", y, getRoots(node, outer, inner, length, sign));
+  y = y * getRoots(node, outer, inner, length, sign);
   return swap(transform(y), outer, inner).map([](Expr part) {
     return part.merge(1, 3);
   });

@@ -52,6 +52,8 @@ static Expr countLeadingZeros(Expr x) {
 static Exprs expandBitcast(Node &node) {
   Expr x = node.input(0);
   Type type = getResultElementType(node);
+  if (x.getElementType() == type)
+    return {x};
   if (!checkArithmetic(node, x))
     return {};
   unsigned from = getWidth(x),

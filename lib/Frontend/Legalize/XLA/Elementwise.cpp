@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Complex.h"
 #include "XLA.h"
 
 #include "onnxcc/Dialect/ONNX/ElementTypes.h"
@@ -18,12 +19,12 @@ using Binary = std::function<Expr(Expr, Expr)>;
 static bool isFloat(Expr x) { return isa<FloatType>(x.getElementType()); }
 static bool isBool(Expr x) { return x.getElementType().isInteger(1); }
 
-static Expr copySign(Expr magnitude, Expr sign) {
+Expr copySign(Expr magnitude, Expr sign) {
   return where(getBits(sign, /*isSigned=*/true) < 0, -magnitude, magnitude);
 }
 
 /// Elu is this below zero, without cancellation.
-static Expr expMinusOne(Expr x) {
+Expr expMinusOne(Expr x) {
   Expr below = where(x > 0, -x, x).apply("Elu");
   return where(x > 0, -below * x.apply("Exp"), below);
 }
@@ -36,13 +37,13 @@ static Expr cubeRoot(Expr x) {
 }
 
 /// The quotient makes up for the rounding of the sum.
-static Expr logOnePlus(Expr x) {
+Expr logOnePlus(Expr x) {
   Expr sum = x + 1;
   return where(equal(sum, 1) | equal(x, HUGE_VAL), x,
                sum.apply("Log") * (x / (sum - 1)));
 }
 
-static Expr arcTangent(Expr y, Expr x) {
+Expr arcTangent(Expr y, Expr x) {
   Expr a = y.apply("Abs"), b = x.apply("Abs");
   // Two zeros or two infinities have no quotient.
   Expr angle = where(equal(a, b), (a > 0).castLike(a), a / b).apply("Atan");
@@ -97,12 +98,10 @@ static Exprs expandCompare(Node &node) {
 Expr convertElements(Expr x, Type type) {
   if (x.getElementType() == type)
     return x;
+  if (isa<ComplexType>(type))
+    return Complex::split(x).join(type);
   if (isa<ComplexType>(x.getElementType()))
-    return convertElements(getRealPart(x), type);
-  if (auto complex = dyn_cast<ComplexType>(type)) {
-    Expr real = x.cast(complex.getElementType());
-    return makeComplex(real, real.like(0));
-  }
+    return convertElements(Complex::split(x).real, type);
   auto integer = dyn_cast<IntegerType>(type);
   if (!isFloat(x) || !integer || type.isInteger(1))
     return x.apply("Cast", {},
@@ -230,6 +229,11 @@ void populateXLAElementwise(Operators &operators) {
 
   addXlaOp(operators, {"clamp"}, 3, [](Node &node) {
     Expr x = node.input(1);
+    if (isa<ComplexType>(x.getElementType())) {
+      for (Expr &operand : node.inputs)
+        operand = matchOrScalar(operand, x);
+      return expandComplexOp(node);
+    }
     checkArithmetic(node, x);
     return Exprs{minimum(maximum(x, matchOrScalar(node.input(0), x)),
                          matchOrScalar(node.input(2), x))};

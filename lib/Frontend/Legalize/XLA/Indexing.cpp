@@ -221,6 +221,26 @@ static void keepFitting(Node &node, Windows &windows, Expr operand,
   windows.batch = {kept.size(0)};
 }
 
+Exprs scatterWith(const ScalarBody &body, ArrayRef<Expr> operands,
+                  Expr positions, ArrayRef<Expr> updates) {
+  if (StringRef type = body.getOperator(); !type.empty())
+    return {operands[0].apply(
+        "ScatterND", {positions, updates[0]},
+        {{"reduction", StringRef(type == "Replace" ? "none" : type.lower())}})};
+  auto applyOne = [&](Expr i, ArrayRef<Expr> state) {
+    Expr at = positions.gather(0, i);
+    Exprs old, given, next;
+    for (auto [operand, update] : llvm::zip(state, updates)) {
+      old.push_back(operand.apply("GatherND", {at}));
+      given.push_back(update.gather(0, i));
+    }
+    for (auto [operand, value] : llvm::zip(state, body(old, given)))
+      next.push_back(operand.apply("ScatterND", {at, value}));
+    return next;
+  };
+  return positions.getNode().loop(positions.size(0), operands, 0, applyOne);
+}
+
 static Exprs expandScatter(Node &node) {
   size_t count = node.inputs.size() / 2;
   if (count == 0 || node.inputs.size() % 2 == 0)
@@ -257,24 +277,7 @@ static Exprs expandScatter(Node &node) {
     return {};
   Expr positions =
       windows->getPositions(windows->countIndexedAxes(operands[0]));
-
-  auto applyOne = [&](Expr i, ArrayRef<Expr> state) {
-    Expr at = positions.gather(0, i);
-    Exprs old, given, next;
-    for (auto [operand, update] : llvm::zip(state, updates)) {
-      old.push_back(operand.apply("GatherND", {at}));
-      given.push_back(update.gather(0, i));
-    }
-    for (auto [operand, value] : llvm::zip(state, body(old, given)))
-      next.push_back(operand.apply("ScatterND", {at, value}));
-    return next;
-  };
-  if (StringRef type = body.getOperator(); type.empty())
-    operands = node.loop(positions.size(0), operands, 0, applyOne);
-  else
-    operands[0] = operands[0].apply(
-        "ScatterND", {positions, updates[0]},
-        {{"reduction", StringRef(type == "Replace" ? "none" : type.lower())}});
+  operands = scatterWith(body, operands, positions, updates);
   for (Expr &operand : operands)
     operand = isScalar ? operand.squeeze({0}) : operand;
   return operands;

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Complex.h"
 #include "../Window.h"
 #include "XLA.h"
 
@@ -16,11 +17,6 @@ static bool prepareOperands(Node &node, Type result) {
   Type type = result.isInteger(1) ? node.getTypes().getI32Type() : result;
   for (Expr x : {node.input(0), node.input(1)}) {
     Type own = x.getElementType();
-    if (!own.isIntOrFloat() || !type.isIntOrFloat()) {
-      node.error() << "the op is not supported on complex numbers; apply it to "
-                      "their parts";
-      return false;
-    }
     if (isa<FloatType>(own) && own != type &&
         (!isa<FloatType>(type) ||
          own.getIntOrFloatBitWidth() >= type.getIntOrFloatBitWidth()))
@@ -32,10 +28,7 @@ static bool prepareOperands(Node &node, Type result) {
   return checkArithmetic(node, node.input(0));
 }
 
-static Exprs expandDot(Node &node) {
-  Type type = getResultElementType(
-      node, node.getElementType("preferred_element_type",
-                                node.input(0).getElementType()));
+static Exprs expandDot(Node &node, Type type) {
   if (!prepareOperands(node, type))
     return {};
   Expr a = node.input(0), b = node.input(1);
@@ -142,10 +135,7 @@ static Expr convolve(Node &node, Expr x, Expr w, int64_t groups) {
   return padAxes(full, Expr(), low, high, {});
 }
 
-static Exprs expandConvolution(Node &node) {
-  Type type = getResultElementType(
-      node, node.getElementType("preferred_element_type",
-                                node.input(0).getElementType()));
+static Exprs expandConvolution(Node &node, Type type) {
   int64_t rank = node.input(0).rank();
   if (!prepareOperands(node, type) ||
       !node.checkRank(node.input(0), "lhs", 2) ||
@@ -183,10 +173,30 @@ static Exprs expandConvolution(Node &node) {
                           type)};
 }
 
+/// `expansion` multiplies real operands, and gives a result of the given type.
+static Expansion bilinear(Exprs (*expansion)(Node &, Type)) {
+  return [expansion](Node &node) {
+    Type type = getResultElementType(
+        node, node.getElementType("preferred_element_type",
+                                  node.input(0).getElementType()));
+    auto complex = dyn_cast<ComplexType>(type);
+    Complex product =
+        multiply(Complex::split(node.input(0)), Complex::split(node.input(1)),
+                 [&](Expr a, Expr b) {
+                   node.setInput(0, a);
+                   node.setInput(1, b);
+                   Exprs results = expansion(
+                       node, complex ? complex.getElementType() : type);
+                   return results.empty() ? a : results.front();
+                 });
+    return Exprs{complex ? product.join(type) : product.real};
+  };
+}
+
 void populateXLAProducts(Operators &operators) {
-  addXlaOp(operators, {"convolution"}, 2, expandConvolution);
-  addXlaOp(operators, {"dynamic_conv"}, 3, expandConvolution);
-  addXlaOp(operators, {"dot_general"}, 2, expandDot);
+  addXlaOp(operators, {"convolution"}, 2, bilinear(expandConvolution));
+  addXlaOp(operators, {"dynamic_conv"}, 3, bilinear(expandConvolution));
+  addXlaOp(operators, {"dot_general"}, 2, bilinear(expandDot));
 }
 
 } // namespace onnxcc::legalize

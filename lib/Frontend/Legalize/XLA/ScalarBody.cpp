@@ -22,9 +22,9 @@ static bool isScalar(Type type) {
 }
 
 ScalarBody::ScalarBody(Node &node, TypeRange argumentTypes,
-                       TypeRange resultTypes)
+                       TypeRange resultTypes, size_t region)
     : node(node),
-      graph(getRegion(node, 0, argumentTypes.size(), resultTypes.size())) {
+      graph(getRegion(node, region, argumentTypes.size(), resultTypes.size())) {
   if (!graph)
     return;
   auto [given, yielded] = node.trace(*graph, argumentTypes);

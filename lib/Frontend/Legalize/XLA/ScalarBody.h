@@ -14,9 +14,9 @@ namespace onnxcc::legalize {
 /// The body of a reduction, a scatter or a sort, applied to whole tensors.
 class ScalarBody {
 public:
-  /// The first region of `node`, which takes scalars of `argumentTypes`.
+  /// A region of `node`, which takes scalars of `argumentTypes`.
   ScalarBody(Node &node, mlir::TypeRange argumentTypes,
-             mlir::TypeRange resultTypes);
+             mlir::TypeRange resultTypes, size_t region = 0);
   /// One that combines two elements of each of `tensors` into one.
   static ScalarBody getCombiner(Node &node, llvm::ArrayRef<Expr> tensors);
 
@@ -52,6 +52,10 @@ private:
   const Graph *graph;
   Values arguments, results;
 };
+
+/// As ScatterND, with `body` to combine what is there with each update.
+Exprs scatterWith(const ScalarBody &body, llvm::ArrayRef<Expr> operands,
+                  Expr positions, llvm::ArrayRef<Expr> updates);
 
 } // namespace onnxcc::legalize
 

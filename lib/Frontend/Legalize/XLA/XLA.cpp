@@ -41,8 +41,8 @@ Type getResultElementType(Node &node, Type absent, size_t result) {
   return node.getTypes().getF32Type();
 }
 
-Expr getResultShape(Node &node) {
-  RankedTensorType type = getResultType(node, 0);
+Expr getResultShape(Node &node, size_t result) {
+  RankedTensorType type = getResultType(node, result);
   if (type && type.hasStaticShape())
     return node.ints(type.getShape());
   node.error() << "the result's shape is not static";

@@ -36,8 +36,8 @@ Exprs expandAsXlaOp(Node &node, llvm::StringRef type);
 /// The element type that the payload gives a result, or else `absent`.
 mlir::Type getResultElementType(Node &node, mlir::Type absent = {},
                                 size_t result = 0);
-/// The list of the extents that the payload gives the first result.
-Expr getResultShape(Node &node);
+/// The list of the extents that the payload gives a result.
+Expr getResultShape(Node &node, size_t result = 0);
 
 /// Region `index` of the node, if it has that many inputs and outputs.
 const Graph *getRegion(Node &node, size_t index, size_t numInputs,
@@ -85,10 +85,14 @@ Expr reinterpret(Expr x, mlir::Type type);
 /// Converts as XLA does: to integers it saturates, and makes 0 of NaN.
 Expr convertElements(Expr x, mlir::Type type);
 
+Expr copySign(Expr magnitude, Expr sign);
+Expr expMinusOne(Expr x);
+Expr logOnePlus(Expr x);
+/// The angle of the point `x`, `y`.
+Expr arcTangent(Expr y, Expr x);
+
 /// An elementwise op on complex numbers.
 Exprs expandComplexOp(Node &node);
-Expr getRealPart(Expr x);
-Expr makeComplex(Expr real, Expr imaginary);
 
 } // namespace onnxcc::legalize
 

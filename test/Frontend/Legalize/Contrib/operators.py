@@ -11,6 +11,9 @@ for dynamic in False, True:
         g.random([2, 5, 24], free=[0, 1]),
         lambda g=g: g.stored([24]),
     )
+    for name in M + "SampleOp", "MemcpyFromHost", "MemcpyToHost":
+        g.case(name, x)
+    g.case(M + "TransposeMatMul", x, skip, transA=1)
     g.case(M + "Gelu", x)
     g.case(M + "BiasGelu", x, vector())
     g.case(M + "FastGelu", x, vector())

@@ -8,8 +8,8 @@
 # One run names every opaque op, in the graph and in its payloads.
 # RUN: not onnx-translate opaque.onnx --check 2>&1 | FileCheck %s --check-prefix=ALL
 # ALL-DAG: error: node "own" {{.*}}"acme.Twist" is not supported{{.*}}--op-library
-# ALL-DAG: error: op {{.*}} in node "call" {{.*}}"lapack_spotrf_ffi" is not supported{{.*}}(2 nodes use it)
-# ALL-DAG: error: op {{.*}} in node "call" {{.*}}"lapack_sgetrf_ffi" is not supported
+# ALL-DAG: error: op {{.*}} in node "call" {{.*}}"lapack_ssyevd_ffi" is not supported{{.*}}(2 nodes use it)
+# ALL-DAG: error: op {{.*}} in node "call" {{.*}}"lapack_sgesdd_ffi" is not supported
 
 # RUN: not onnx-translate new.mlirbc --check 2>&1 | FileCheck %s --check-prefix=NEW
 # NEW: the StableHLO payload is too new: its version is 9.
@@ -40,7 +40,7 @@ square = {"x": np.eye(3, dtype="float32")}
 
 
 def factorize(x):
-    return jnp.linalg.cholesky(x) + jnp.linalg.cholesky(2 * x) + jax.lax.linalg.lu(x)[0]
+    return jnp.linalg.eigh(x)[1] + jnp.linalg.eigh(x @ x)[1] + jnp.linalg.svd(x)[0]
 
 
 model = payloads.wrap(payloads.export(factorize, square, {}), ["x"], ["t"])

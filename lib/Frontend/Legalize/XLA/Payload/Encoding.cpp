@@ -32,8 +32,10 @@ enum class AttributeCode : uint64_t {
   FftType = 7,
   Float = 8,
   Integer = 9,
+  RngAlgorithm = 12,
   String = 14,
   Tensor = 15,
+  Transpose = 16,
 };
 } // namespace
 
@@ -198,6 +200,8 @@ Attribute readAttribute(DialectBytecodeReader &reader) {
   case AttributeCode::ComparisonDirection:
   case AttributeCode::ComparisonType:
   case AttributeCode::FftType:
+  case AttributeCode::RngAlgorithm:
+  case AttributeCode::Transpose:
     if (uint64_t value = 0; succeeded(reader.readVarInt(value)))
       return builder.getI64IntegerAttr(static_cast<int64_t>(value));
     return {};

@@ -284,6 +284,7 @@ Converter::convertToNode(Operation *op, StringRef type, ValueRange inputs) {
   StringRef domain = opDomain;
   Location loc = locate(op, type);
   SmallVector<Attribute> callees;
+  Values operands(inputs);
   if (type == "constant") {
     if (Attribute value = op->getAttr("value");
         isa_and_nonnull<DenseIntOrFPElementsAttr>(value) ||
@@ -299,10 +300,14 @@ Converter::convertToNode(Operation *op, StringRef type, ValueRange inputs) {
       return Values();
     if (auto called = op->getAttrOfType<ArrayAttr>("called_computations"))
       llvm::append_range(callees, called);
+    // The last operands only repeat the shapes of the results.
+    if (auto shapes = dyn_cast_or_null<DenseI64ArrayAttr>(
+            attrs.erase("indices_of_shape_operands")))
+      operands.pop_back_n(std::min<size_t>(shapes.size(), operands.size()));
   }
 
   onnx::NodeOp node =
-      createNode(loc, domain, type, inputs, op->getResultTypes(), attrs,
+      createNode(loc, domain, type, operands, op->getResultTypes(), attrs,
                  callees.empty() ? op->getNumRegions() : callees.size());
   for (auto [index, region] : llvm::enumerate(node.getGraphs())) {
     if (!callees.empty()) {
