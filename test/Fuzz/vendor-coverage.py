@@ -1,17 +1,18 @@
-# The fuzzer proposes each of ONNX Runtime's operators that the docs list, with every
+# The fuzzer proposes each of ONNX Runtime's operators that compile, with every
 # attribute and input of its schema.
-# RUN: %python %s %root/docs/quantization.md
-import re
-import sys
+# RUN: %python %s
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 
 import onnx  # noqa: F401
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 
 from fuzz import vendor
 from fuzz.builder import Builder, UnfitError
+from harness.vendor_operators import get_refusals
+
+# It has no strings, and the last two are other names of Identity and FusedMatMul.
+TESTED_APART = {"MurmurHash3", "Tokenizer", "SampleOp", "TransposeMatMul"}
 
 proposed = defaultdict(set)
 
@@ -30,15 +31,15 @@ for seed in range(300):
         with suppress(UnfitError):
             propose(Recorder(seed))
 
-table = Path(sys.argv[1]).read_text().split("| Kind | Operators |")[1].split("\n\n")[0]
-listed = set(re.findall(r"\w+", table))
+listed = {name.split(".")[-1] for name, why in get_refusals().items() if not why}
+listed -= TESTED_APART
 schemas = [
     schema
     for schema in get_all_operator_schema()
     if schema.name in listed
     and (schema.domain == "com.microsoft" or schema.name.startswith("Simplified"))
 ]
-assert len(schemas) > 30
+assert len(schemas) > 60
 missing = [
     (schema.name, part)
     for schema in schemas

@@ -67,6 +67,11 @@ def extent(size: int | Extent) -> Extent:
     return (size, size) if isinstance(size, int) else size
 
 
+def get_read_names(graph: onnx.GraphProto) -> set[str]:
+    inner = [get_read_names(a.g) for node in graph.node for a in node.attribute]
+    return {name for node in graph.node for name in node.input}.union(*inner)
+
+
 class Builder:
     def __init__(self, seed: int) -> None:
         self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
@@ -148,7 +153,8 @@ class Builder:
             if first == second and not (self.is_dynamic and self.chance(0.1)):
                 shape.append(first)
             else:
-                shape.append(None if self.chance(0.25) else f"n{first}_{second}")
+                # Exporters also give one name to axes that differ.
+                shape.append(self.one_of(None, None, "n", *[f"n{first}_{second}"] * 7))
         code = helper.np_dtype_to_tensor_dtype(tensor.dtype)
         self.graph.input.append(helper.make_tensor_value_info(tensor.name, code, shape))
         self.inputs.append(tensor)
@@ -232,7 +238,11 @@ class Builder:
         return helper.make_model(graph, ir_version=10, opset_imports=opsets)
 
     def evaluate(self, node: onnx.NodeProto, used: Sequence[Tensor]) -> list[Tensor]:
-        sources = {tensor.name: tensor for tensor in used}
+        # NumPy has no type for narrower floats, so those cannot be fed.
+        stored = {
+            t.name: t.runs[0][0] for t in used if t.dtype.name.startswith("float8")
+        }
+        sources = {t.name: t for t in used if t.name not in stored}
         # Some of ONNX Runtime's own operators need their weights' extents.
         inputs = [
             helper.make_tensor_value_info(
@@ -243,7 +253,15 @@ class Builder:
             for name, t in sources.items()
         ]
         outputs = [onnx.ValueInfoProto(name=name) for name in node.output]
-        model = self.model(helper.make_graph([node], "node", inputs, outputs))
+        model = self.model(
+            helper.make_graph(
+                [node],
+                "node",
+                inputs,
+                outputs,
+                [numpy_helper.from_array(x, n) for n, x in stored.items()],
+            )
+        )
         try:
             reference = Reference(model)
             runs = [
@@ -308,8 +326,7 @@ class Builder:
     def finish(self) -> tuple[onnx.ModelProto, list[Tensor], list[Tensor]]:
         """The model, its inputs and its outputs."""
         graph = self.graph
-        inner = [n for node in graph.node for a in node.attribute for n in a.g.node]
-        used = {name for node in (*graph.node, *inner) for name in node.input}
+        used = get_read_names(graph)
         made = {name for node in graph.node for name in node.output}
         outputs = [
             t

@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 
 import onnxcc
-from fuzz import arithmetic, movement, quantized, vendor, windows
+from fuzz import arithmetic, movement, quantized, ranks, vendor, windows
 from fuzz.builder import Array, Builder, Tensor, UnfitError
 from fuzz.rounding import get_limits
 from harness.kernels import runnable_cpus
@@ -22,6 +22,7 @@ PROPOSALS = (
     arithmetic.PROPOSALS
     | movement.PROPOSALS
     | quantized.PROPOSALS
+    | ranks.PROPOSALS
     | vendor.PROPOSALS
     | windows.PROPOSALS
 )
@@ -89,7 +90,16 @@ def describe_difference(actual: Array, tensor: Tensor, number: int) -> str | Non
 
 def check_graph(seed: int, work: Path) -> str | None:
     """What is wrong, if anything. The model is left in `work`."""
-    model, inputs, outputs = make_graph(seed)
+    return check_model(*make_graph(seed), seed, work)
+
+
+def check_model(
+    model: onnx.ModelProto,
+    inputs: list[Tensor],
+    outputs: list[Tensor],
+    seed: int,
+    work: Path,
+) -> str | None:
     onnx.save(model, work / "model.onnx")
     cpus = runnable_cpus()
     options = onnxcc.SessionOptions(intra_op_num_threads=1 + seed % 3)

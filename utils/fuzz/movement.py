@@ -1,5 +1,7 @@
 """Proposals of nodes that move elements, and of control flow."""
 
+import re
+
 import numpy as np
 import onnx
 from onnx import helper
@@ -34,11 +36,6 @@ def reshape(b: Builder) -> None:
         kept = b.random.sample(range(x.rank), b.between(0, x.rank - 1))
         sizes = b.add("Gather", b.add("Shape", x), b.constant(kept))
         pieces = b.random.sample([sizes, b.constant([-1])], 2)
-        # A computed 0 that would copy another extent is an error: see models.md.
-        for axis, source in enumerate(kept, int(pieces[0] is not sizes)):
-            for size, copied in zip(x.shape[source], x.shape[axis], strict=True):
-                if size == 0 and copied != 0:
-                    raise UnfitError
         b.add("Reshape", x, b.add("Concat", *pieces, axis=0))
 
 
@@ -203,7 +200,7 @@ def make_graph(b: Builder, text: str, x: Tensor, y: Tensor) -> onnx.GraphProto:
     """In `text`, T is the element type, and X and Y come from outside."""
     code = helper.np_dtype_to_tensor_dtype(x.dtype)
     element = f"{onnx.TensorProto.DataType.Name(code).lower()}[]"
-    text = text.replace("_", f"_{next(b.numbers)}").replace("T ", f"{element} ")
+    text = re.sub(r"_\b", f"_{next(b.numbers)}", text).replace("T ", f"{element} ")
     return onnx.parser.parse_graph(text.replace("X", x.name).replace("Y", y.name))
 
 

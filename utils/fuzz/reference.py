@@ -83,7 +83,7 @@ class Reference:
             self.session = open_session(wide)
 
     def operands(self, feeds: Feeds) -> list[Array]:
-        return [feeds[name] for name in self.node.input if name]
+        return [feeds[name] for name in self.node.input if name in feeds]
 
     def replace(self, feeds: Feeds, first: Array) -> Array:
         """The first result, for another first operand."""
@@ -122,6 +122,9 @@ class Reference:
         if self.name == "MatMulNBits" and sum(map(bool, self.node.input[3:5])) == 2:
             # With g_idx, even one that changes nothing, it misreads packed zero points.
             return bool(feeds[self.node.input[3]].dtype == np.uint8)
+        if self.name == "MatMulBnb4":
+            # It transposes B even where transB is 0, and so reads past its end.
+            return bool(self.attributes.get("transB") == 0)
         if self.name == "ConvTranspose":
             # The zeros around the input may be multiplied, or left out.
             return not np.isfinite(floats[1]).all()

@@ -183,7 +183,7 @@ def evaluate(
     stores_halves = reference.has_halves and (name in STORING or reference.node.domain)
     shaken = dict(operands)
     for place, n in enumerate(reference.node.input):
-        if not n or feeds[n].dtype.kind != "f":
+        if n not in feeds or feeds[n].dtype.kind != "f":
             continue
         if stores_halves:
             shaken[n] = round_to_halves(rng, shaken[n])
