@@ -14,10 +14,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from devtool.common import ROOT
-from devtool.environment import Environment
+from devtool.environment import JAX, Environment
 from harness import suite_models, tools, values
 from harness.values import Value
-from suite.catalog import FROM_JAX, JAX, Model
+from suite.catalog import FROM_JAX, Model
 
 RUNTIMES = Environment("peers", ROOT / "utils" / "bench" / "environment.yml")
 

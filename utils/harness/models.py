@@ -20,6 +20,7 @@ from devtool.common import DevError, announce
 from harness import suite_models, table, tools, values
 from harness.compare import norm_error
 from harness.cuts import write_cut_model
+from harness.generation import generate
 from harness.reference import onnxruntime_session, with_onnxruntime
 from harness.values import Feeds, Value
 from suite.catalog import MODELS, Model
@@ -118,6 +119,22 @@ def largest_error(model: Model, library: Path, flags: Sequence[str]) -> float:
     return max(errors)
 
 
+def generation_error(model: Model, library: Path, flags: Sequence[str]) -> float:
+    """Each side goes on from its own results, so another token is a large error."""
+    graph, inputs = values.load_graph(model.file), library.with_suffix(".inputs")
+
+    def run(feeds: Feeds) -> Sequence[Value]:
+        values.write_inputs(inputs, graph, feeds)
+        return tools.run_library(library, graph, inputs)
+
+    first = suite_models.load_feeds(model)
+    ours, theirs = (
+        list(generate(side, graph, first, model.generates))
+        for side in (run, with_onnxruntime(model.file))
+    )
+    return norm_error(ours, theirs)
+
+
 def relative_distance(model: Model, library: Path, flags: Sequence[str]) -> float:
     """Of the first output over all inputs. ONNX Runtime has its default settings."""
     graph, inputs = values.load_graph(model.file), library.with_suffix(".inputs")
@@ -182,6 +199,7 @@ def main() -> int:
             announce(f"Checking {result.model.name}")
             try:
                 judge = relative_distance if result.model.trained else largest_error
+                judge = generation_error if result.model.generates else judge
                 result.error = judge(result.model, result.library, flags)
             except tools.ToolError as error:
                 print(f"error: {error}", file=sys.stderr)

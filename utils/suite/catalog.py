@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from devtool.common import CACHE
-from devtool.environment import EXPORT, Environment, Extension
+from devtool.environment import EXPORT, JAX, Environment, Extension
 
 FOLDER = Path(__file__).parent
 
@@ -13,7 +13,9 @@ DYNAMO = Extension("dynamo", FOLDER / "exporters" / "dynamo.yml", EXPORT)
 QUANTIZER = Extension("quantizer", FOLDER / "exporters" / "quantizer.yml", EXPORT)
 CONVERTERS = Environment("converters", FOLDER / "exporters" / "converters.yml")
 COREML = Extension("coreml", FOLDER / "exporters" / "coreml.yml", CONVERTERS)
-JAX = Environment("jax", FOLDER / "exporters" / "jax.yml")
+GENAI = Extension("genai", FOLDER / "exporters" / "genai.yml", EXPORT)
+OPTIMUM = Extension("optimum", FOLDER / "exporters" / "optimum.yml", EXPORT)
+SILERO = Extension("silero", FOLDER / "exporters" / "silero.yml", EXPORT)
 
 # Of the text encoders, which one library serves: (batch, length).
 TEXT_SIZES = ((1, 1), (1, 7), (2, 33), (5, 64), (1, 384))
@@ -116,6 +118,8 @@ class Model(NamedTuple):
     trained: bool = False
     # The titles of the sets of inputs that are timed.
     cases: tuple[str, ...] = ("",)
+    # Of a decoder: for how many tokens it is fed its own results.
+    generates: int = 0
 
     @property
     def quantized(self) -> bool:
@@ -191,7 +195,7 @@ MODELS = {
         Model("block_jax", exporter=FROM_JAX),
         *(
             Model(f"{name}_jax", timed=False, exporter=FROM_JAX)
-            for name in ("mlp", "cnn", "rnn", "owl_vit")
+            for name in ("mlp", "cnn", "rnn", "owl_vit", "training", "gaussian_process")
         ),
         *(
             Model(name, checked=False, timed=False, exporter=OTHERS)
@@ -216,8 +220,23 @@ MODELS = {
             shapes={"openpose_coreml": "image=?x3x?x?"},
         ),
         *exported_by(
-            "from_sklearn.py", CONVERTERS, ["forest_sklearn", "boosted_sklearn"]
+            "from_sklearn.py",
+            CONVERTERS,
+            ["forest_sklearn", "boosted_sklearn", "tfidf_sklearn"],
         ),
+        *exported_by(
+            "silero.py",
+            SILERO,
+            ["silero_vad", "silero_vad_16k_op15", "silero_vad_half"],
+        ),
+        *(
+            model._replace(generates=24)
+            for model in exported_by(
+                "from_optimum.py", OPTIMUM, ["whisper_merged", "t5_merged"]
+            )
+        ),
+        *exported_by("from_genai.py", GENAI, ["lfm2_moe_genai", "qwen_moe_genai"]),
+        Model("minilm_bnb4", timed=False, exporter=QUANTIZED, sizes=TEXT_SIZES),
         Model("piper", timed=False, exporter=PUBLISHED),
         Model("kokoro", timed=False, exporter=PUBLISHED, cuts=KOKORO_CUTS),
         Model("minilm_int8", exporter=QUANTIZED, tolerance=0.02, sizes=TEXT_SIZES),

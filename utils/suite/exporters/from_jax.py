@@ -148,6 +148,62 @@ def transformer_block() -> Network:
     return Network(block(768, 12), [{"x": normal(1, 128, 768)}], {})
 
 
+def training() -> Network:
+    """One step of gradient descent on a CNN."""
+
+    def loss(weights: list[Any], x: Any, labels: Any) -> Any:
+        for weight in weights[:-1]:
+            x = lax.conv_general_dilated(
+                x, weight, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
+            )
+            x = lax.reduce_window(
+                jax.nn.relu(x), -jnp.inf, lax.max, *[(1, 2, 2, 1)] * 2, "VALID"
+            )
+        scores = jax.nn.log_softmax(x.reshape(x.shape[0], -1) @ weights[-1])
+        return -jnp.take_along_axis(scores, labels[:, None], 1).mean()
+
+    def step(image: Any, labels: Any, *weights: Any) -> Any:
+        value, slopes = jax.value_and_grad(loss)(list(weights), image, labels)
+        return (
+            value,
+            slopes,
+            [w - 0.1 * s for w, s in zip(weights, slopes, strict=True)],
+        )
+
+    shapes = (3, 3, 1, 16), (3, 3, 16, 32), (7 * 7 * 32, 10)
+    weights = {f"w{n}": normal(*shape, scale=0.1) for n, shape in enumerate(shapes)}
+    inputs = [
+        {
+            "image": normal(batch, 28, 28, 1),
+            "labels": RNG.integers(0, 10, batch, np.int32),
+            **weights,
+        }
+        for batch in (32, 5)
+    ]
+    return Network(step, inputs, {"image": "batch, ...", "labels": "batch"})
+
+
+def gaussian_process() -> Network:
+    """The mean and the variance at new points, given any number of known ones."""
+
+    def kernel(a: Any, b: Any) -> Any:
+        return jnp.exp(-jnp.square(a[:, None] - b).sum(-1) / 2)
+
+    def predict(x: Any, y: Any, new: Any) -> Any:
+        factor = jnp.linalg.cholesky(kernel(x, x) + 0.1 * jnp.eye(x.shape[0]))
+        across = kernel(x, new)
+        reduced = jax.scipy.linalg.solve_triangular(factor, across, lower=True)
+        return jax.scipy.linalg.cho_solve((factor, True), y) @ across, 1 - jnp.square(
+            reduced
+        ).sum(0)
+
+    inputs = [
+        {"x": normal(n, 3), "y": normal(n), "new": normal(m, 3)}
+        for n, m in [(200, 50), (7, 1)]
+    ]
+    return Network(predict, inputs, {"x": "n, _", "y": "n", "new": "m, _"})
+
+
 def export(make: Callable[[], Network], file: Path) -> list[Feeds]:
     function, inputs, shapes = make()
     exported = payloads.export(function, inputs[0], shapes)
@@ -166,6 +222,8 @@ NETWORKS = {
     "rnn_jax": rnn,
     "owl_vit_jax": owl_vit,
     "block_jax": transformer_block,
+    "training_jax": training,
+    "gaussian_process_jax": gaussian_process,
 }
 
 if __name__ == "__main__":

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 import onnx
 import skl2onnx
+from skl2onnx.common.data_types import StringTensorType
 from sklearn import ensemble
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from devtool.common import ROOT
 from harness.values import Feeds
 from suite.exporters.recipes import Recipe, main
 
@@ -29,6 +33,23 @@ def pipeline(
     return [{"X": x[1000:]}, {"X": x[-1:]}]
 
 
+def tfidf(file: Path) -> list[Feeds]:
+    """Tells from which third of the project's licence a line is."""
+    lines = [
+        line for line in (ROOT / "LICENSE.TXT").read_text().splitlines() if line.strip()
+    ]
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression())
+    model.fit(lines, 3 * np.arange(len(lines)) // len(lines))
+    # ONNX Runtime needs the locale installed, and few machines have the default.
+    options = {TfidfVectorizer: {"locale": "C.UTF-8"}}
+    types = [("X", StringTensorType([None, 1]))]
+    onnx.save(skl2onnx.to_onnx(model, initial_types=types, options=options), file)
+    return [
+        {"X": np.array(texts)[:, None]}
+        for texts in (lines, ["Déjà vu: THE Work!", "", "?"])
+    ]
+
+
 def recipes(small: bool) -> dict[str, Recipe]:
     options = {"n_estimators": 3, "max_depth": 3} if small else {}
     forest = ensemble.RandomForestClassifier(random_state=0, **options)
@@ -41,4 +62,4 @@ def recipes(small: bool) -> dict[str, Recipe]:
 
 
 if __name__ == "__main__":
-    main(recipes(small=False), recipes(small=True))
+    main(recipes(small=False) | {"tfidf_sklearn": tfidf}, recipes(small=True))

@@ -17,6 +17,7 @@ import onnxruntime
 import torch
 import transformers
 from onnxruntime import quantization
+from onnxruntime.quantization.matmul_bnb4_quantizer import MatMulBnb4Quantizer
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.optimizer import optimize_model
@@ -55,6 +56,14 @@ def per_channel_qdq(source: Path, file: Path, sets: Sequence[Feeds]) -> None:
 def four_bits(source: Path, file: Path, sets: Sequence[Feeds]) -> None:
     quantizer = MatMulNBitsQuantizer(
         onnx.load(source), block_size=32, is_symmetric=True, accuracy_level=4
+    )
+    quantizer.process()
+    onnx.save(quantizer.model.model, file)
+
+
+def normal_floats(source: Path, file: Path, sets: Sequence[Feeds]) -> None:
+    quantizer = MatMulBnb4Quantizer(
+        onnx.load(source), MatMulBnb4Quantizer.NF4, block_size=64
     )
     quantizer.process()
     onnx.save(quantizer.model.model, file)
@@ -219,6 +228,7 @@ def changed(change: Change, recipe: Recipe, file: Path) -> Sequence[Feeds]:
 MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"
 CHANGES: dict[str, tuple[Change, Recipe]] = {
     "minilm_int8": (dynamic_int8, partial(from_suite, "minilm")),
+    "minilm_bnb4": (normal_floats, partial(from_suite, "minilm_published")),
     "resnet50_qdq": (per_channel_qdq, partial(from_suite, "resnet50")),
     "mobilenet_v2_qdq": (per_channel_qdq, partial(from_suite, "mobilenet_v2")),
     "bert_fp16": (optimized_fp16, partial(from_suite, "bert_base")),
