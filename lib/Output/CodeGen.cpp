@@ -34,6 +34,13 @@ static constexpr llvm::StringLiteral functionPipeline =
     "loop-mssa(loop-rotate,licm),early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce";
 
+/// A sequential algorithm arrives as scalar loops, some of which are
+/// independent.
+static constexpr llvm::StringLiteral
+    sequentialPrefix = "onnxcc.loops_",
+    sequentialPipeline = "loop(indvars),loop-vectorize,instcombine<no-verify-"
+                         "fixpoint>,simplifycfg";
+
 /// An entry function with more instructions than this is not optimized. It is a
 /// list of calls that gains nothing, and LLVM would take more than linear time.
 static constexpr unsigned maxOptimizedEntrySize = 2000;
@@ -99,12 +106,15 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   // Function passes reach the module's analyses through a cached proxy.
   modules.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module);
 
-  llvm::FunctionPassManager passes;
+  llvm::FunctionPassManager passes, sequential;
+  llvm::cantFail(builder.parsePassPipeline(sequential, sequentialPipeline));
   llvm::cantFail(builder.parsePassPipeline(passes, functionPipeline));
   for (llvm::Function &function : module) {
     if (function.isDeclaration() || function.hasOptNone())
       continue;
     passes.run(function, functions);
+    if (function.getName().starts_with(sequentialPrefix))
+      sequential.run(function, functions);
     functions.clear(function, function.getName());
   }
 }

@@ -16,6 +16,10 @@ typedef struct Storage {
   int64_t used, capacity;
 } Storage;
 
+static void *take(onnxcc_context *context, int64_t bytes) {
+  return onnxccTakeFrom(context, &context->boxes, bytes);
+}
+
 static int64_t closeBox(const onnxcc_value *value) {
   return value ? (int64_t)value : -1;
 }
@@ -31,8 +35,8 @@ static int64_t getBytes(const onnxcc_value *tensor) {
 onnxcc_value *onnxccCreateTensor(onnxcc_context *context, int32_t elementType,
                                  int64_t rank, const int64_t *shape) {
   onnxcc_value value = onnxcc_tensor(elementType, rank, shape, NULL);
-  onnxcc_value *box = onnxccTake(context, (int64_t)sizeof value + 8 * rank);
-  value.data = onnxccTake(context, getBytes(&value));
+  onnxcc_value *box = take(context, (int64_t)sizeof value + 8 * rank);
+  value.data = take(context, getBytes(&value));
   if (!box || !value.data)
     return NULL;
   if (rank)
@@ -74,7 +78,7 @@ int64_t onnxccItemOf(onnxcc_context *context, int64_t list, int64_t position) {
 
 static int64_t createList(onnxcc_context *context, int32_t kind,
                           const onnxcc_value *items, int64_t count) {
-  onnxcc_value *box = items ? onnxccTake(context, sizeof *box) : NULL;
+  onnxcc_value *box = items ? take(context, sizeof *box) : NULL;
   if (box)
     *box = (onnxcc_value){.kind = kind, .data = items, .count = count};
   return closeBox(box);
@@ -83,8 +87,8 @@ static int64_t createList(onnxcc_context *context, int32_t kind,
 static onnxcc_value *createItems(onnxcc_context *context, int64_t count,
                                  int64_t capacity) {
   Storage *storage =
-      onnxccTake(context, (int64_t)(sizeof *storage +
-                                    (size_t)capacity * sizeof(onnxcc_value)));
+      take(context, (int64_t)(sizeof *storage +
+                              (size_t)capacity * sizeof(onnxcc_value)));
   if (!storage)
     return NULL;
   *storage = (Storage){count, capacity};
@@ -144,7 +148,7 @@ int64_t onnxccJoin(onnxcc_context *context, int64_t list, int64_t axis,
                    int64_t isNewAxis) {
   const onnxcc_value *items = getItems(list);
   int64_t count = openBox(list)->count, rank = items->rank + isNewAxis;
-  int64_t *shape = onnxccTake(context, 8 * rank);
+  int64_t *shape = take(context, 8 * rank);
   if (!shape)
     return -1;
   for (int64_t other = 0; other < rank; ++other)
@@ -184,4 +188,60 @@ int64_t onnxccZip(onnxcc_context *context, int64_t keys, int64_t matrix) {
     maps[row] = (onnxcc_value){.kind = ONNXCC_MAP, .data = pair, .count = 2};
   }
   return createList(context, ONNXCC_SEQUENCE, maps, rows);
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+typedef struct Mark {
+  Region start;
+  /// What the region held after the last copy.
+  size_t keptBytes;
+} Mark;
+
+int64_t onnxccMarkBoxes(onnxcc_context *context) {
+  Mark *mark = take(context, sizeof *mark);
+  if (!mark)
+    return -1;
+  *mark = (Mark){context->boxes, context->boxes.bytes};
+  return (int64_t)mark;
+}
+
+static int64_t copyBox(onnxcc_context *context, const onnxcc_value *box) {
+  if (box->kind == ONNXCC_TENSOR)
+    return onnxccBox(context, box->data, box->shape, box->rank,
+                     box->element_type);
+  int64_t count = box->kind == ONNXCC_MAP ? 2 : box->count;
+  onnxcc_value *items = createItems(context, count, count + 1);
+  for (int64_t i = 0; items && i < count; ++i) {
+    int64_t item = copyBox(context, (const onnxcc_value *)box->data + i);
+    if (item == -1)
+      return -1;
+    items[i] = *openBox(item);
+  }
+  return createList(context, box->kind, items, box->count);
+}
+
+/// Copying only once the loop's memory has doubled keeps the time linear.
+int64_t onnxccKeepBoxes(onnxcc_context *context, const int64_t *boxes,
+                        int64_t *kept, int64_t count, int64_t loop) {
+  enum { LeastBytes = 1 << 20 };
+  Mark *mark = (Mark *)loop;
+  Region old = context->boxes;
+  bool isDue = old.bytes - mark->keptBytes >
+               mark->keptBytes - mark->start.bytes + LeastBytes;
+  if (isDue)
+    context->boxes =
+        (Region){.last = mark->start.last, .bytes = mark->start.bytes};
+  for (int64_t i = 0; i < count; ++i) {
+    kept[i] = isDue ? copyBox(context, openBox(boxes[i])) : boxes[i];
+    if (kept[i] == -1)
+      return -1;
+  }
+  if (isDue) {
+    onnxccReleaseSince(context, old, mark->start);
+    mark->keptBytes = context->boxes.bytes;
+  }
+  return 0;
 }

@@ -10,6 +10,7 @@ set(sources
   CPUCount.c
   CPUFeatures.c
   Error.c
+  Fourier.c
   Hash.c
   Memory.c
   Model.c

@@ -120,7 +120,7 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
   context->status = ONNXCC_OK;
   context->spanCount = 0;
   context->seededCall = 0;
-  context->rest.capacity = 0;
+  context->lasting = context->boxes = (Region){0};
   context->strings = (StringTable){0};
   context->isForwarded = false;
   if (!onnxccSetInputs(context, inputs, count)) {

@@ -92,6 +92,9 @@ int vsnprintf(char *buffer, size_t size, const char *format, va_list values);
 void qsort(void *items, size_t count, size_t size,
            int (*compare)(const void *, const void *));
 
+double cos(double angle);
+double sin(double angle);
+
 void *newlocale(int categories, const char *name, void *base);
 void *uselocale(void *locale);
 void freelocale(void *locale);

@@ -87,7 +87,8 @@ typedef struct Block {
   size_t sizeClass;
   size_t capacity;
   struct Block *nextOfAll;
-  struct Block *nextUnused;
+  /// Among the unused blocks of its size, or else in its region.
+  struct Block *next;
 } Block;
 
 /// Rounds `*bytes`, which is 64 or more, up to one of four sizes for each power
@@ -116,7 +117,7 @@ static Block *addBlock(Heap *heap, size_t sizeClass, size_t bytes) {
 
 static void markUnused(Heap *heap, Block *block) {
   block->references = 0;
-  block->nextUnused = heap->unused[block->sizeClass];
+  block->next = heap->unused[block->sizeClass];
   heap->unused[block->sizeClass] = block;
   --heap->referenced;
 }
@@ -129,7 +130,7 @@ void *onnxccAllocate(onnxcc_context *context, int64_t bytes) {
     size_t sizeClass = classify(&size);
     block = heap->unused[sizeClass];
     if (block)
-      heap->unused[sizeClass] = block->nextUnused;
+      heap->unused[sizeClass] = block->next;
     else
       block = addBlock(heap, sizeClass, size);
   }
@@ -165,20 +166,42 @@ void *onnxccGrowBlock(onnxcc_context *context, void *block, int64_t kept,
   return larger;
 }
 
-void *onnxccTake(onnxcc_context *context, int64_t bytes) {
+static void *addToRegion(onnxcc_context *context, Region *region,
+                         int64_t bytes) {
+  Block *data = onnxccAllocate(context, bytes);
+  if (data) {
+    data[-1].next = region->last;
+    region->last = data - 1;
+    region->bytes += (size_t)bytes;
+  }
+  return data;
+}
+
+void *onnxccTakeFrom(onnxcc_context *context, Region *region, int64_t bytes) {
   enum { BlockBytes = 1 << 15 };
   if (bytes < 0 || bytes > BlockBytes / 4)
-    return onnxccAllocate(context, bytes);
-  Buffer *rest = &context->rest;
+    return addToRegion(context, region, bytes);
+  Buffer *rest = &region->rest;
   size_t size = roundUp((size_t)bytes + !bytes, 16);
   if (rest->capacity < size) {
-    char *block = onnxccAllocate(context, BlockBytes);
+    char *block = addToRegion(context, region, BlockBytes);
     if (!block)
       return NULL;
     *rest = (Buffer){block, BlockBytes};
   }
   rest->capacity -= size;
   return rest->data + rest->capacity;
+}
+
+void *onnxccTake(onnxcc_context *context, int64_t bytes) {
+  return onnxccTakeFrom(context, &context->lasting, bytes);
+}
+
+void onnxccReleaseSince(onnxcc_context *context, Region later, Region earlier) {
+  for (Block *block = later.last; block != earlier.last; block = later.last) {
+    later.last = block->next;
+    markUnused(&context->heap, block);
+  }
 }
 
 void onnxccResetHeap(Heap *heap) {

@@ -50,6 +50,14 @@ typedef struct Heap {
   struct Block *unused[BlockClasses];
 } Heap;
 
+/// Blocks from which small requests are served, until all go together.
+typedef struct Region {
+  struct Block *last;
+  /// What is left of one of them.
+  Buffer rest;
+  size_t bytes;
+} Region;
+
 /// Strings, numbered from 0, with an open hash table of their numbers plus 1.
 typedef struct StringTable {
   onnxcc_string *strings;
@@ -123,8 +131,8 @@ struct onnxcc_context {
   /// One range of a parallel loop for each thread.
   Buffer shares;
   Heap heap;
-  /// What is left of the block from which `onnxccTake` serves small requests.
-  Buffer rest;
+  /// What lasts until the call ends, and boxes, which a loop may free earlier.
+  Region lasting, boxes;
   /// The strings of this call that the model does not have.
   StringTable strings;
 
@@ -170,6 +178,9 @@ static inline bool reserve(Buffer *buffer, size_t bytes) {
 void onnxccFailAllocation(onnxcc_context *context, int64_t bytes);
 /// Memory that lasts until the call ends, aligned to 16 bytes. Null on failure.
 void *onnxccTake(onnxcc_context *context, int64_t bytes);
+void *onnxccTakeFrom(onnxcc_context *context, Region *region, int64_t bytes);
+/// Frees the blocks that `later` has, and its `earlier` state had not.
+void onnxccReleaseSince(onnxcc_context *context, Region later, Region earlier);
 
 /// Drops all references to blocks.
 void onnxccResetHeap(Heap *heap);

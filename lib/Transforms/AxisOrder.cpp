@@ -54,6 +54,7 @@ private:
   Order getLoopsOfExtract(tensor::ExtractOp extract);
   void moveChannelsLast(unsigned input,
                         function_ref<bool(AffineExpr)> isChannel);
+  bool hasNarrowGroups(unsigned vectors) const;
   bool chooseForContraction();
   void followInputs();
 
@@ -96,7 +97,7 @@ Order LayoutChooser::getLoopsOfInput(unsigned input) const {
 /// The same for a tensor that the body reads at computed indices.
 Order LayoutChooser::getLoopsOfExtract(tensor::ExtractOp extract) {
   Order loops;
-  for (unsigned axis : stored.getOrder(extract.getTensor())) {
+  for (unsigned axis : stored.getOrder(extract)) {
     SetVector<Value> sources;
     sources.insert(extract.getIndices()[axis]);
     llvm::SmallDenseSet<unsigned> found;
@@ -133,10 +134,25 @@ void LayoutChooser::moveChannelsLast(unsigned input,
       continue;
     int64_t extent =
         cast<ShapedType>(operands[input].getType()).getDimSize(axis);
-    if (ShapedType::isDynamic(extent) || extent >= minChannels)
+    // A symbolic first axis is a batch, and mostly small.
+    if (ShapedType::isDynamic(extent) ? axis != 0 : extent >= minChannels)
       moveToBack(order, [&](unsigned other) { return other == axis; });
     return;
   }
+}
+
+/// Whether this is a convolution of floats whose groups fill a vector better
+/// than the filters of one group do.
+bool LayoutChooser::hasNarrowGroups(unsigned vectors) const {
+  constexpr int64_t mostFilters = 4, fewestGroups = 16;
+  SmallVector<int64_t> extents = getLoopExtents(op), filters, groups;
+  for (unsigned loop : parallel)
+    if (reads(vectors, loop))
+      (reads(1 - vectors, loop) ? groups : filters).push_back(extents[loop]);
+  return !maps[1 - vectors].isProjectedPermutation(true) &&
+         getElementTypeOrSelf(operands.back()).isF32() && filters.size() == 1 &&
+         groups.size() == 1 && ShapedType::isStatic(filters[0]) &&
+         filters[0] <= mostFilters && groups[0] >= fewestGroups;
 }
 
 bool LayoutChooser::chooseForContraction() {
@@ -156,7 +172,7 @@ bool LayoutChooser::chooseForContraction() {
   };
   unsigned vectors = getMerit(1) >= getMerit(0), scalars = 1 - vectors;
   auto [usable, constant, last] = getMerit(vectors);
-  if (!usable)
+  if (!usable || hasNarrowGroups(vectors))
     return false;
 
   if (constant || !maps[scalars].isProjectedPermutation(true)) {
@@ -199,10 +215,19 @@ void LayoutChooser::followInputs() {
         auto dim = dyn_cast<AffineDimExpr>(expr);
         return dim && llvm::is_contained(parallel, dim.getPosition());
       });
+    // Vectors cannot run along channels that are summed, as for a single
+    // filter.
+    auto isAcross = [&](unsigned axis) {
+      return llvm::any_of(parallel, [&](unsigned loop) {
+        return maps[input].getResult(axis).isFunctionOfDim(loop);
+      });
+    };
+    if (slides && !inputs[input].empty() && !isAcross(inputs[input].back()))
+      moveToBack(inputs[input], isAcross);
     consider(operands[input], inputs[input], getLoopsOfInput(input));
   }
   for (auto extract : op.getBody()->getOps<tensor::ExtractOp>())
-    consider(extract.getTensor(), stored.getOrder(extract.getTensor()),
+    consider(extract.getTensor(), stored.getOrder(extract),
              getLoopsOfExtract(extract));
   parallel = followOrder(parallel, leader);
   reductions = followOrder(reductions, leader);

@@ -124,7 +124,7 @@ Value LayoutRewriter::trimToLoops(Value input, AffineMap map,
 }
 
 void LayoutRewriter::redirectExtract(tensor::ExtractOp op) {
-  Order order = stored.getOrder(op.getTensor());
+  Order order = stored.getOrder(op);
   SmallVector<Value> indices(op.getIndices());
   op.getTensorMutable().set(stored.get(op.getTensor(), order));
   op.getIndicesMutable().assign(pickAxes<Value>(indices, order));

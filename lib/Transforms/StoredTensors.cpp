@@ -105,6 +105,20 @@ Order StoredTensors::getOrder(Value original) const {
   return entry == forms.end() ? getNonUnitAxes(original) : entry->second.order;
 }
 
+Order StoredTensors::getOrder(tensor::ExtractOp extract) const {
+  Value tensor = extract.getTensor();
+  Order order = getOrder(tensor);
+  auto isLoop = [&](unsigned axis) {
+    return extract.getIndices()[axis].getDefiningOp<linalg::IndexOp>() !=
+           nullptr;
+  };
+  if (order.size() == 2 &&
+      tensor.getParentBlock() != extract->getParentOp()->getBlock() &&
+      isLoop(order[0]) && !isLoop(order[1]) && order[0] > order[1])
+    std::swap(order[0], order[1]);
+  return order;
+}
+
 Value StoredTensors::get(Value original, const Order &order) {
   if (auto empty = original.getDefiningOp<tensor::EmptyOp>()) {
     OpBuilder b(empty);

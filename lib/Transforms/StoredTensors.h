@@ -7,6 +7,7 @@
 #ifndef ONNXCC_LIB_TRANSFORMS_STOREDTENSORS_H
 #define ONNXCC_LIB_TRANSFORMS_STOREDTENSORS_H
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 
 #include <map>
@@ -28,6 +29,10 @@ public:
 
   /// The order in which the non-unit axes of `original` are stored.
   Order getOrder(mlir::Value original) const;
+
+  /// The order in which `extract` is to find its tensor. Rows that a loop looks
+  /// up are laid along memory once, in front of it.
+  Order getOrder(mlir::tensor::ExtractOp extract) const;
 
   /// A tensor with the axes `order` of `original`, which include all non-unit
   /// ones. It is a copy only if those are stored in another order.

@@ -111,17 +111,54 @@ private:
   std::vector<std::pair<size_t, nb::object>> bound;
 };
 
-/// Whether to make the array first, and have the model write into it.
-static bool isLargeAndStatic(const onnxcc_value_info &info) {
+static std::vector<int64_t>
+listExtents(const std::vector<onnxcc_value> &values) {
+  std::vector<int64_t> extents;
+  for (const onnxcc_value &value : values)
+    if (value.kind == ONNXCC_TENSOR)
+      extents.insert(extents.end(), value.shape, value.shape + value.rank);
+  return extents;
+}
+
+void Model::Forecast::note(const std::vector<int64_t> &given,
+                           const onnxcc_value &output) {
+  bool isRepeated = given == inputExtents;
+  bool isSame = std::equal(shape.begin(), shape.end(), output.shape,
+                           output.shape + output.rank);
+  dependsOnData |= isRepeated && !isSame && !shape.empty();
+  isConfirmed = isRepeated && isSame;
+  inputExtents = given;
+  shape.assign(output.shape, output.shape + output.rank);
+}
+
+/// A large output's array is made first, for the model to write into, if its
+/// shape is static or the inputs' `extents` have led to it twice.
+nb::object Model::prepareOutput(size_t index,
+                                const std::vector<int64_t> *extents) {
   constexpr size_t largeBytes = 1 << 16;
-  return info.kind == ONNXCC_TENSOR && info.rank > 0 &&
-         std::count(info.shape, info.shape + info.rank, ONNXCC_DYNAMIC) == 0 &&
-         countBytes(info.element_type, info.shape, info.rank) >= largeBytes;
+  const onnxcc_value_info &info = *library->outputs[index];
+  const Forecast &forecast = forecasts[index];
+  if (info.kind != ONNXCC_TENSOR || info.rank <= 0 ||
+      !converter.isPlain(info.element_type))
+    return {};
+  const int64_t *shape = info.shape;
+  if (std::count(shape, shape + info.rank, ONNXCC_DYNAMIC) != 0) {
+    if (!extents || !forecast.isConfirmed || forecast.dependsOnData ||
+        *extents != forecast.inputExtents ||
+        forecast.shape.size() != static_cast<size_t>(info.rank))
+      return {};
+    shape = forecast.shape.data();
+  }
+  if (countBytes(info.element_type, shape, info.rank) < largeBytes)
+    return {};
+  return converter.allocate(info.element_type, shape, info.rank);
 }
 
 nb::list Model::run(const nb::list &objects, const nb::list &wanted,
                     const nb::dict &bound, nb::handle encode) {
   Inputs inputs(*library, objects, encode);
+  std::vector<int64_t> extents = listExtents(inputs.values);
+  forecasts.resize(library->output_count);
   Lease lease(*this);
   for (auto [index, array] : bound)
     lease.bind(nb::cast<size_t>(index), array);
@@ -129,11 +166,12 @@ nb::list Model::run(const nb::list &objects, const nb::list &wanted,
     auto index = nb::cast<size_t>(number);
     if (index >= library->output_count)
       throw nb::index_error();
-    const onnxcc_value_info &info = *library->outputs[index];
-    if (isLargeAndStatic(info) && converter.isPlain(info.element_type) &&
-        !lease.findBound(index))
-      lease.bind(index,
-                 converter.allocate(info.element_type, info.shape, info.rank));
+    if (lease.findBound(index))
+      continue;
+    // A wrong forecast repeats the call, which must not have updated a cache.
+    if (nb::object array =
+            prepareOutput(index, bound.size() == 0 ? &extents : nullptr))
+      lease.bind(index, array);
   }
 
   onnxcc_error error;
@@ -143,7 +181,8 @@ nb::list Model::run(const nb::list &objects, const nb::list &wanted,
                       &error);
   };
   onnxcc_status status = call();
-  // The general program's outputs may be larger than those that are declared.
+  // An output may be larger than its forecast or, in the general program, than
+  // what is declared.
   if (status == ONNXCC_INVALID_ARGUMENT && lease.unbindFrom(bound.size()))
     status = call();
   check(status, error);
@@ -153,11 +192,12 @@ nb::list Model::run(const nb::list &objects, const nb::list &wanted,
     auto index = nb::cast<size_t>(number);
     const onnxcc_value &value = *onnxcc_output(lease.context, index);
     nb::object array = lease.findBound(index);
-    const onnxcc_value_info &info = *library->outputs[index];
+    if (value.kind == ONNXCC_TENSOR)
+      forecasts[index].note(extents, value);
     if (bound.contains(number))
       outputs.append(toTuple(value.shape, value.rank));
-    else if (array && std::equal(value.shape, value.shape + value.rank,
-                                 info.shape, info.shape + info.rank))
+    else if (array &&
+             array.attr("shape").equal(toTuple(value.shape, value.rank)))
       outputs.append(array);
     else
       outputs.append(converter.copy(value));

@@ -39,6 +39,15 @@ public:
 private:
   class Lease;
 
+  /// The shape that an output had in the last call.
+  struct Forecast {
+    void note(const std::vector<int64_t> &given, const onnxcc_value &output);
+
+    std::vector<int64_t> inputExtents, shape;
+    bool isConfirmed = false, dependsOnData = false;
+  };
+  nb::object prepareOutput(size_t index, const std::vector<int64_t> *extents);
+
   struct Unload {
     void operator()(void *handle) const;
   };
@@ -47,6 +56,8 @@ private:
   onnxcc_model *model = nullptr;
   /// The contexts that no call is using. The GIL guards them.
   std::vector<onnxcc_context *> idle;
+  /// Likewise guarded.
+  std::vector<Forecast> forecasts;
   Converter converter;
 };
 

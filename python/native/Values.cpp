@@ -6,7 +6,9 @@
 
 #include "Values.h"
 
+#include <algorithm>
 #include <cstring>
+#include <string_view>
 
 using namespace onnxcc::python;
 
@@ -66,8 +68,15 @@ onnxcc_value Inputs::read(nb::handle object) {
     return onnxcc_tensor(type, shape.size(), shape.data(), read(data).data);
   std::vector<onnxcc_string> &texts = strings.emplace_back();
   for (nb::handle item : data) {
-    auto text = nb::cast<nb::bytes>(item);
-    texts.push_back({text.c_str(), text.size()});
+    Py_ssize_t size = 0;
+    const char *text = nullptr;
+    if (PyBytes_Check(item.ptr())) {
+      text = PyBytes_AsString(item.ptr());
+      size = PyBytes_Size(item.ptr());
+    } else if (text = PyUnicode_AsUTF8AndSize(item.ptr(), &size); !text) {
+      throw nb::python_error();
+    }
+    texts.push_back({text, static_cast<size_t>(size)});
   }
   return onnxcc_tensor(type, shape.size(), shape.data(), texts.data());
 }
@@ -112,15 +121,69 @@ nb::object Converter::allocate(int32_t elementType, const int64_t *shape,
   return empty(toTuple(shape, rank), dtypes[elementType]);
 }
 
+static nb::object decode(onnxcc_string text) {
+  PyObject *object = PyUnicode_DecodeUTF8(
+      text.data, static_cast<Py_ssize_t>(text.length), "surrogateescape");
+  if (!object)
+    throw nb::python_error();
+  return nb::steal(object);
+}
+
+/// Whether `value` is what ZipMap gives.
+static bool isMapOfScores(const onnxcc_value &value) {
+  const auto *parts = static_cast<const onnxcc_value *>(value.data);
+  return value.kind == ONNXCC_MAP && parts[1].element_type == ONNXCC_FLOAT &&
+         (parts[0].element_type == ONNXCC_STRING ||
+          parts[0].element_type == ONNXCC_INT64);
+}
+
+namespace {
+/// Makes dictionaries. Those that have the same keys share their objects.
+class ScoreMaps {
+public:
+  nb::dict convert(const onnxcc_value &map);
+
+private:
+  std::string_view stored;
+  std::vector<nb::object> keys;
+};
+} // namespace
+
+nb::dict ScoreMaps::convert(const onnxcc_value &map) {
+  const auto *parts = static_cast<const onnxcc_value *>(map.data);
+  std::string_view bytes(static_cast<const char *>(parts[0].data),
+                         countBytes(parts[0].element_type, &map.count, 1));
+  if (bytes != stored) {
+    stored = bytes;
+    keys.clear();
+    for (int64_t i = 0; i < map.count; ++i)
+      keys.push_back(
+          parts[0].element_type == ONNXCC_STRING
+              ? decode(static_cast<const onnxcc_string *>(parts[0].data)[i])
+              : nb::int_(static_cast<const int64_t *>(parts[0].data)[i]));
+  }
+  nb::dict result;
+  for (int64_t i = 0; i < map.count; ++i)
+    result[keys[i]] = static_cast<const float *>(parts[1].data)[i];
+  return result;
+}
+
 nb::object Converter::copy(const onnxcc_value &value) const {
   int32_t type = value.element_type;
   nb::list items;
   if (value.kind != ONNXCC_TENSOR) {
+    const auto *members = static_cast<const onnxcc_value *>(value.data);
+    if (value.kind == ONNXCC_SEQUENCE &&
+        std::all_of(members, members + value.count, isMapOfScores)) {
+      ScoreMaps maps;
+      for (int64_t i = 0; i < value.count; ++i)
+        items.append(maps.convert(members[i]));
+      return items;
+    }
     for (int64_t i = 0; i < (value.kind == ONNXCC_MAP ? 2 : value.count); ++i)
-      items.append(copy(static_cast<const onnxcc_value *>(value.data)[i]));
+      items.append(copy(members[i]));
     return nb::make_tuple(value.kind, 0, nb::make_tuple(value.count), items);
   }
-
   size_t bytes = countBytes(type, value.shape, value.rank);
   if (isPlain(type)) {
     nb::object array = allocate(type, value.shape, value.rank);
@@ -133,7 +196,7 @@ nb::object Converter::copy(const onnxcc_value &value) const {
     data = nb::bytes(value.data, bytes);
   const auto *texts = static_cast<const onnxcc_string *>(value.data);
   for (size_t i = 0; type == ONNXCC_STRING && i < bytes / sizeof(*texts); ++i)
-    items.append(nb::bytes(texts[i].data, texts[i].length));
+    items.append(decode(texts[i]));
   return nb::make_tuple(value.kind, type, toTuple(value.shape, value.rank),
                         data);
 }

@@ -91,6 +91,19 @@ class Forms(unittest.TestCase):
             with self.assertRaisesRegex(onnxcc.RunError, "Add"):
                 session.run(None, {"a": count(2, 2), "b": count(3, 2)})
 
+    def test_outputs_whose_shapes_were_foreseen(self):
+        model = parse(
+            "g (float[n] x, int64[1] end) => (float[?] y) <int64[1] start = {0}> { y = Slice(x, start, end) }"
+        )
+        session, x = onnxcc.InferenceSession(model), count(99999)
+        for last in 70000, 20000:
+            ends = [50000] * 4 + [last] + [50000] * 3
+            feeds = [{"x": x + n, "end": np.array([end])} for n, end in enumerate(ends)]
+            results = [session.run(None, feed)[0] for feed in feeds]
+            for feed, y in zip(feeds, results, strict=True):
+                assert_equal(y, feed["x"][: feed["end"][0]], strict=True)
+            session = onnxcc.InferenceSession(model)
+
     def test_a_file_that_has_changed(self):
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "model.onnx")

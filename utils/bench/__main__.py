@@ -59,7 +59,7 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
                 raise DevError(f"no peer runs {model.name}")
             turns = race({"": ours, **peers}, options.rounds, options.seconds)
         expected = next(iter(peers.values())).outputs
-        if model.quantized:
+        if model.group != "plain":
             # Its optimizer changes how a quantized model rounds.
             expected = with_onnxruntime(model.file)(suite_models.read_feeds(feeds))
         yield Result(
@@ -135,8 +135,8 @@ def main() -> int:
         if not result.error <= result.model.tolerance
     ]
 
-    for quantized in False, True:
-        if group := [r for r in results if r.model.quantized == quantized]:
+    for name in dict.fromkeys(model.group for model in models):
+        if group := [r for r in results if r.model.group == name]:
             peers = [p for p in options.peers if any(p in r.peers for r in group)]
             print(report.time_table(group, peers, peaks), end="\n\n")
             print(report.cost_table(group, peers), end="\n\n")

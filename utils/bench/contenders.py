@@ -25,19 +25,19 @@ RUNTIMES = Environment("peers", ROOT / "utils" / "bench" / "environment.yml")
 class Runtime(NamedTuple):
     title: str
     environment: Environment = RUNTIMES
-    reads_quantized: bool = False
+    reads_all: bool = False
 
     def reads(self, model: Model) -> bool:
         """Only JAX runs what JAX exports, and it runs nothing else."""
-        if model.quantized:
-            return self.reads_quantized
+        if model.group != "plain":
+            return self.reads_all
 
         return (self.environment == JAX) == (model.exporter == FROM_JAX)
 
 
 # By their names in `peers.LOADERS`.
 PEERS = {
-    "onnxruntime": Runtime("ONNX Runtime", reads_quantized=True),
+    "onnxruntime": Runtime("ONNX Runtime", reads_all=True),
     "openvino": Runtime("OpenVINO"),
     "iree": Runtime("IREE"),
     "jax": Runtime("jax.jit", JAX),

@@ -89,6 +89,12 @@ COMMANDS = {
     "bench": Command(
         "[NAME...]", "Time them beside other runtimes", with_tools("bench"), True
     ),
+    "workloads": Command(
+        "[REGEX]",
+        "Time single operators beside ONNX Runtime",
+        with_tools("workloads", "_native"),
+        True,
+    ),
     "fuzz": Command(
         "[KIND...]",
         "Look for crashes and wrong results",

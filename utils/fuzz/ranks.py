@@ -78,7 +78,7 @@ def branch_on_data(b: Builder) -> None:
 def accumulate(b: Builder) -> None:
     """The state starts as a scalar."""
     x = make_units(b)
-    steps = """z_ = ReduceMax<keepdims = 0>(X)
+    steps = """e_ = Reshape(X, all_)  k_ = Squeeze(zero_)  z_ = Gather(e_, k_)
         v_ = Loop(Y, "", z_) <body = g (int64 i_, bool c_, T s_) => (bool d_, T n_) {
             d_ = Identity(c_)  n_ = Add(s_, X) }>"""
     add_steps(b, steps, x, b.feed([np.array(b.between(0, 3)) for _ in range(2)]))

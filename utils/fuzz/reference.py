@@ -125,7 +125,7 @@ class Reference:
         if self.name == "MatMulBnb4":
             # It transposes B even where transB is 0, and so reads past its end.
             return bool(self.attributes.get("transB") == 0)
-        if self.name == "ConvTranspose":
+        if self.name.startswith("ConvTranspose"):
             # The zeros around the input may be multiplied, or left out.
             return not np.isfinite(floats[1]).all()
         if self.name in ("Resize", "Upsample") and not np.isfinite(floats[0]).all():

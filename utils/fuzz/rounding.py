@@ -38,8 +38,8 @@ Trilu Unsqueeze Where""")
 RELATIVE = names("""Add Asinh Atan DequantizeLinear Div LeakyRelu Mul Pow PRelu Reciprocal
 Shrink Softsign Sqrt Sub""")
 # These round at the sum of their terms' magnitudes.
-SUMS = names("""AveragePool Conv ConvTranspose CumSum Einsum FusedMatMul Gemm
-GlobalAveragePool MatMul Mean ReduceL1 ReduceMean ReduceSum ReduceSumSquare Sum""")
+SUMS = names("""AveragePool Conv ConvTranspose ConvTransposeWithDynamicPads CumSum Einsum
+FusedMatMul Gemm GlobalAveragePool MatMul Mean ReduceL1 ReduceMean ReduceSum ReduceSumSquare Sum""")
 # These do not round whole numbers, while the sums fit.
 WHOLE = names("Add Conv ConvTranspose CumSum Einsum MatMul Mul ReduceSum Sub Sum")
 # ONNX Runtime's formulas for these add to 1, and so round at that magnitude.

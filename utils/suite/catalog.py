@@ -71,6 +71,10 @@ BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
 OTHERS = Exporter("others.py", EXPORT, ("architectures.py", "export.py"))
 FROM_JAX = Exporter("exporters/from_jax.py", JAX)
 PUBLISHED = Exporter("exporters/published.py", EXPORT)
+APPLICATIONS = Exporter(
+    "exporters/applications.py",
+    Extension("applications", FOLDER / "exporters" / "applications.yml", EXPORT),
+)
 QUANTIZED = Exporter(
     "exporters/quantized.py",
     QUANTIZER,
@@ -122,8 +126,11 @@ class Model(NamedTuple):
     generates: int = 0
 
     @property
-    def quantized(self) -> bool:
-        return self.exporter == QUANTIZED
+    def group(self) -> str:
+        """The table that it is timed in. Only plain models have several peers."""
+        return {APPLICATIONS: "applications", QUANTIZED: "quantized"}.get(
+            self.exporter, "plain"
+        )
 
     @property
     def original(self) -> Path:
@@ -179,6 +186,19 @@ def exported_by(
 MODELS = {
     model.name: model
     for model in [
+        *(
+            Model(f"app_{name}", exporter=APPLICATIONS)
+            for name in (
+                "silero_vad",
+                "magika",
+                "ocr_detector",
+                "ocr_reader",
+                "basic_pitch",
+                "piper",
+            )
+        ),
+        Model("app_ddddocr", exporter=APPLICATIONS, tolerance=0.02),
+        Model("app_minilm_int8", exporter=APPLICATIONS, tolerance=0.2),
         Model("resnet50"),
         Model("mobilenet_v2"),
         Model("mobilenet_v2_opset10", timed=False),

@@ -180,6 +180,13 @@ int64_t onnxccJoin(onnxcc_context *context, int64_t list, int64_t axis,
 /// A sequence with a map from `keys` to each row of a matrix.
 int64_t onnxccZip(onnxcc_context *context, int64_t keys, int64_t matrix);
 
+/// Is called in front of a loop that makes boxes, and gives its `loop`.
+int64_t onnxccMarkBoxes(onnxcc_context *context);
+/// Ends an iteration. Of the boxes that the loop has made, only those that it
+/// carries stay valid, and as `kept`.
+int64_t onnxccKeepBoxes(onnxcc_context *context, const int64_t *boxes,
+                        int64_t *kept, int64_t count, int64_t loop);
+
 /// As `onnx.Append`. `cache` may start where `past` does. `usedRows` is
 /// negative if the op has none. Gives whether the new rows fit.
 int64_t onnxccAppend(onnxcc_context *context, const char *past,
@@ -204,6 +211,11 @@ int64_t onnxccChangeCase(onnxcc_context *context, const int64_t *given,
 int64_t onnxccMatchStrings(onnxcc_context *context, const int64_t *strings,
                            const OnnxccRegexStep *program, uint8_t *matches,
                            int64_t count, int64_t stepCount);
+/// `room` holds so many doubles for each complex number of a row.
+enum { OnnxccFourierRoom = 30 };
+int64_t onnxccFourier(onnxcc_context *context, const double *input,
+                      double *output, double *room, int64_t rows,
+                      int64_t length, int64_t sign);
 int64_t onnxccHash(onnxcc_context *context, const void *elements,
                    uint32_t *hashes, int64_t count, int64_t elementType,
                    int64_t seed);

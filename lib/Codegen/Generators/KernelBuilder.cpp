@@ -305,6 +305,16 @@ Buffer KernelBuilder::viewAs(Value bytes, const Poly &byteOffset,
   return {memref::ViewOp::create(*this, type, bytes, shift, index(0)), element};
 }
 
+Buffer KernelBuilder::advance(const Buffer &buffer, const Poly &position) {
+  Poly shift =
+      position *
+      (getElementTypeOrSelf(buffer.memref).getIntOrFloatBitWidth() / 8);
+  if (auto view = buffer.memref.getDefiningOp<memref::ViewOp>())
+    return viewAs(view.getSource(), shift + Poly::of(view.getByteShift()),
+                  buffer.element);
+  return viewAs(buffer.memref, shift, buffer.element);
+}
+
 Value KernelBuilder::fromStored(Value value, Type element) {
   Type stored = value.getType(), type = withElement(stored, element);
   if (type == stored)
@@ -327,8 +337,36 @@ Value KernelBuilder::getOffsets(const Poly &step, const Lanes &lanes) {
   return arith::ConstantOp::create(*this, getI32VectorAttr(offsets));
 }
 
+static constexpr int64_t mostShuffledStep = 4;
+
+/// Picks every `step`th element from whole vectors, of which the last ends with
+/// the last element that is wanted. That is several times as fast as a gather.
+static Value loadSpaced(KernelBuilder &b, const Buffer &buffer,
+                        const Poly &position, int64_t step,
+                        const Lanes &lanes) {
+  int64_t width = lanes.width, last = (width - 1) * step;
+  Value result = b.load(buffer, position, 1, lanes);
+  for (int64_t part = 1; part * width <= last; ++part) {
+    int64_t start = std::min(part * width, last + 1 - width);
+    SmallVector<int64_t> picks;
+    for (int64_t lane = 0; lane < width; ++lane) {
+      int64_t wanted = lane * step;
+      picks.push_back(wanted < part * width    ? (part == 1 ? wanted : lane)
+                      : wanted < start + width ? width + wanted - start
+                                               : -1);
+    }
+    result = vector::ShuffleOp::create(
+        b, result, b.load(buffer, position + start, 1, lanes), picks);
+  }
+  return result;
+}
+
 Value KernelBuilder::load(const Buffer &buffer, const Poly &position,
                           const Poly &step, const Lanes &lanes) {
+  if (int64_t known = step.getConstant().value_or(0);
+      known > 1 && known <= mostShuffledStep && lanes.width > known &&
+      !lanes.mask)
+    return loadSpaced(*this, buffer, position, known, lanes);
   if (step != 0 && step != 1 && lanes.width != 0)
     return gather(buffer, position, getOffsets(step, lanes), lanes);
   Value at = index(position), value;

@@ -106,6 +106,8 @@ public:
   mlir::Value ramp(const Poly &start, const Poly &step, const Lanes &lanes);
 
   Buffer viewAs(mlir::Value bytes, const Poly &byteOffset, mlir::Type element);
+  /// `buffer` from the element at `position` on.
+  Buffer advance(const Buffer &buffer, const Poly &position);
   /// Reads elements `step` apart, or one scalar if the step is zero.
   mlir::Value load(const Buffer &buffer, const Poly &position,
                    const Poly &step = 0, const Lanes &lanes = {});

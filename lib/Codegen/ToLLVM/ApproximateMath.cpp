@@ -9,12 +9,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "InDoubles.h"
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
 #include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -297,6 +299,8 @@ static Value approximate(Operation *op, bool hasFMA) {
         .extremeLane(isMaximum ? Predicate::OGT : Predicate::OLT, reduction);
   }
 
+  if (Value result = to_llvm::approximateInDoubles(op, hasFMA))
+    return result;
   Function function = getFunction(op);
   if (!function ||
       getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth() > 32)

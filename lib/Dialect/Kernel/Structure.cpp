@@ -131,7 +131,8 @@ bool onnxcc::isSumOfProducts(GenericOp op) {
     return llvm::is_contained(factors, input) &&
            (sum.getType().isF32()
                 ? isa<Float32Type, Float16Type, BFloat16Type>(input.getType())
-                : sum.getType().isInteger(32) && areNarrow);
+            : sum.getType().isF64() ? input.getType().isF64()
+                                    : sum.getType().isInteger(32) && areNarrow);
   });
 }
 
@@ -226,7 +227,22 @@ static bool isReusingContraction(GenericOp op) {
          });
 }
 
+/// Whether `op` looks up rows, along which its last parallel loop runs.
+static bool extractsRows(GenericOp op) {
+  return llvm::any_of(
+      op.getBody()->getOps<tensor::ExtractOp>(),
+      [&](tensor::ExtractOp extract) {
+        auto index =
+            extract.getIndices().empty()
+                ? nullptr
+                : extract.getIndices().back().getDefiningOp<linalg::IndexOp>();
+        return index && index.getDim() + 1 == op.getNumParallelLoops();
+      });
+}
+
 static bool reducesAlongMemory(GenericOp op) {
+  if (extractsRows(op))
+    return false;
   AffineExpr last = getAffineDimExpr(op.getNumLoops() - 1, op.getContext());
   bool contiguous = false;
   for (OpOperand *input : op.getDpsInputOperands()) {

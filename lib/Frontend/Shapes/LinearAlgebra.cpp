@@ -71,8 +71,18 @@ static LogicalResult inferDet(DetOp op, Inference &s) {
   return s.setResult(x.shape, x.elementType);
 }
 
+static LogicalResult inferFourier(FourierOp op, Inference &s) {
+  Facts x = s.get(op.getInput());
+  if (failed(s.checkRank(x, "input", 3, 3)))
+    return failure();
+  s.require(x.shape[2] == 2, "a number has {0} parts, expected 2",
+            {x.shape[2]});
+  return s.setResult(x.shape, x.elementType);
+}
+
 void onnxcc::populateLinearAlgebraRules(ShapeRules &rules) {
   rules.add<DetOp, inferDet>();
+  rules.add<FourierOp, inferFourier>();
   rules.add<GemmOp, inferGemm>();
   rules.add<MatMulOp, inferMatMul>();
 }

@@ -176,8 +176,36 @@ void Stack::finish(ValueRange &values) const {
   l.setResult({flat, {size}, type}, result);
 }
 
+static bool isBox(Value value) {
+  return isPresent(value) && !isa<RankedTensorType>(value.getType());
+}
+
+static bool makesBoxes(Block &body) {
+  return body
+      .walk([](Operation *op) {
+        return llvm::any_of(op->getResults(), isBox) ? WalkResult::interrupt()
+                                                     : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Lets the runtime free what the loop has boxed, but for `carried`, which
+/// move.
+static void keepBoxes(Lowering &l, Scalar mark, ArrayRef<Value *> carried) {
+  Type i64 = l.b.getI64Type();
+  auto count = static_cast<int64_t>(carried.size());
+  SmallVector<Tensor> boxes = {l.empty({0}, i64)};
+  for (Value *value : carried)
+    boxes.push_back(l.reshape({*value, {}, i64}, {1}));
+  Tensor kept = l.empty({count}, i64);
+  l.call("onnxccKeepBoxes", l.concat(boxes, 0), kept, {count, mark});
+  for (auto [index, value] : llvm::enumerate(carried))
+    *value =
+        l.fill({}, l.extract(kept, l.index(static_cast<int64_t>(index)))).value;
+}
+
 /// The state of the `scf.while` is the number of the iteration, the condition,
-/// the carried values, and then that of each stack.
+/// the carried values that change, and then that of each stack.
 static void lowerLoop(LoopOp op, Lowering &l) {
   const auto &plan = l.getPlan<LoopPlan>();
   Block &body = op.getBody().front();
@@ -187,14 +215,28 @@ static void lowerLoop(LoopOp op, Lowering &l) {
   };
 
   SmallVector<Value> initial = getValues({l.index(0), l.truth(plan.starts)});
-  for (auto [value, argument] : llvm::zip_equal(op.getVInitial(), carried))
-    initial.push_back(carry(l, value, getCarriedType(l, argument)));
+  // What the body only hands on stays outside, where weights can be packed.
+  SmallVector<unsigned> changing;
+  for (auto [index, value, argument] :
+       llvm::enumerate(op.getVInitial(), carried)) {
+    Value start = carry(l, value, getCarriedType(l, argument));
+    if (body.getTerminator()->getOperand(index + 1) == argument) {
+      l.bind(argument, start);
+      l.bind(op.getResult(index), start);
+    } else {
+      changing.push_back(index);
+      initial.push_back(start);
+    }
+  }
   SmallVector<Stack, 2> stacks;
   for (unsigned result = carried.size(); result < op.getNumResults(); ++result)
     if (l.hasResult(result))
       initial.append(stacks.emplace_back(l, result).start());
   Scalar limit = l.index(plan.limit.value_or(INT64_MAX));
 
+  std::optional<Scalar> mark;
+  if (makesBoxes(body))
+    mark = l.call("onnxccMarkBoxes", Scalars());
   auto loop = scf::WhileOp::create(l.b, l.b.getLoc(),
                                    ValueRange(initial).getTypes(), initial);
   {
@@ -208,30 +250,37 @@ static void lowerLoop(LoopOp op, Lowering &l) {
     ValueRange state = block.getArguments();
     Scalar iteration = scalar(state[0]);
     l.define(plan.iteration, iteration);
-    for (auto [argument, lowered] : llvm::zip(carried, state.drop_front(2)))
-      l.bind(argument, lowered);
+    for (auto [index, lowered] : llvm::zip(changing, state.drop_front(2)))
+      l.bind(carried[index], lowered);
     FailureOr<OperandRange> yielded = lowerBody(l, body);
     if (failed(yielded))
       return;
 
     SmallVector<Value> next =
         getValues({iteration + 1, l.getScalar(yielded->front())});
-    for (Value value : yielded->slice(1, carried.size()))
-      next.push_back(carry(l, value, state[next.size()].getType()));
+    for (unsigned index : changing)
+      next.push_back(
+          carry(l, (*yielded)[index + 1], state[next.size()].getType()));
     state = state.drop_front(next.size());
     for (const Stack &stack : stacks)
       next.append(stack.append(state,
                                l.getStored((*yielded)[stack.getResult() + 1]),
                                iteration == 0));
+    if (mark) {
+      SmallVector<Value *> boxes;
+      for (auto [index, value] : llvm::zip(changing, llvm::drop_begin(next, 2)))
+        if (isBox(carried[index]))
+          boxes.push_back(&value);
+      keepBoxes(l, *mark, boxes);
+    }
     scf::YieldOp::create(l.b, l.b.getLoc(), next);
   }
 
   ValueRange state = loop.getResults().drop_front(2);
-  for (auto [result, lowered] :
-       llvm::zip(op.getResults(), state.take_front(carried.size())))
-    l.bind(result, lowered);
+  for (auto [index, lowered] : llvm::zip(changing, state))
+    l.bind(op.getResult(index), lowered);
   l.define(plan.count, scalar(loop.getResult(0)));
-  state = state.drop_front(carried.size());
+  state = state.drop_front(changing.size());
   for (const Stack &stack : stacks)
     stack.finish(state);
 }

@@ -11,6 +11,8 @@
 #include "onnxcc/Dialect/ONNX/Ops/Elementwise.h"
 #include "onnxcc/Dialect/ONNX/Ops/LinearAlgebra.h"
 
+#include "onnxcc/Runtime/ABI.h"
+
 using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::onnx;
@@ -159,8 +161,19 @@ static void lowerDet(DetOp op, Lowering &l) {
       compute)[0]);
 }
 
+static void lowerFourier(FourierOp op, Lowering &l) {
+  Tensor x = l.get(op.getInput());
+  std::array<Tensor, 2> results = {
+      l.empty(x.shape, x.type),
+      l.empty({x.shape[1] * OnnxccFourierRoom}, x.type)};
+  l.call("onnxccFourier", x, results,
+         {l.index(x.shape[0]), l.index(x.shape[1]), op.getInverse() ? 1 : -1});
+  l.setResult(results[0]);
+}
+
 void onnxcc::to_linalg::populateLinearAlgebraLowerings(Lowerings &table) {
   table.add(lowerGemm);
   table.add(lowerMatMul);
   table.add(lowerDet);
+  table.add(lowerFourier);
 }

@@ -15,11 +15,39 @@ using namespace onnxcc;
 using namespace onnxcc::onnx;
 using namespace onnxcc::to_linalg;
 
+/// Whether pooling one axis after the other takes far fewer steps.
+static bool isSeparable(const Window &window) {
+  constexpr double storingSteps = 3;
+  double together = 1, apart = 0;
+  for (const WindowAxis &axis : window) {
+    if (!axis.size.isConstant())
+      return false;
+    auto size = static_cast<double>(axis.size.getConstant());
+    together *= size;
+    apart = apart * static_cast<double>(axis.stride) + size + storingSteps;
+  }
+  return together > 1.5 * apart;
+}
+
+static Tensor poolEachAxis(Lowering &l, Tensor x, Combiner combiner) {
+  int64_t number = 2;
+  for (const WindowAxis &axis : l.getPlan<Window>()) {
+    Indices at = l.loops(0, x.rank());
+    at[number] = at[number] * axis.stride + l.loop(x.rank()) * axis.dilation;
+    Shape shape = x.shape;
+    shape[number++] = axis.count;
+    x = l.reduce(shape, axis.size, {{x, at}}, combiner);
+  }
+  return x;
+}
+
 /// Combines the terms of each window of `padded` and, at the window's own
 /// position, of `others`.
 static Tensor pool(Lowering &l, const Tensor &padded, Combiner combiner,
                    Body term = {}, ArrayRef<Access> others = {}) {
   const auto &window = l.getPlan<Window>();
+  if (!term && isSeparable(window))
+    return poolEachAxis(l, padded, combiner);
   SmallVector<Access> inputs = {
       {padded, join(l.loops(0, 2), slide(l, window, 2, padded.rank()))}};
   Shape shape =

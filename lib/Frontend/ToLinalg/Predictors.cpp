@@ -57,14 +57,14 @@ Tables::Tables(const Forest &forest)
     return static_cast<int32_t>(link < 0 ? firstLeaf + ~link : link);
   };
   for (const Forest::Branch &branch : forest.branches) {
-    llvm::append_values(nodes, static_cast<int32_t>(branch.feature),
-                        getOutcomes(branch), number(branch.ifFalse),
-                        number(branch.ifTrue));
+    nodes.insert(nodes.end(),
+                 {static_cast<int32_t>(branch.feature), getOutcomes(branch),
+                  number(branch.ifFalse), number(branch.ifTrue)});
     splits.push_back(branch.split);
   }
   auto addLeaf = [&](const Forest::Leaf &leaf) {
     auto self = static_cast<int32_t>(splits.size());
-    llvm::append_values(nodes, 0, 0, self, self);
+    nodes.insert(nodes.end(), {0, 0, self, self});
     splits.push_back(0);
     for (auto [target, weight] : leaf) {
       targets.push_back(static_cast<int32_t>(target));

@@ -282,6 +282,11 @@ static void lowerResize(ResizeOp op, Lowering &l) {
     pending.push_back(taps);
     reads = reads * count;
   }
+  // Rows that are read several times are blended once. The rest needs no
+  // gather.
+  if (pending.size() == 2 && pending[0].weights &&
+      !(pending[0].sources.shape[0] <= x.shape[pending[0].axis]).isTrue())
+    x = resizeTogether(l, x, pending.pop_back_val());
   x = resizeTogether(l, x, pending);
 
   if (!outside.empty())

@@ -23,6 +23,60 @@ static Tensor groupAround(Lowering &l, const Tensor &x, int64_t axis) {
                        product(shape.drop_front(axis + 1))});
 }
 
+/// The first position from `start` on that `skips` does not hold for, but at
+/// most `last`. The loop stores nothing, so what `skips` compares with stays in
+/// a register.
+static Scalar skipWhile(Lowering &l, Scalar start, Scalar last,
+                        function_ref<Scalar(Scalar)> skips) {
+  // LLVM tests a block in vectors.
+  constexpr int64_t block = 64;
+  auto skipsBlock = [&](Scalars first) {
+    Scalar fits = first[0] + block <= last;
+    return l.forRange(
+        first[0], select(fits, first[0] + block, first[0]), fits,
+        [&](Scalar i, Scalars all) { return State{all[0] & skips(i)}; })[0];
+  };
+  start = l.whileTrue(start, skipsBlock, [&](Scalars first) {
+    return State{first[0] + block};
+  })[0];
+  return l.whileTrue(
+      start, [&](Scalars i) { return (i[0] < last) & skips(i[0]); },
+      [](Scalars i) { return State{i[0] + 1}; })[0];
+}
+
+/// As `selectBest`, for a small `k`: each position that is among the best so
+/// far is inserted into their list.
+static void insertBest(Lowering &l, const Positions &best, Scalar length,
+                       Scalar k,
+                       function_ref<Scalar(Scalar, Scalar)> precedes) {
+  auto insert = [&](Scalar i, Scalar place) {
+    place = l.whileTrue(
+        place,
+        [&](Scalars at) {
+          return (at[0] > 0) & precedes(i, best.get(max(at[0] - 1, 0)));
+        },
+        [&](Scalars at) {
+          best.set(at[0], best.get(at[0] - 1));
+          return State{at[0] - 1};
+        })[0];
+    best.set(place, i);
+  };
+  l.forRange(0, k, {}, [&](Scalar i, Scalars) {
+    best.set(i, i);
+    insert(i, i);
+    return State();
+  });
+  l.whileTrue(
+      k, [&](Scalars next) { return next[0] < length; },
+      [&](Scalars next) {
+        Scalar worst = best.get(k - 1);
+        Scalar i = skipWhile(l, next[0], length - 1,
+                             [&](Scalar j) { return ~precedes(j, worst); });
+        l.ifTrue(precedes(i, worst), [&] { insert(i, k - 1); });
+        return State{i + 1};
+      });
+}
+
 /// Leaves the first `k` of `length` positions in `best`, in their order. Those
 /// that beat the last of the best so far are collected until the list is full,
 /// so the work is `length * log(k)` at worst and one comparison each at best.
@@ -35,8 +89,10 @@ static void selectBest(Lowering &l, const Positions &best, Scalar capacity,
         {done[0], select(isFirst, 0, k)},
         [&](Scalars at) { return (at[0] < length) & (at[1] < capacity); },
         [&](Scalars at) {
-          best.set(at[1], at[0]);
-          return State{at[0] + 1, at[1] + (isFirst | precedes(at[0], worst))};
+          Scalar i = skipWhile(l, at[0], select(isFirst, 0, length - 1),
+                               [&](Scalar j) { return ~precedes(j, worst); });
+          best.set(at[1], i);
+          return State{i + 1, at[1] + (isFirst | precedes(i, worst))};
         });
     best.sort(filled[1], precedes);
     return State{filled[0], best.get(k - 1)};
@@ -57,11 +113,16 @@ static void lowerTopK(TopKOp op, Lowering &l) {
     Positions best(l, out[2]);
     l.forEach({shape[0], shape[2]}, [&](Scalars row) {
       auto load = [&](Scalar i) { return in[0].load({row[0], i, row[1]}); };
-      selectBest(l, best, l.index(capacity), l.index(length), l.index(k),
-                 [&](Scalar i, Scalar j) {
-                   return op.getLargest() ? isLess(load(j), load(i))
-                                          : isLess(load(i), load(j));
-                 });
+      auto precedes = [&](Scalar i, Scalar j) {
+        return op.getLargest() ? isLess(load(j), load(i))
+                               : isLess(load(i), load(j));
+      };
+      constexpr int64_t mostInserted = 16;
+      if ((k >= 1 && k <= mostInserted).isTrue())
+        insertBest(l, best, l.index(length), l.index(k), precedes);
+      else
+        selectBest(l, best, l.index(capacity), l.index(length), l.index(k),
+                   precedes);
       l.forEach({k}, [&](Scalars place) {
         Scalar i = best.get(place[0]);
         out[0].store(load(i), {row[0], place[0], row[1]});

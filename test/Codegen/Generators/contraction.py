@@ -25,5 +25,11 @@ graph.output(graph.node("Relu", graph.node("MatMul", x, graph.weight([40, 70])))
 y = graph.input(["m", "k"])
 graph.output(graph.node("MatMul", y, graph.input(["k", "n"])))
 graph.output(graph.node("Gemm", y, graph.input(["n", "k"]), transB=1))
+doubles = graph.input(["m", 40], "float64")
+graph.output(
+    graph.node("MatMul", doubles, graph.weight([40, 70], "float64")), "doubles"
+)
+doubles = graph.input(["m", "k"], "float64"), graph.input(["n", "k"], "float64")
+graph.output(graph.node("Gemm", *doubles, transB=1), "doubles from inputs")
 sizes = [(1, 1, 1), (5, 17, 33), (200, 2100, 40), (0, 3, 4), (3, 4, 0), (3, 0, 4)]
 check_kernels(graph, [{"m": m, "k": k, "n": n} for m, k, n in sizes])

@@ -22,6 +22,9 @@ def add_cases(graph, batch, height, width):
     convolve(x, [24, 1, 3, 3], "depthwise", group=24, pads=[1] * 4)
     convolve(x, [48, 1, 3, 3], "multiplier", group=24, strides=[2, 2], pads=[1] * 4)
     convolve(x, [1, 24, 1, 1], "one channel")
+    convolve(x, [1, 24, 3, 2], "one filter", strides=[1, 2])
+    wide = convolve(x, [68, 24, 1, 1], "wide")
+    convolve(wide, [34, 4, 3, 3], "narrow groups", group=17, pads=[1] * 4)
     window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4}
     graph.output(graph.node("MaxPool", x, **window), "max")
     graph.output(graph.node("AveragePool", x, **window), "average")

@@ -9,6 +9,7 @@ for shape, attributes in [
     ([1, 2, 7, "h"], {"kernel_shape": [3, 2], "pads": [1, 0, 2, 1]}),
     ([1, 2, 7, 8], {"kernel_shape": [2, 3], "dilations": [2, 1], "pads": [1] * 4}),
     ([1, 2, "h", 8], {"kernel_shape": [3, 3], "auto_pad": "SAME_LOWER"}),
+    ([1, 2, 9, "h"], {"kernel_shape": [7, 6], "pads": [3, 2, 1, 3], "strides": [2, 1]}),
     ([1, 1, 4, 5, 6], {"kernel_shape": [2, 2, 2], "strides": [2, 2, 2]}),
 ]:
     x = graph.input(shape)

@@ -17,7 +17,12 @@ k = graph.input([1], "int64")
 for dtype in ("float32", "int64"):
     x = graph.input([2, "n", 3], dtype)
     for largest in (0, 1):
-        for count in (k, graph.constant([1]), graph.node("Shape", x, start=1, end=2)):
+        for count in (
+            k,
+            graph.constant([1]),
+            graph.constant([4]),
+            graph.node("Shape", x, start=1, end=2),
+        ):
             top = graph.node_with_results(2, "TopK", x, count, axis=1, largest=largest)
             output_all(graph, top, f"TopK {dtype} {largest} {count}")
 check(

@@ -14,12 +14,15 @@ def ApproximateMath : Pass<"approximate-math", "::mlir::ModuleOp"> {
   let description = [{
     `exp`, `expm1`, `log`, `erf`, `erfc` and `tanh` of `f32` and narrower types
     become polynomials that hold over the whole range. An `exp` with the flag
-    `afn` gives zero below the normal numbers. `maximumf` and `minimumf` become
+    `afn` gives zero below the normal numbers. `sin`, `cos`, `atan` and `powf` of
+    vectors of `f32` become polynomials in doubles, and stay for the rare vector
+    that those do not hold for. `maximumf` and `minimumf` become
     selects that propagate NaN but do not order the two zeros.
     See `test/Codegen/ToLLVM/math.mlir`.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::math::MathDialect"];
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 def OutlineParallelLoops : Pass<"outline-parallel-loops", "::mlir::ModuleOp"> {

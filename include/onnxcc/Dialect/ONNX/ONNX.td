@@ -163,6 +163,16 @@ def ONNX_PartOp : ONNX_Op<"Part", [ONNX_TypedOperator]> {
   let results = (outs ONNX_TensorOf<[Double, Float]>);
 }
 
+def ONNX_FourierOp : ONNX_Op<"Fourier", [ONNX_TypedOperator]> {
+  let summary = "The discrete Fourier transform of each row, in n log n steps";
+  let description = [{
+    `input` and the result are `[rows, length, 2]`. With `inverse`, the exponents
+    are positive. Neither direction scales.
+  }];
+  let arguments = (ins ONNX_TensorOf<[Double]>:$input, I64Attr:$inverse);
+  let results = (outs ONNX_TensorOf<[Double]>);
+}
+
 def ONNX_RankOp : ONNX_Op<"Rank", [ONNX_TypedOperator]> {
   let summary = "The rank of a tensor, which may be known only at run time";
   let arguments = (ins ONNX_TensorOf<[Elements]>:$input);

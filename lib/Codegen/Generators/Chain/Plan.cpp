@@ -54,7 +54,9 @@ struct Step {
 
 class Planner {
 public:
-  explicit Planner(const TargetInfo &target) : target(target) {}
+  /// A dynamic extent is taken to be `length`.
+  Planner(const TargetInfo &target, int64_t length)
+      : target(target), length(length) {}
 
   /// Fails if the stages cannot run in tiles.
   LogicalResult read(ArrayRef<Operation *> links);
@@ -70,10 +72,13 @@ private:
   void search(Sizes &tile, unsigned axis, unsigned blocked);
 
   const TargetInfo &target;
+  int64_t length;
   SmallVector<Step, 0> steps;
   /// The first step of each group.
   SmallVector<size_t> leaders;
   DenseMap<Value, size_t> producers;
+  /// A symbolic batch leads every result. A length leads only some.
+  bool startsWithBatch = false;
   Sizes bestTile;
   double bestCycles = 0;
 };
@@ -85,7 +90,8 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
   unsigned rank = op.getNumParallelLoops();
   for (auto [loop, extent] : llvm::enumerate(loops))
     if (ShapedType::isDynamic(extent))
-      extent = loop == 0 && rank > 2 ? cost::guessedBatch : cost::guessedLength;
+      extent = loop == 0 && rank > 2 && startsWithBatch ? cost::guessedBatch
+                                                        : length;
 
   double instructions = cost::countArithmetic(op);
   bool contracts = getStructure(op) == Structure::Contraction;
@@ -103,10 +109,6 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
     if (producer == producers.end())
       continue;
     Reaches reaches = getReaches(*input);
-    // Finding a window's place in a tile of unknown size takes divisions.
-    for (auto [reach, extent] : llvm::zip(reaches, getShape(input->get())))
-      if (reach && reach->span > 1 && ShapedType::isDynamic(extent))
-        return failure();
     step.sources.emplace_back(producer->second, reaches);
   }
   producers[op.getResult(0)] = steps.size();
@@ -115,6 +117,10 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
 }
 
 LogicalResult Planner::read(ArrayRef<Operation *> links) {
+  startsWithBatch = llvm::all_of(links, [](Operation *link) {
+    ArrayRef<int64_t> shape = getShape(link->getResult(0));
+    return shape.size() <= 2 || ShapedType::isDynamic(shape.front());
+  });
   for (Operation *link : links) {
     if (auto kernel = dyn_cast<kernel::GroupOp>(link)) {
       // Each tile would fetch large weights anew.
@@ -223,6 +229,12 @@ void Planner::search(Sizes &tile, unsigned axis, unsigned blocked) {
   for (int64_t parts = isBatch ? extent : 1; parts <= extent;) {
     tile[axis] = llvm::divideCeilSigned(extent, parts);
     bool isBlock = tile[axis] != 1 && parts != 1;
+    // Rows that are shorter than a register tile cost more than is estimated.
+    constexpr int64_t shortestRow = 8;
+    if (axis + 2 == tile.size() && axis > 1 && tile[axis] < shortestRow &&
+        parts != 1 &&
+        ShapedType::isDynamic(getShape(last.op->getResult(0))[axis]))
+      break;
     if (!isBlock || blocked < 2)
       search(tile, axis + 1, blocked + isBlock);
     if (tile[axis] == 1)
@@ -263,8 +275,30 @@ ChainPlan Planner::choose() {
   return plan;
 }
 
+/// In a network on images, the sides shrink as the channels grow.
+static int64_t guessLength(ArrayRef<Operation *> links) {
+  constexpr int64_t sideTimesChannels = 24000;
+  int64_t length = cost::guessedLength;
+  for (Operation *link : links)
+    if (ArrayRef<int64_t> shape = getShape(link->getResult(0));
+        shape.size() >= 3 && shape.back() > 0 &&
+        llvm::all_of(shape.drop_back().take_back(2), ShapedType::isDynamic))
+      length = std::clamp<int64_t>(sideTimesChannels / shape.back(), 1, length);
+  return length;
+}
+
 ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
                             const TargetInfo &target) {
-  Planner planner(target);
-  return succeeded(planner.read(links)) ? planner.choose() : ChainPlan();
+  auto plan = [&](int64_t length) {
+    Planner planner(target, length);
+    return succeeded(planner.read(links)) ? planner.choose() : ChainPlan();
+  };
+  // Scores grow with the square of a length, and a long call must not store
+  // them.
+  constexpr int64_t longLength = 1024;
+  ChainPlan usual = plan(guessLength(links));
+  ArrayRef<int64_t> first = getShape(links.front()->getResult(0));
+  bool isQuadratic = first.size() >= 2 &&
+                     llvm::all_of(first.take_back(2), ShapedType::isDynamic);
+  return usual.tile.empty() && isQuadratic ? plan(longLength) : usual;
 }

@@ -71,10 +71,11 @@ private:
   void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
                 const Poly &firstRow, int64_t numRows, bool mayOverrun);
   void accumulate(const Task &task, const DepthBlock &block, const Poly &tile,
-                  ArrayRef<Poly> rowStarts, Values &sums);
-  Value loadScalar(const Poly &position, int64_t count);
+                  ArrayRef<Access> rowStarts, Values &sums);
+  Value loadScalar(const Buffer &buffer, const Poly &position, int64_t count);
   Value addProducts(Value sum, Value scalar, Value vector);
   Polys getRowPoint(const Task &task, const Poly &row);
+  Polys getNextRow(Polys point, Poly step);
   void finishRow(const Task &task, Polys point, ArrayRef<Value> sums);
 
   const Access &getScalars() const { return nest.reduction.reads[0].second; }
@@ -89,6 +90,7 @@ private:
   Poly rows, columns;
   /// The columns of a panel.
   int64_t width;
+  int64_t sumBytes;
   /// The step from one panel of packed weights to the next.
   std::optional<int64_t> panelStride;
 
@@ -110,6 +112,7 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given,
                                        const ContractionSchedule &schedule)
     : b(b), schedule(schedule), nest(std::move(given.nest)),
       groups(given.groups), width(schedule.columns),
+      sumBytes(nest.init.getType().getIntOrFloatBitWidth() / 8),
       panelStride(given.panelStride) {
   nest.coalesce(0, /*keepLastParallel=*/true, /*keepLast=*/groups.rest != 0);
   if (nest.getReductionExtents().empty()) {
@@ -178,9 +181,20 @@ Polys ContractionEmitter::getRowPoint(const Task &task, const Poly &row) {
   return point;
 }
 
+/// Counts on by `step`, which is 0 or 1. That takes no division.
+Polys ContractionEmitter::getNextRow(Polys point, Poly step) {
+  for (unsigned loop : llvm::reverse(ArrayRef(rowLoops).drop_front())) {
+    Poly next = point[loop] + step;
+    step = b.max(next - nest.extents[loop] + 1, 0);
+    point[loop] = Poly::variable(b.index(next - step * nest.extents[loop]));
+  }
+  point[rowLoops.front()] += step;
+  return point;
+}
+
 /// An element, or a group of which `count` exist, in every lane.
-Value ContractionEmitter::loadScalar(const Poly &position, int64_t count) {
-  const Buffer &buffer = getScalars().buffer;
+Value ContractionEmitter::loadScalar(const Buffer &buffer, const Poly &position,
+                                     int64_t count) {
   Lanes whole{b.vectorWidth, {}};
   if (groups.size == 1)
     return b.splat(b.widen(b.load(buffer, position)), whole);
@@ -207,8 +221,8 @@ Value ContractionEmitter::addProducts(Value sum, Value scalar, Value vector) {
 }
 
 void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
-                                    const Poly &tile, ArrayRef<Poly> rowStarts,
-                                    Values &sums) {
+                                    const Poly &tile,
+                                    ArrayRef<Access> rowStarts, Values &sums) {
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
@@ -219,8 +233,9 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
           b.widen(b.load(block.panel.buffer,
                          block.panel.at(depth) + i * b.vectorWidth, 1, whole)));
     Value *sum = sums.begin();
-    for (const Poly &start : rowStarts) {
-      Value scalar = loadScalar(start + dot(depth, scalarStrides), count);
+    for (const Access &start : rowStarts) {
+      Value scalar = loadScalar(
+          start.buffer, start.offset + dot(depth, scalarStrides), count);
       for (Value vector : panelRow) {
         *sum = addProducts(*sum, scalar, vector);
         ++sum;
@@ -281,18 +296,24 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
                                         : firstRow + row);
   };
   SmallVector<Polys> points;
-  Polys rowStarts;
+  SmallVector<Access> rowStarts;
+  bool countsOn = rowLoops.size() > 1 && !rowExtents.back().getConstant();
   for (int64_t row = 0; row < numRows; ++row) {
-    points.push_back(getPoint(row));
-    Poly start = getScalars().at(points.back()) + block.scalars;
-    // Rows at a known distance are addressed from one register.
-    if (row == 0 ||
-        !(start - getScalars().at(points[0]) - block.scalars).getConstant())
-      start = Poly::variable(b.index(start));
+    points.push_back(
+        row == 0 || !countsOn
+            ? getPoint(row)
+            : getNextRow(points.back(),
+                         mayOverrun ? b.min(b.max(rows - firstRow - row, 0), 1)
+                                    : 1));
+    // Rows at a known distance are addressed from one register, and each other
+    // one from its own. The position in the reduction then takes only one more.
+    Poly start = getScalars().at(points.back()),
+         distance = start - getScalars().at(points[0]);
+    if (row != 0 && distance.getConstant())
+      rowStarts.push_back({rowStarts[0].buffer, distance, {}});
     else
-      start = rowStarts[0] + getScalars().at(points.back()) -
-              getScalars().at(points[0]);
-    rowStarts.push_back(start);
+      rowStarts.push_back(
+          {b.advance(getScalars().buffer, start + block.scalars), 0, {}});
   }
 
   Lanes whole{b.vectorWidth, {}};
@@ -404,11 +425,11 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
   for (int64_t column = 0; column < covered; column += b.vectorWidth)
     task.vectors.push_back(b.firstLanes(numColumns - column));
   Poly packedBytes =
-      panelStride ? 0 : (blockDepth + b.vectorWidth) * width * laneBytes;
+      panelStride ? 0 : (blockDepth + b.vectorWidth) * width * sumBytes;
   if (scratch)
     task.sums = b.viewAs(scratch, packedBytes, nest.init.getType());
   if (totalRows != 0)
-    task.totals = b.viewAs(scratch, packedBytes + sumRows * width * laneBytes,
+    task.totals = b.viewAs(scratch, packedBytes + sumRows * width * sumBytes,
                            b.getF64Type());
 
   Polys blockSpace;
@@ -494,7 +515,7 @@ void ContractionEmitter::emit() {
           panel, wholePanels, [&] { return emitWith(width); },
           [&] { return emitWith(columns - wholePanels * width); });
   };
-  forEachPoint(b, space, steps, schedule.grain, scratchRows * width * laneBytes,
+  forEachPoint(b, space, steps, schedule.grain, scratchRows * width * sumBytes,
                emitPoint);
 }
 

@@ -150,9 +150,8 @@ ContractionGenerator::chooseSchedule(const Workload &work) const {
   int64_t width =
       chooseWidth(work, isPacked ? countRows(op, getLoopExtents(op)) : rows);
   int64_t weightBytes = isPacked ? countBytes(getPanelType(op, width)) : 0;
-  auto schedule = ContractionSchedule::chooseLoops(work.target, kind, rows,
-                                                   width, weightBytes);
-
+  auto schedule = ContractionSchedule::chooseLoops(getTileTarget(work), kind,
+                                                   rows, width, weightBytes);
   // A long epilogue for each register would push the sums out anyway.
   constexpr int64_t longEpilogue = 16;
   int64_t epilogue =

@@ -78,6 +78,15 @@ int64_t onnxcc::countBytes(RankedTensorType panels) {
          getElementBytes(panels.getElementType());
 }
 
+TargetInfo onnxcc::getTileTarget(const Workload &work) {
+  TargetInfo target = work.target;
+  if (getElementTypeOrSelf(work.getLeader().getResult(0)).isF64()) {
+    target.vectorRegisters /= 2;
+    target.l2Bytes /= 2;
+  }
+  return target;
+}
+
 int64_t onnxcc::chooseWidth(const Workload &work, int64_t rows) {
   if (kernel::UnpackOp unpack = work.getUnpack();
       unpack && unpack.getSource().getType().getRank() > 0)
@@ -85,8 +94,9 @@ int64_t onnxcc::chooseWidth(const Workload &work, int64_t rows) {
                       work.target.getLanes(), Parameters::maxTiles);
   GenericOp op = work.getLeader();
   return work.target.getLanes() *
-         choosePanelVectors(reserveRegisters(work.target, getGroupKind(op)),
-                            rows, work.extents[op.getNumParallelLoops() - 1]);
+         choosePanelVectors(
+             reserveRegisters(getTileTarget(work), getGroupKind(op)), rows,
+             work.extents[op.getNumParallelLoops() - 1]);
 }
 
 ElementsAttr onnxcc::packPanels(GenericOp op, int64_t width, Packer &packer) {
@@ -126,7 +136,8 @@ ElementsAttr onnxcc::packPanels(GenericOp op, int64_t width, Packer &packer) {
     int64_t bytes = getElementBytes(attr.getElementType());
     (bytes == 1   ? copyPanels<1>
      : bytes == 2 ? copyPanels<2>
-                  : copyPanels<4>)(data->getBytes().data(), next, axes,
+     : bytes == 4 ? copyPanels<4>
+                  : copyPanels<8>)(data->getBytes().data(), next, axes,
                                    op.getNumReductionLoops() + 3,
                                    extents[column], extents.back());
   };

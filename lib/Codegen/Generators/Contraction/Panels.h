@@ -48,6 +48,10 @@ void emitPackGroups(KernelBuilder &b, const Access &source,
                     llvm::ArrayRef<Poly> rows, const Poly &columns,
                     const Groups &groups, const Buffer &panel, int64_t width);
 
+/// The target as a tile sees it. A vector has as many lanes of doubles as of
+/// floats, and so takes two registers.
+TargetInfo getTileTarget(const Workload &work);
+
 } // namespace onnxcc
 
 #endif // ONNXCC_LIB_CODEGEN_GENERATORS_CONTRACTION_PANELS_H

@@ -66,7 +66,7 @@ static Exprs expandConvTranspose(Node &node) {
                      {node.input("X"), node.input("W"), node.input("B")},
                      pickWindow(node));
   node.ignore({"Pads"});
-  if (!pads || (node.has("auto_pad") && node.getString("auto_pad") != "NOTSET"))
+  if (!pads || node.getString("auto_pad").starts_with("SAME"))
     return {y};
   return {y.apply("Pad", {-pads.reshape({2 * (y.rank() - 2)}), Expr(),
                           node.ints(getRange(2, y.rank()))})};

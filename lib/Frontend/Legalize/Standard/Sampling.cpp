@@ -243,9 +243,7 @@ static Taps getRoiTaps(Node &node, Expr box, int64_t axis, Expr &numSamples) {
   numSamples = numSamples * count;
   Expr x = start + node.iota(bins).castLike(box).unsqueeze({1}) * step +
            (node.iota(count).castLike(box) + 0.5) * step / count.castLike(box);
-  if (axis == 0)
-    x = x.unsqueeze({2, 3});
-
+  x = x.unsqueeze(axis == 0 ? Ints{2, 3, 4} : Ints{2});
   Expr size = node.input(0).size(axis + 2).castLike(box);
   Taps taps = getLinearTaps(x.clip(0, size - 1));
   for (Tap &tap : taps)
@@ -267,20 +265,26 @@ static Exprs expandRoiAlign(Node &node) {
                         {"half_pixel", "output_half_pixel"}))
     return {};
   bool isMax = node.getString("mode") == "max";
-  Expr pixels = x.flatten();
+  // A pixel's channels are one row, and the last axis of each sample.
+  Expr pixels = x.moveAxis(1, 3).merge(0, 3);
   auto pool = [&](Expr region, ArrayRef<Expr>) {
     Expr box = boxes.gather(0, region), count = node.integer(1);
     Taps axes[] = {getRoiTaps(node, box, 0, count),
                    getRoiTaps(node, box, 1, count)};
-    Expr starts = getChannelStarts(node, x, images.gather(0, region));
+    // Gathering checks the image's number.
+    Expr start = node.iota(x.size(0)).gather(0, images.gather(0, region)) *
+                 x.size(2) * x.size(3);
     Expr samples = interpolate(
         node, axes, x.sizes(2),
-        [&](Expr at) { return pixels.gather(0, starts + at).widen(); },
+        [&](Expr at) {
+          return pixels.gather(0, start + at.squeeze({4})).widen();
+        },
         isMax ? "Max" : "Add");
-    Expr y = samples.reduce(isMax ? "ReduceMax" : "ReduceSum", {2, 4},
+    Expr y = samples.reduce(isMax ? "ReduceMax" : "ReduceSum", {1, 3},
                             /*keepDims=*/false);
-    return Exprs{
-        where(count > 0, isMax ? y : y / count.castLike(y), 0).castLike(x)};
+    return Exprs{where(count > 0, isMax ? y : y / count.castLike(y), 0)
+                     .castLike(x)
+                     .moveAxis(2, 0)};
   };
   return node.loop(boxes.size(0), {}, 1, pool);
 }

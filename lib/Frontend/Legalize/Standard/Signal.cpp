@@ -36,11 +36,18 @@ static int64_t getFactor(int64_t length) {
   return best;
 }
 
-/// Transforms the rows of a matrix, by Cooley and Tukey's decomposition.
+/// Transforms the rows of a matrix, by Cooley and Tukey's decomposition into
+/// short MatMuls. A symbolic length, or a long prime one, is left to the
+/// runtime.
 static Complex transformRows(Node &node, Complex x, double sign) {
   Expr rows = x.real.size(0), length = x.real.size(1);
   int64_t known = length.getConstant().value_or(0);
   int64_t outer = known > maxDirectLength ? getFactor(known) : 1;
+  if (outer == 1 && (known == 0 || known > maxDirectLength)) {
+    Expr y = node.emit("Fourier", {stack({x.real, x.getImaginary()}, 2)},
+                       {{"inverse", sign > 0}});
+    return {y.gather(2, 0), y.gather(2, 1)};
+  }
   if (outer == 1)
     return multiply(x, getRoots(node, length, length, length, sign), matmul);
 

@@ -239,12 +239,13 @@ static Exprs reduceAlong(const Reducer &reducer, ArrayRef<Expr> tensors,
     matchAll(runs);
     Expr isTaken = equal(window.size / width % 2, 1),
          gap = width * window.dilation;
-    if (isTaken.getConstant() != 0)
-      for (auto [total, longer] : llvm::zip(
-               next, reducer.body(
-                         next, cut(runs, window.size % width * window.dilation,
-                                   length))))
-        total = where(isTaken, longer, total);
+    if (isTaken.getConstant() != 0) {
+      Expr done = window.size % width;
+      Exprs pieces = cut(runs, done * window.dilation, length);
+      for (auto [total, piece, longer] :
+           llvm::zip(next, pieces, reducer.body(next, pieces)))
+        total = where(isTaken, where(equal(done, 0), piece, longer), total);
+    }
     Expr extent = maximum(runs[0].size(axis) - gap, 0);
     llvm::append_range(next, reducer.body(cut(runs, node.integer(0), extent),
                                           cut(runs, gap, extent)));
@@ -303,16 +304,13 @@ static Exprs expandReduceWindow(Node &node) {
     if (Expr result = attempt(reducer, window))
       return {result};
 
-  if (llvm::all_of(window, std::mem_fn(&WindowAxis::isTrivial)))
-    return reducer.body(reducer.expandInitial(reducer.operands[0].sizes()),
-                        reducer.operands);
   Exprs tensors;
   for (auto [x, fill] : llvm::zip(reducer.operands, reducer.initial))
     tensors.push_back(padForWindow(x, fill, window));
   for (int64_t axis = rank - 1; axis >= 0; --axis)
     if (!window[axis].isTrivial())
       tensors = reduceAlong(reducer, tensors, axis, window[axis]);
-  return tensors;
+  return reducer.body(reducer.expandInitial(tensors[0].sizes()), tensors);
 }
 
 void populateXLAReduction(Operators &operators) {

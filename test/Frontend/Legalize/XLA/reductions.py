@@ -51,4 +51,9 @@ cases.add("argsort", lambda x, y: (jnp.argsort(x), jnp.argsort(y)), ties, odd)
 cases.add("two keys", lambda x, y: lax.sort((x, y), num_keys=2), ties, floats(3, 21))
 cases.add("top_k", lambda x, y: (lax.top_k(x, 3), lax.top_k(y, 5)), x, ties)
 cases.add("approx", lambda x: (lax.approx_max_k(x, 2), lax.approx_min_k(x, 3, 1)), x)
+cases.add(
+    "initial value once",
+    lambda x: lax.reduce_window(x, 1, lax.add, (2, 3), (1, 1), "VALID"),
+    np.arange(24).reshape(4, 6),
+)
 cases.check()

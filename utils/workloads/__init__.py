@@ -1,0 +1,1 @@
+"""Single operators and small blocks, at the sizes that real models use."""
