@@ -227,7 +227,7 @@ static int64_t copyBox(onnxcc_context *context, const onnxcc_value *box) {
 int64_t onnxccKeepBoxes(onnxcc_context *context, const int64_t *boxes,
                         int64_t *kept, int64_t count, int64_t loop) {
   enum { LeastBytes = 1 << 20 };
-  Mark *mark = (Mark *)loop;
+  Mark *mark = (Mark *)loop; // NOLINT(performance-no-int-to-ptr)
   Region old = context->boxes;
   bool isDue = old.bytes - mark->keptBytes >
                mark->keptBytes - mark->start.bytes + LeastBytes;
