@@ -200,7 +200,7 @@ static void lowerUnique(UniqueOp op, Lowering &l) {
     l.forEach({length}, [&](Scalars i) { order.set(i[0], i[0]); });
     order.sort(l.index(length), precedes);
 
-    // For now, `inverse` leads from a row to the first that equals it.
+    // At first, `inverse` leads from a row to the first that equals it.
     l.forRange(0, l.index(length), l.index(0), [&](Scalar place, Scalars last) {
       Scalar i = order.get(place);
       Scalar first = select((place == 0) | precedes(last[0], i), i, last[0]);
