@@ -30,7 +30,8 @@ EXPECTED_FAILURES = ROOT / "test" / "Conformance" / "expected-failures.txt"
 
 HEADER = """\
 # The backend tests of onnx that do not pass, as `TEST KIND: REASON`. KIND is
-# refused (by the compiler), failed (at run time), wrong or crashed.
+# refused (by the compiler), failed (at run time), wrong, crashed, or random: it
+# draws without a seed, so it must run, and is right only by chance.
 # `utils/dev conformance --update` rewrites this file.
 """
 
@@ -99,6 +100,12 @@ def is_in_sample(name: str, one_in: int) -> bool:
     return not is_variant or zlib.crc32(name.encode()) % one_in == 0
 
 
+def discount_chance(actual: Failure | None, expected: Failure | None) -> Failure | None:
+    """Gives a test that draws without a seed one outcome, whatever it drew."""
+    ran = actual is None or actual.kind == "wrong"
+    return expected if ran and expected and expected.kind == "random" else actual
+
+
 def surprise(actual: Failure | None, expected: Failure | None) -> str | None:
     if actual is None:
         return expected and "passes, but is listed as a failure"
@@ -156,8 +163,9 @@ def main() -> int:
     passes: Counter[str] = Counter()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         results = pool.map(lambda name: run_test(name, flags), names)
-        for name, actual in zip(names, results, strict=True):
+        for name, result in zip(names, results, strict=True):
             expected = listed.pop(name, None)
+            actual = discount_chance(result, expected)
             if message := surprise(actual, expected):
                 print(name, message, flush=True)
                 surprises += 1
