@@ -79,6 +79,10 @@ static bool reserveScratch(onnxcc_context *context, int64_t bytes) {
   return true;
 }
 
+int64_t onnxccCountThreads(onnxcc_context *context) {
+  return context->model->threads;
+}
+
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
                        int64_t count, int64_t scratchBytes) {
   if (count <= 0)

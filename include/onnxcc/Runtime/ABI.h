@@ -138,6 +138,8 @@ int32_t onnxccFail(onnxcc_context *context, const char *format,
 /// Puts the description of a node before the message of the failure.
 void onnxccBlame(onnxcc_context *context, const char *node);
 
+int64_t onnxccCountThreads(onnxcc_context *context);
+
 /// Runs `task` for each index below `count`. Each call has `scratchBytes` to
 /// itself, aligned to 64 bytes. Not to be called from a task.
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,

@@ -111,6 +111,18 @@ Values KernelBuilder::ifLess(const Poly &a, const Poly &b,
   return Values(branch.getResults());
 }
 
+void KernelBuilder::branch(const Poly &a, const Poly &b,
+                           function_ref<void()> then,
+                           function_ref<void()> otherwise) {
+  auto run = [](function_ref<void()> body) {
+    return [body] {
+      body();
+      return Values();
+    };
+  };
+  ifLess(a, b, run(then), run(otherwise));
+}
+
 void KernelBuilder::loop(const Poly &count, Values &carried,
                          function_ref<void(const Poly &)> body) {
   std::optional<int64_t> trips = count.getConstant();
@@ -167,6 +179,21 @@ void KernelBuilder::unrolledLoop(
     loop(count - done, carried, [&](const Poly &i) { body(done + i, 1); });
   else if (*left > 0)
     body(done, *left);
+}
+
+void KernelBuilder::halvingLoop(
+    const Poly &count, int64_t factor,
+    function_ref<void(const Poly &, int64_t)> body) {
+  Values none;
+  if (count.getConstant())
+    return unrolledLoop(count, factor, none, body);
+  Poly steps = floorDiv(count, factor), done = steps * factor;
+  loop(steps, [&](const Poly &i) { body(i * factor, factor); });
+  for (int64_t size = llvm::bit_floor<uint64_t>(factor - 1); size > 0;
+       size /= 2) {
+    branch(done + size - 1, count, [&] { body(done, size); });
+    done += floorDiv(count - done, size) * size;
+  }
 }
 
 void KernelBuilder::vectorLoop(const Poly &count, int64_t unroll,

@@ -58,12 +58,16 @@ public:
   Poly ceilDiv(const Poly &a, const Poly &b) { return floorDiv(a + b - 1, b); }
   Poly min(const Poly &a, const Poly &b);
   Poly max(const Poly &a, const Poly &b);
+  Poly distance(const Poly &a, const Poly &b) { return max(a - b, b - a); }
   /// The coordinates of the `position`th point of a row-major space.
   Polys delinearize(Poly position, llvm::ArrayRef<Poly> extents);
 
   /// Runs `then` if `a < b`, and else `otherwise`.
   Values ifLess(const Poly &a, const Poly &b, llvm::function_ref<Values()> then,
                 llvm::function_ref<Values()> otherwise);
+  /// Likewise, without results.
+  void branch(const Poly &a, const Poly &b, llvm::function_ref<void()> then,
+              llvm::function_ref<void()> otherwise = [] {});
 
   /// A loop updates the `carried` values in place: its body finds the current
   /// ones there, and leaves the next ones.
@@ -80,6 +84,10 @@ public:
   void unrolledLoop(const Poly &count, int64_t factor, Values &carried,
                     llvm::function_ref<void(const Poly &, int64_t)> body);
 
+  /// Likewise, but what is left of a dynamic count takes one step each of the
+  /// powers of two below `factor`.
+  void halvingLoop(const Poly &count, int64_t factor,
+                   llvm::function_ref<void(const Poly &, int64_t)> body);
   /// Covers `count` elements, up to `unroll` vectors at a time.
   void vectorLoop(const Poly &count, int64_t unroll, Values &carried,
                   llvm::function_ref<void(llvm::ArrayRef<Chunk>)> body);

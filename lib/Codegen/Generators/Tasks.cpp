@@ -56,17 +56,27 @@ static Value growScratch(KernelBuilder &b, const Poly &bytes) {
   return b.viewAs(b.scratch, start, b.getI8Type()).memref;
 }
 
+static Poly toIndex(KernelBuilder &b, Value number) {
+  return Poly::variable(
+      arith::IndexCastOp::create(b, b.getIndexType(), number));
+}
+
+Poly onnxcc::countThreads(KernelBuilder &b) {
+  return toIndex(b, runtime::CallOp::create(b, "onnxccCountThreads",
+                                            ValueRange()));
+}
+
+Poly onnxcc::exchangeNote(KernelBuilder &b, Value scratch, const Poly &key) {
+  Buffer note = b.viewAs(scratch, 0, b.getI64Type());
+  Poly last = toIndex(b, b.load(note, 0)) - 1;
+  b.store(arith::IndexCastOp::create(b, b.getI64Type(), b.index(key + 1)), note,
+          0);
+  return last;
+}
+
 void onnxcc::unlessLastTaskDid(KernelBuilder &b, Value scratch, const Poly &key,
                                function_ref<void()> prepare) {
-  Buffer note = b.viewAs(scratch, 0, b.getI64Type());
-  Value next = arith::IndexCastOp::create(b, b.getI64Type(), b.index(key + 1));
-  auto branch =
-      scf::IfOp::create(b, arith::CmpIOp::create(b, arith::CmpIPredicate::ne,
-                                                 b.load(note, 0), next));
-  b.buildIn(branch.thenBlock(), [&] {
-    prepare();
-    b.store(next, note, 0);
-  });
+  b.branch(0, b.distance(exchangeNote(b, scratch, key), key), prepare);
 }
 
 void onnxcc::forEachPoint(KernelBuilder &b, ArrayRef<Poly> extents,

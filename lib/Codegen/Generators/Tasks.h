@@ -41,9 +41,15 @@ void forEachPoint(
     int64_t grain, const Poly &scratchBytes,
     llvm::function_ref<void(Polys point, mlir::Value scratch)> body);
 
-/// Runs `prepare` unless this thread's last task did, with the same `key`,
-/// which is not negative. Takes the first 8 bytes of the outermost body's
-/// `scratch`.
+/// The threads that run the tasks. It cannot be asked within one.
+Poly countThreads(KernelBuilder &b);
+
+/// Leaves `key`, which is not negative, for this thread's next task, and gives
+/// what its last task left, or -1. Takes the first 8 bytes of the outermost
+/// body's `scratch`.
+Poly exchangeNote(KernelBuilder &b, mlir::Value scratch, const Poly &key);
+
+/// Runs `prepare` unless this thread's last task left the same `key`.
 void unlessLastTaskDid(KernelBuilder &b, mlir::Value scratch, const Poly &key,
                        llvm::function_ref<void()> prepare);
 

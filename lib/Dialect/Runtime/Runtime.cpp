@@ -53,6 +53,7 @@ LogicalResult CallOp::verify() {
       FUNCTION(onnxccInsert),
       FUNCTION(onnxccFourier),
       FUNCTION(onnxccHash),
+      FUNCTION(onnxccCountThreads),
       FUNCTION(onnxccIsStringLess),
       FUNCTION(onnxccItemOf),
       FUNCTION(onnxccJoin),

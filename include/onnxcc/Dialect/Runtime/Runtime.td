@@ -38,7 +38,7 @@ def Runtime_EntropyOp : Runtime_Op<"entropy"> {
 }
 
 def Runtime_CallOp : Runtime_Op<"call"> {
-  let summary = "Calls a function of the runtime on strings or boxes";
+  let summary = "Calls a function of the runtime";
   let description = [{
     `Runtime/ABI.h` declares the functions. An operand is an `i64`, an index or,
     within `kernel.loops`, a buffer. The model's call ends if the function fails.

@@ -8,6 +8,10 @@
 // tensors are. A box that would cross a tensor's end is moved back, and
 // computes a few results twice, with equal bits.
 //
+// Where a stage's windows overlap, a thread's tiles follow each other along one
+// axis, which is said to roll. The rows of a box that the last tile had too are
+// moved up in scratch memory, and not computed again.
+//
 //===----------------------------------------------------------------------===//
 
 #include "onnxcc/Runtime/ABI.h"
@@ -34,6 +38,8 @@ struct Stage {
   /// The result's box in scratch memory, with the padding around it.
   Polys extents = {};
   Poly byteOffset = 0;
+  /// The axis of the result along which rows are kept, if any.
+  std::optional<unsigned> rolling = {};
 
   Value getResult() const { return ops.back()->getResult(0); }
 };
@@ -46,7 +52,15 @@ public:
 
 private:
   void restrictInput(OpOperand &input, const Box &result);
-  void restrictAll(const Box &tile);
+  void restrictAll(const Box &tile, ArrayRef<std::optional<Box>> given = {});
+  SmallVector<Box, 0> getBoxes(const Box &tile);
+  DenseMap<Value, unsigned> findOverlaps(unsigned axis) const;
+  std::optional<unsigned> findRollingAxis(ArrayRef<int64_t> mostSizes);
+  void cutIntoTiles(ArrayRef<int64_t> mostSizes);
+  Box getTile(const Polys &point);
+  Box keepRows(const Stage &stage, const Box &last, Box box,
+               const Poly &follows, Value scratch);
+  void emitTile(const Polys &point, const Poly &position, Value scratch);
   void place(const Stage &stage, Value scratch);
   void fillMargins(const Stage &stage, Value scratch);
 
@@ -54,6 +68,10 @@ private:
   TensorMap &tensors;
   SmallVector<Stage, 4> stages;
   DenseMap<Value, unsigned> numTiled;
+  /// Of the last result: the axis that rolls, its extents, and the sizes and
+  /// the numbers of its tiles.
+  std::optional<unsigned> rolling;
+  Polys extents, sizes, counts;
 };
 
 } // namespace
@@ -69,15 +87,20 @@ ChainEmitter::ChainEmitter(KernelBuilder &b, TensorMap &tensors,
   }
 }
 
+static Value getSource(OpOperand &input) {
+  auto pad = input.get().getDefiningOp<tensor::PadOp>();
+  return pad ? pad.getSource() : input.get();
+}
+
 /// Gives the producer of `input` the box that `result` reads.
 void ChainEmitter::restrictInput(OpOperand &input, const Box &result) {
   auto pad = input.get().getDefiningOp<tensor::PadOp>();
-  Value source = pad ? pad.getSource() : input.get();
+  Value source = getSource(input);
   if (!numTiled.contains(source))
     return;
   unsigned userAxes = numTiled.lookup(input.getOwner()->getResult(0));
-  Polys extents = readExtents(source);
-  Box box{Polys(extents.size()), extents};
+  Polys whole = readExtents(source);
+  Box box{Polys(whole.size()), whole};
   for (auto [axis, reach] : llvm::enumerate(getReaches(input))) {
     if (!reach || axis >= numTiled.lookup(source) || reach->axis >= userAxes)
       continue;
@@ -87,20 +110,107 @@ void ChainEmitter::restrictInput(OpOperand &input, const Box &result) {
     int64_t low = pad ? pad.getStaticLow()[axis] : 0;
     if (!pad || low + pad.getStaticHigh()[axis] == 0)
       continue;
-    size = b.min(size, extents[axis]);
-    start = size == extents[axis]
+    size = b.min(size, whole[axis]);
+    start = size == whole[axis]
                 ? 0
-                : b.min(b.max(start - low, 0), extents[axis] - size);
+                : b.min(b.max(start - low, 0), whole[axis] - size);
   }
   tensors.restrict(source, box);
 }
 
-void ChainEmitter::restrictAll(const Box &tile) {
+/// A stage that is `given` a box has that, whatever the next one reads.
+void ChainEmitter::restrictAll(const Box &tile,
+                               ArrayRef<std::optional<Box>> given) {
   tensors.restrict(stages.back().getResult(), tile);
-  for (const Stage &stage : llvm::reverse(stages))
-    for (GenericOp op : llvm::reverse(stage.ops))
+  for (size_t i = stages.size(); i-- > 0;) {
+    if (const std::optional<Box> &box = given.empty() ? std::nullopt : given[i])
+      tensors.restrict(stages[i].getResult(), *box);
+    for (GenericOp op : llvm::reverse(stages[i].ops))
       for (OpOperand *input : op.getDpsInputOperands())
         restrictInput(*input, tensors.getBox(op.getResult(0)));
+  }
+}
+
+SmallVector<Box, 0> ChainEmitter::getBoxes(const Box &tile) {
+  restrictAll(tile);
+  return llvm::map_to_vector<0>(stages, [&](const Stage &stage) {
+    return tensors.getBox(stage.getResult());
+  });
+}
+
+/// The results whose boxes overlap for tiles that follow each other along
+/// `axis`, each with its own axis along which they do.
+DenseMap<Value, unsigned> ChainEmitter::findOverlaps(unsigned axis) const {
+  DenseMap<Value, unsigned> moves = {{stages.back().getResult(), axis}};
+  DenseMap<Value, unsigned> overlaps;
+  SmallVector<OpOperand *> inputs;
+  for (const Stage &stage : stages)
+    for (GenericOp op : stage.ops)
+      llvm::append_range(inputs, op.getDpsInputOperands());
+  for (OpOperand *input : llvm::reverse(inputs)) {
+    Value user = input->getOwner()->getResult(0), source = getSource(*input);
+    unsigned moving = moves.lookup_or(user, UINT_MAX);
+    if (moving >= numTiled.lookup(user))
+      continue;
+    for (auto [i, reach] : llvm::enumerate(getReaches(*input))) {
+      if (!reach || reach->axis != moving || i >= numTiled.lookup(source))
+        continue;
+      // A box that moves along two axes keeps no whole rows.
+      if (moves.try_emplace(source, i).first->second != i)
+        return DenseMap<Value, unsigned>();
+      if (reach->span > reach->stride)
+        overlaps[source] = i;
+    }
+  }
+  return overlaps;
+}
+
+/// The first axis that is cut, and along which some stage's windows overlap.
+std::optional<unsigned>
+ChainEmitter::findRollingAxis(ArrayRef<int64_t> mostSizes) {
+  for (auto [axis, most] : llvm::enumerate(mostSizes)) {
+    if (most == 0)
+      continue;
+    DenseMap<Value, unsigned> overlaps = findOverlaps(axis);
+    for (Stage &stage : stages)
+      if (auto entry = overlaps.find(stage.getResult());
+          entry != overlaps.end())
+        stage.rolling = entry->second;
+    if (!overlaps.empty())
+      return axis;
+  }
+  return std::nullopt;
+}
+
+/// Moves up the rows of the `last` box that `box` has too, unless the tile
+/// `follows` (1) no other (0). Gives the rest, which is never empty.
+Box ChainEmitter::keepRows(const Stage &stage, const Box &last, Box box,
+                           const Poly &follows, Value scratch) {
+  unsigned axis = *stage.rolling;
+  Poly &start = box.starts[axis], &size = box.sizes[axis];
+  Poly shift = start - last.starts[axis];
+  Poly kept = Poly::variable(
+      b.index(follows * b.max(size - b.max(shift, 1), 0)));
+
+  Buffer buffer = b.viewAs(scratch, stage.byteOffset,
+                           getElementTypeOrSelf(stage.getResult()));
+  Poly stride = getRowMajorStrides(stage.extents)[axis];
+  tensor::PadOp pad = stage.pad;
+  int64_t low = pad ? pad.getStaticLow()[axis] : 0;
+  constexpr int64_t unroll = 4;
+  b.loop(product(ArrayRef(stage.extents).take_front(axis)), [&](const Poly &i) {
+    Poly first = (i * stage.extents[axis] + low) * stride;
+    Values none;
+    b.vectorLoop(kept * stride, unroll, none, [&](ArrayRef<Chunk> chunks) {
+      for (const Chunk &chunk : chunks)
+        b.store(b.load(buffer, first + shift * stride + chunk.start, 1,
+                       chunk.lanes),
+                buffer, first + chunk.start, 1, chunk.lanes);
+    });
+  });
+  start += kept;
+  size = size - kept;
+  return box;
 }
 
 void ChainEmitter::place(const Stage &stage, Value scratch) {
@@ -149,18 +259,85 @@ void ChainEmitter::fillMargins(const Stage &stage, Value scratch) {
   }
 }
 
-void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
-  GenericOp last = stages.back().ops.back();
-  Polys extents = readExtents(last.getResult(0)), counts;
-  Box tile{Polys(extents.size()), extents};
-  for (auto [most, size] : llvm::zip_equal(mostSizes, tile.sizes)) {
-    counts.push_back(most == 0 ? 1 : b.ceilDiv(size, most));
-    if (most != 0)
-      size = most == 1 ? 1 : b.ceilDiv(size, b.max(counts.back(), 1));
+void ChainEmitter::cutIntoTiles(ArrayRef<int64_t> mostSizes) {
+  sizes = extents = readExtents(stages.back().getResult());
+  counts.assign(extents.size(), 1);
+  auto cut = [&](unsigned axis, const Poly &most) {
+    counts[axis] = b.ceilDiv(extents[axis], most);
+    sizes[axis] =
+        most == 1 ? 1 : b.ceilDiv(extents[axis], b.max(counts[axis], 1));
+  };
+  for (auto [axis, most] : llvm::enumerate(mostSizes))
+    if (most != 0 && axis != rolling)
+      cut(axis, most);
+  if (!rolling)
+    return;
+
+  // Shorter rows leave room for more of them, as long as each thread has tiles.
+  constexpr int64_t tilesPerThread = 3;
+  Poly most = mostSizes[*rolling];
+  for (size_t axis = *rolling + 1; axis < extents.size(); ++axis)
+    if (mostSizes[axis] != 0 && !extents[axis].getConstant())
+      most = b.floorDiv(most * mostSizes[axis], b.max(sizes[axis], 1));
+  if (!most.getConstant()) {
+    Poly wanted = (countThreads(b) - 1) * tilesPerThread + 1;
+    most = b.min(most, b.max(b.ceilDiv(product(counts) * extents[*rolling],
+                                       wanted), 1));
   }
+  cut(*rolling, most);
+}
+
+Box ChainEmitter::getTile(const Polys &point) {
+  Box tile{point, sizes};
+  for (auto [axis, start] : llvm::enumerate(tile.starts)) {
+    start = start * sizes[axis];
+    if (counts[axis] * sizes[axis] != extents[axis])
+      start = b.min(start, extents[axis] - sizes[axis]);
+  }
+  return tile;
+}
+
+/// `position` is the tile's in the order of the tasks.
+void ChainEmitter::emitTile(const Polys &point, const Poly &position,
+                            Value scratch) {
+  Poly lastPosition = exchangeNote(b, scratch, position);
+  b.branch(lastPosition, 0, [&] {
+    for (const Stage &stage : stages)
+      fillMargins(stage, scratch);
+  });
+  Box tile = getTile(point);
+  SmallVector<Box, 0> boxes = getBoxes(tile);
+  for (const Stage &stage : ArrayRef(stages).drop_back())
+    place(stage, scratch);
+
+  if (rolling) {
+    unsigned axis = *rolling;
+    Polys above = point;
+    above[axis] = b.max(point[axis] - 1, 0);
+    Poly follows = b.min(
+        point[axis], 1 - b.min(b.distance(lastPosition + 1, position), 1));
+    SmallVector<std::optional<Box>, 0> parts;
+    for (auto [stage, last, box] :
+         llvm::zip_equal(stages, getBoxes(getTile(above)), boxes))
+      parts.push_back(stage.rolling ? std::optional(keepRows(stage, last, box,
+                                                             follows, scratch))
+                                    : std::nullopt);
+    if (!sizes[axis].getConstant()) {
+      tile.starts[axis] = point[axis] * sizes[axis];
+      tile.sizes[axis] = b.min(sizes[axis], extents[axis] - tile.starts[axis]);
+    }
+    restrictAll(tile, parts);
+  }
+  for (const Stage &stage : stages)
+    stage.group.emit(b, tensors);
+}
+
+void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
+  rolling = findRollingAxis(mostSizes);
+  cutIntoTiles(mostSizes);
 
   // The first tile has the sizes of all.
-  restrictAll(tile);
+  restrictAll({Polys(sizes.size()), sizes});
   Poly scratchBytes = OnnxccAlignment;
   for (Stage &stage : MutableArrayRef(stages).drop_back()) {
     Value result = stage.getResult();
@@ -175,23 +352,16 @@ void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
     scratchBytes += b.ceilDiv(bytes, OnnxccAlignment) * OnnxccAlignment;
   }
 
-  auto emitTile = [&](const Polys &point, Value scratch) {
-    for (auto [axis, size] : llvm::enumerate(tile.sizes)) {
-      Poly &start = tile.starts[axis] = point[axis] * size;
-      if (counts[axis] * size != extents[axis])
-        start = b.min(start, extents[axis] - size);
-    }
-    restrictAll(tile);
-    unlessLastTaskDid(b, scratch, 0, [&] {
-      for (const Stage &stage : stages)
-        fillMargins(stage, scratch);
-    });
-    for (const Stage &stage : ArrayRef(stages).drop_back())
-      place(stage, scratch);
-    for (const Stage &stage : stages)
-      stage.group.emit(b, tensors);
-  };
-  forEachPoint(b, counts, /*steps=*/1, /*grain=*/1, scratchBytes, emitTile);
+  // The axis that rolls is the innermost of the tasks.
+  Polys space = counts;
+  size_t inner = rolling.value_or(space.size() - 1);
+  std::swap(space[inner], space.back());
+  forEachPoint(b, space, /*steps=*/1, /*grain=*/1, scratchBytes,
+               [&](Polys point, Value scratch) {
+                 Poly position = dot(point, getRowMajorStrides(space));
+                 std::swap(point[inner], point.back());
+                 emitTile(point, position, scratch);
+               });
 }
 
 void onnxcc::emitChain(KernelBuilder &b, TensorMap &tensors,

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Small tiles stay in the cache, but compute their halos again and fetch or
+// Small tiles stay in the cache, but move or compute their halos again, and fetch or
 // pack the other operands of their products again.
 //
 //===----------------------------------------------------------------------===//
@@ -67,7 +67,7 @@ private:
   double estimateWork(const Step &step, ArrayRef<int64_t> box) const;
   double estimateTraffic(double bytes) const;
   double estimateApart() const;
-  SmallVector<Sizes> getBoxes(const Sizes &tile) const;
+  SmallVector<Sizes> getBoxes(const Sizes &tile, int rolling = -1) const;
   double estimateChained(const Sizes &tile) const;
   void search(Sizes &tile, unsigned axis, unsigned blocked);
 
@@ -179,19 +179,29 @@ double Planner::estimateApart() const {
   return cycles;
 }
 
-/// The part of each step's result that one tile needs.
-SmallVector<Sizes> Planner::getBoxes(const Sizes &tile) const {
+/// The part of each step's result that one tile needs, less what it keeps of
+/// the tile before it along the axis `rolling`.
+SmallVector<Sizes> Planner::getBoxes(const Sizes &tile, int rolling) const {
+  SmallVector<int> moving(steps.size(), -1);
+  moving.back() = rolling;
   SmallVector<Sizes> boxes =
       llvm::map_to_vector(steps, [](const Step &step) { return step.extents; });
   boxes.back() = tile;
   for (size_t i = steps.size(); i-- > 0;) {
     for (const auto &[source, reaches] : steps[i].sources) {
       Sizes &box = boxes[source] = steps[source].extents;
-      for (unsigned axis = 0; axis < steps[source].numTiled; ++axis)
-        if (const std::optional<Reach> &reach = reaches[axis])
-          box[axis] =
-              std::min(box[axis], reach->stride * (boxes[i][reach->axis] - 1) +
-                                      reach->span);
+      for (unsigned axis = 0; axis < steps[source].numTiled; ++axis) {
+        const std::optional<Reach> &reach = reaches[axis];
+        if (!reach)
+          continue;
+        int64_t span = reach->span;
+        if (static_cast<int>(reach->axis) == moving[i]) {
+          moving[source] = static_cast<int>(axis);
+          span = std::min(span, reach->stride);
+        }
+        box[axis] = std::min(box[axis],
+                             reach->stride * (boxes[i][reach->axis] - 1) + span);
+      }
     }
   }
   return boxes;
@@ -199,13 +209,23 @@ SmallVector<Sizes> Planner::getBoxes(const Sizes &tile) const {
 
 double Planner::estimateChained(const Sizes &tile) const {
   double work = 0, bytes = 0;
-  SmallVector<Sizes> boxes = getBoxes(tile);
-  for (auto [step, box] : llvm::zip_equal(steps, boxes)) {
-    work += estimateWork(step, box);
+  const Sizes &extents = steps.back().extents;
+  SmallVector<Sizes> boxes = getBoxes(tile), parts = boxes;
+  for (int axis = 0; axis < static_cast<int>(tile.size()) && parts == boxes;
+       ++axis)
+    if (tile[axis] != extents[axis])
+      parts = getBoxes(tile, axis);
+  for (auto [step, box, part] : llvm::zip_equal(steps, boxes, parts)) {
+    double kept = (count(box) - count(part)) * step.storedBytes;
+    work += estimateWork(step, part) + kept / cost::cacheBytesPerCycle;
     bytes += count(box) * step.storedBytes;
   }
+  // Each piece of a row in memory is fetched before its prefetching starts.
+  constexpr double pieceCycles = 400;
+  if (size_t rank = tile.size(); rank > 2 && tile[rank - 2] != extents[rank - 2])
+    work += count(ArrayRef(tile).drop_back(2)) * pieceCycles;
   double tiles = 1;
-  for (auto [extent, size] : llvm::zip_equal(steps.back().extents, tile))
+  for (auto [extent, size] : llvm::zip_equal(extents, tile))
     tiles *= llvm::divideCeilSigned(extent, size);
 
   // Threads that run out of tiles wait for the last one.

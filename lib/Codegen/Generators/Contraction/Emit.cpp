@@ -32,6 +32,8 @@ using namespace onnxcc;
 /// The sums of so many blocks are then moved to totals in doubles.
 static constexpr int64_t blocksPerTotal = sumBlockTerms / 4;
 
+static constexpr int64_t reciprocalScale = 1 << 16;
+
 namespace {
 /// The part of the product that one task computes.
 struct Task {
@@ -69,13 +71,21 @@ private:
   void moveToTotals(const Task &task, const Poly &number);
   void emitTiles(const Task &task, const DepthBlock &block);
   void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
-                const Poly &firstRow, int64_t numRows, bool mayOverrun);
+                const Poly &firstRow, int64_t numRows);
+  void emitRest(const Task &task, const DepthBlock &block, const Poly &tile);
+  Values multiplyTile(const Task &task, const DepthBlock &block,
+                      const Poly &tile, ArrayRef<Polys> points, bool unrolls);
+  Values loadSums(const Task &task, const Poly &row, int64_t numRows);
+  void storeSums(const Task &task, const Poly &row, ArrayRef<Value> sums);
+  Values addEarlierSums(const Task &task, const DepthBlock &block,
+                        const Poly &row, const Values &sums);
   void accumulate(const Task &task, const DepthBlock &block, const Poly &tile,
-                  ArrayRef<Access> rowStarts, Values &sums);
+                  ArrayRef<Access> rowStarts, bool unrolls, Values &sums);
   Value loadScalar(const Buffer &buffer, const Poly &position, int64_t count);
   Value addProducts(Value sum, Value scalar, Value vector);
   Polys getRowPoint(const Task &task, const Poly &row);
-  Polys getNextRow(Polys point, Poly step);
+  SmallVector<Polys> getRowPoints(const Task &task, const Poly &firstRow,
+                                  int64_t numRows);
   void finishRow(const Task &task, Polys point, ArrayRef<Value> sums);
 
   const Access &getScalars() const { return nest.reduction.reads[0].second; }
@@ -99,7 +109,11 @@ private:
   Blocks cut{1};
   Poly depthBlocks, blockDepth;
 
-  /// The first `tallTiles` have `tileRows`, and the others `shortRows`.
+  /// For each row loop but the first: its extent, but at most a tile's rows, and the
+  /// reciprocal of that in units of `1 / reciprocalScale`.
+  Polys spans, reciprocals;
+  /// The first `tallTiles` have `tileRows`, and the others `shortRows`. Of a
+  /// dynamic number of rows, one last tile has the rest.
   Poly tiles, tallTiles;
   int64_t tileRows = 0, shortRows = 0;
   Blocks rowBlocks{1};
@@ -140,11 +154,13 @@ void ContractionEmitter::cutRows() {
     tallTiles = *known - count * shortRows;
   } else {
     tileRows = most;
-    shortRows = (most + 1) / 2;
     tallTiles = b.floorDiv(rows, most);
-    tiles = tallTiles + b.ceilDiv(rows - tallTiles * most, shortRows);
+    tiles = b.ceilDiv(rows, most);
   }
-
+  for (const Poly &extent : ArrayRef(rowExtents).drop_front(!rowLoops.empty())) {
+    spans.push_back(b.max(b.min(extent, tileRows), 1));
+    reciprocals.push_back(b.floorDiv(reciprocalScale, spans.back()) + 1);
+  }
   rowBlocks = Blocks(tiles);
   rowBlocks.count = b.ceilDiv(tiles, schedule.block);
   rowBlocks.size = b.ceilDiv(tiles, b.max(rowBlocks.count, 1));
@@ -172,6 +188,8 @@ void ContractionEmitter::cutDepth() {
   if (nest.init.getType().isF32() &&
       depthBlocks.getConstant().value_or(INT64_MAX) > blocksPerTotal)
     totalRows = sumRows;
+  if (!rows.getConstant())
+    sumRows += tileRows;
 }
 
 Polys ContractionEmitter::getRowPoint(const Task &task, const Poly &row) {
@@ -181,15 +199,30 @@ Polys ContractionEmitter::getRowPoint(const Task &task, const Poly &row) {
   return point;
 }
 
-/// Counts on by `step`, which is 0 or 1. That takes no division.
-Polys ContractionEmitter::getNextRow(Polys point, Poly step) {
-  for (unsigned loop : llvm::reverse(ArrayRef(rowLoops).drop_front())) {
-    Poly next = point[loop] + step;
-    step = b.max(next - nest.extents[loop] + 1, 0);
-    point[loop] = Poly::variable(b.index(next - step * nest.extents[loop]));
+/// Only the first row takes a division. The others count on from it, and how
+/// often they pass the end of a loop is a quotient of small numbers.
+SmallVector<Polys> ContractionEmitter::getRowPoints(const Task &task,
+                                                    const Poly &firstRow,
+                                                    int64_t numRows) {
+  SmallVector<Polys> points(numRows, getRowPoint(task, firstRow));
+  for (int64_t row = 1; row < numRows; ++row) {
+    Polys &point = points[row];
+    Poly carry = row;
+    for (size_t i = rowLoops.size() - 1; i > 0 && carry != 0; --i) {
+      Poly &coordinate = point[rowLoops[i]];
+      const Poly &extent = rowExtents[i];
+      Poly near = b.max(coordinate - extent + spans[i - 1], 0);
+      coordinate += carry;
+      bool staysInLine = i + 1 == rowLoops.size() && extent.getConstant() &&
+                         extent.getConstantTerm() % tileRows == 0;
+      carry = staysInLine ? 0
+                          : b.floorDiv((near + carry) * reciprocals[i - 1],
+                                       reciprocalScale);
+      coordinate = coordinate - carry * extent;
+    }
+    point[rowLoops.front()] += carry;
   }
-  point[rowLoops.front()] += step;
-  return point;
+  return points;
 }
 
 /// An element, or a group of which `count` exist, in every lane.
@@ -222,7 +255,7 @@ Value ContractionEmitter::addProducts(Value sum, Value scalar, Value vector) {
 
 void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
                                     const Poly &tile,
-                                    ArrayRef<Access> rowStarts, Values &sums) {
+                                    ArrayRef<Access> rowStarts, bool unrolls, Values &sums) {
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
@@ -257,9 +290,9 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
       b.prefetch(block.panel.buffer, position + i);
   };
 
-  int64_t unroll = schedule.unroll;
+  int64_t unroll = unrolls ? schedule.unroll : 1;
   if (int64_t inner = block.extents.back().getConstant().value_or(0);
-      inner > 0 && inner <= schedule.unrollWhole)
+      unrolls && inner > 0 && inner <= schedule.unrollWhole)
     unroll = inner;
   b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
     depth.emplace_back();
@@ -287,29 +320,18 @@ void ContractionEmitter::finishRow(const Task &task, Polys point,
   }
 }
 
-/// Rows past the end repeat the last one, which is then stored several times.
-void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
-                                  const Poly &tile, const Poly &firstRow,
-                                  int64_t numRows, bool mayOverrun) {
-  auto getPoint = [&](const Poly &row) {
-    return getRowPoint(task, mayOverrun ? b.min(firstRow + row, rows - 1)
-                                        : firstRow + row);
-  };
-  SmallVector<Polys> points;
+/// The sums of one block, for the rows at `points`.
+Values ContractionEmitter::multiplyTile(const Task &task,
+                                        const DepthBlock &block,
+                                        const Poly &tile,
+                                        ArrayRef<Polys> points, bool unrolls) {
+  // Rows at a known distance are addressed from one register, and each other
+  // one from its own. The position in the reduction then takes only one more.
   SmallVector<Access> rowStarts;
-  bool countsOn = rowLoops.size() > 1 && !rowExtents.back().getConstant();
-  for (int64_t row = 0; row < numRows; ++row) {
-    points.push_back(
-        row == 0 || !countsOn
-            ? getPoint(row)
-            : getNextRow(points.back(),
-                         mayOverrun ? b.min(b.max(rows - firstRow - row, 0), 1)
-                                    : 1));
-    // Rows at a known distance are addressed from one register, and each other
-    // one from its own. The position in the reduction then takes only one more.
-    Poly start = getScalars().at(points.back()),
+  for (const Polys &point : points) {
+    Poly start = getScalars().at(point),
          distance = start - getScalars().at(points[0]);
-    if (row != 0 && distance.getConstant())
+    if (!rowStarts.empty() && distance.getConstant())
       rowStarts.push_back({rowStarts[0].buffer, distance, {}});
     else
       rowStarts.push_back(
@@ -317,54 +339,107 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
   }
 
   Lanes whole{b.vectorWidth, {}};
-  auto numVectors = static_cast<int64_t>(task.vectors.size());
-  Poly slot = depthBlocks == 1 ? 0 : tile * (tileRows * width);
-  auto loadSums = [&](const Poly &row, int64_t count) {
-    Values loaded;
-    for (int64_t i = 0; i < count * numVectors; ++i)
-      loaded.push_back(b.load(
-          task.sums, slot + (row * numVectors + i) * b.vectorWidth, 1, whole));
-    return loaded;
-  };
   Value zero = b.splat(b.constantLike(nest.init, 0), whole);
-  Values sums(numRows * numVectors, zero);
+  Values sums(points.size() * task.vectors.size(), zero);
   if (!matchPattern(nest.init, m_AnyZeroFloat()) &&
       !matchPattern(nest.init, m_Zero()))
     llvm::fill(sums, b.ifLess(
                          block.number, 1,
                          [&] { return Values{b.splat(nest.init, whole)}; },
                          [&] { return Values{zero}; })[0]);
-  accumulate(task, block, tile, rowStarts, sums);
-  sums = b.ifLess(
+  accumulate(task, block, tile, rowStarts, unrolls, sums);
+  return sums;
+}
+
+/// `row` counts the rows of the task's sums in scratch memory.
+Values ContractionEmitter::loadSums(const Task &task, const Poly &row,
+                                    int64_t numRows) {
+  Values sums;
+  for (int64_t i = 0; i < numRows; ++i)
+    for (int64_t j = 0; j < static_cast<int64_t>(task.vectors.size()); ++j)
+      sums.push_back(b.load(task.sums, (row + i) * width + j * b.vectorWidth, 1,
+                            {b.vectorWidth, {}}));
+  return sums;
+}
+
+void ContractionEmitter::storeSums(const Task &task, const Poly &row,
+                                   ArrayRef<Value> sums) {
+  auto numVectors = static_cast<int64_t>(task.vectors.size());
+  for (int64_t i = 0; i < static_cast<int64_t>(sums.size()); ++i)
+    b.store(sums[i], task.sums,
+            (row + i / numVectors) * width + i % numVectors * b.vectorWidth, 1,
+            {b.vectorWidth, {}});
+}
+
+Values ContractionEmitter::addEarlierSums(const Task &task,
+                                          const DepthBlock &block,
+                                          const Poly &row, const Values &sums) {
+  return b.ifLess(
       block.number, 1, [&] { return sums; },
       [&] {
-        Values all = loadSums(0, numRows);
+        Values all = loadSums(task, row, sums.size() / task.vectors.size());
         for (auto [earlier, sum] : llvm::zip_equal(all, sums))
           earlier = b.add(earlier, sum);
         return all;
       });
+}
 
-  auto storeSums = [&] {
-    for (int64_t i = 0; i < numRows * numVectors; ++i)
-      b.store(sums[i], task.sums, slot + i * b.vectorWidth, 1, whole);
-    return Values();
-  };
+void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
+                                  const Poly &tile, const Poly &firstRow,
+                                  int64_t numRows) {
+  SmallVector<Polys> points = getRowPoints(task, firstRow, numRows);
+  Poly slot = depthBlocks == 1 ? 0 : tile * tileRows;
+  Values sums = addEarlierSums(
+      task, block, slot,
+      multiplyTile(task, block, tile, points, /*unrolls=*/true));
   if (schedule.spill)
-    storeSums();
-  b.ifLess(
-      block.number + 1, depthBlocks,
-      [&] { return schedule.spill ? Values() : storeSums(); },
-      [&] {
-        if (schedule.spill)
-          b.loop(numRows, [&](const Poly &row) {
-            finishRow(task, getPoint(row), loadSums(row, 1));
-          });
-        else
-          for (auto [row, point] : llvm::enumerate(points))
-            finishRow(task, point,
-                      ArrayRef(sums).slice(row * numVectors, numVectors));
-        return Values();
+    storeSums(task, slot, sums);
+  auto keep = [&] {
+    if (!schedule.spill)
+      storeSums(task, slot, sums);
+  };
+  b.branch(block.number + 1, depthBlocks, keep, [&] {
+    size_t numVectors = task.vectors.size();
+    if (schedule.spill)
+      b.loop(numRows, [&](const Poly &row) {
+        finishRow(task, getRowPoint(task, firstRow + row),
+                  loadSums(task, slot + row, 1));
       });
+    else
+      for (auto [row, point] : llvm::enumerate(points))
+        finishRow(task, point,
+                  ArrayRef(sums).slice(row * numVectors, numVectors));
+  });
+}
+
+/// The rows after the last whole tile. Each number of them has its own loop of
+/// products, and all share one epilogue, over the last rows of the sums.
+void ContractionEmitter::emitRest(const Task &task, const DepthBlock &block,
+                                  const Poly &tile) {
+  Poly firstRow = tallTiles * tileRows, numRows = rows - firstRow;
+  int64_t spare = sumRows - tileRows;
+  SmallVector<Polys> points = getRowPoints(task, firstRow, tileRows - 1);
+  std::function<void(int64_t)> multiplyFrom = [&](int64_t count) {
+    auto multiply = [&] {
+      storeSums(task, spare,
+                multiplyTile(task, block, tile,
+                             ArrayRef(points).take_front(count),
+                             /*unrolls=*/false));
+    };
+    if (count + 1 == tileRows)
+      multiply();
+    else
+      b.branch(numRows, count + 1, multiply, [&] { multiplyFrom(count + 1); });
+  };
+  multiplyFrom(1);
+  b.loop(numRows, [&](const Poly &row) {
+    Poly slot = tile * tileRows + row;
+    Values sums =
+        addEarlierSums(task, block, slot, loadSums(task, spare + row, 1));
+    b.branch(
+        block.number + 1, depthBlocks, [&] { storeSums(task, slot, sums); },
+        [&] { finishRow(task, getRowPoint(task, firstRow + row), sums); });
+  });
 }
 
 /// Before block `number`, empties the sums into the totals if that is due. The
@@ -392,13 +467,11 @@ void ContractionEmitter::moveToTotals(const Task &task, const Poly &number) {
           })[0];
       b.store(sum, task.sums, position, 1, whole);
     });
-    return Values();
   };
   Poly untilDue =
       b.min(number - b.floorDiv(number, blocksPerTotal) * blocksPerTotal,
             depthBlocks - 1 - number);
-  b.ifLess(b.max(untilDue, blocksPerTotal - number), 1, move,
-           [] { return Values(); });
+  b.branch(b.max(untilDue, blocksPerTotal - number), 1, move);
 }
 
 void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
@@ -406,15 +479,19 @@ void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
                   ? task.numTiles
                   : b.max(b.min(tallTiles - task.firstTile, task.numTiles), 0);
   b.loop(tall, [&](const Poly &tile) {
-    emitTile(task, block, tile, (task.firstTile + tile) * tileRows, tileRows,
-             /*mayOverrun=*/false);
+    emitTile(task, block, tile, (task.firstTile + tile) * tileRows, tileRows);
   });
+  if (!rows.getConstant()) {
+    if (tileRows > 1)
+      b.branch(tall, task.numTiles, [&] { emitRest(task, block, tall); });
+    return;
+  }
   b.loop(task.numTiles - tall, [&](const Poly &i) {
     Poly tile = tall + i;
     emitTile(task, block, tile,
              tallTiles * tileRows +
                  (task.firstTile + tile - tallTiles) * shortRows,
-             shortRows, /*mayOverrun=*/!rows.getConstant());
+             shortRows);
   });
 }
 
@@ -506,14 +583,13 @@ void ContractionEmitter::emit() {
     }
     auto emitWith = [&](const Poly &count) {
       emitTask(task, panel, count, scratch);
-      return Values();
     };
     if (wholePanels == panels)
       emitWith(width);
     else
-      b.ifLess(
-          panel, wholePanels, [&] { return emitWith(width); },
-          [&] { return emitWith(columns - wholePanels * width); });
+      b.branch(
+          panel, wholePanels, [&] { emitWith(width); },
+          [&] { emitWith(columns - wholePanels * width); });
   };
   forEachPoint(b, space, steps, schedule.grain, scratchRows * width * sumBytes,
                emitPoint);

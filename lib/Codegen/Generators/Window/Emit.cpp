@@ -146,7 +146,11 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
         emitTile(b, nest, schedule, sites);
       });
     };
-    b.unrolledLoop(rowBlocks.getSize(b, point[rowLoop]), tileRows, none,
-                   emitRowTile);
+    // A reduction of one row alone would wait for each of its steps.
+    Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
+    if (nest.reduction.block)
+      b.halvingLoop(numRows, tileRows, emitRowTile);
+    else
+      b.unrolledLoop(numRows, tileRows, none, emitRowTile);
   });
 }

@@ -390,10 +390,9 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
       for (auto [i, value] : llvm::enumerate(column))
         b.store(value, products.buffer, products.at({i * width + j}), 1, whole);
     }
-    return Values();
   };
   if (outer.taps > 1)
-    b.ifLess(isDirect, 1, transformColumns, [] { return Values(); });
+    b.branch(isDirect, 1, transformColumns);
 
   Poly numColumns = countResults(inner, innerLoop, origin);
   b.loop(countResults(outer, outerLoop, origin), [&](const Poly &i) {
@@ -415,9 +414,8 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
         if (!matchPattern(nest.init, m_AnyZeroFloat()))
           sum = addMultiple(b, sum, 1, b.splat(nest.init, whole));
         emitEpilogue(b, nest, site, sum);
-        return Values();
       };
-      b.ifLess(j, j == 0 ? 1 : numColumns, finish, [] { return Values(); });
+      b.branch(j, j == 0 ? 1 : numColumns, finish);
       site.point[innerLoop] += 1;
     }
   });
@@ -432,6 +430,7 @@ void WinogradEmitter::emit() {
   std::optional<int64_t> known = tiles.getConstant();
   int64_t blockTiles = schedule.tiles;
   Poly blocks = b.ceilDiv(tiles, blockTiles);
+  Poly blockSize = known ? blockTiles : b.ceilDiv(tiles, b.max(blocks, 1));
 
   // An odd number of cache lines from point to point spreads them over the
   // sets.
@@ -453,10 +452,10 @@ void WinogradEmitter::emit() {
     Buffer flags = b.viewAs(scratch, cacheLineLanes * laneBytes, b.getI1Type());
     Access inputs{memory, inputStart, {inputStride, paddedChannels}};
     Access products{memory, productStart, {productStride, width}};
-    Poly first = block * blockTiles;
-    Poly numTiles = blocks * blockTiles == tiles
-                        ? blockTiles
-                        : b.min(blockTiles, tiles - first);
+    Poly first = block * blockSize;
+    Poly numTiles = blocks * blockSize == tiles
+                        ? blockSize
+                        : b.min(blockSize, tiles - first);
     // A static block is always multiplied whole, and so is always filled.
     Poly numRows = known ? blockTiles : numTiles;
 
@@ -476,14 +475,13 @@ void WinogradEmitter::emit() {
     int64_t rest = llvm::alignTo(filters % width, b.vectorWidth);
     auto multiplyColumns = [&](int64_t columns) {
       multiply(inputs, numRows, panel, columns, products);
-      return Values();
     };
     if (rest == 0 || rest == width)
       multiplyColumns(width);
     else
-      b.ifLess(
-          panel, filters / width, [&] { return multiplyColumns(width); },
-          [&] { return multiplyColumns(rest); });
+      b.branch(
+          panel, filters / width, [&] { multiplyColumns(width); },
+          [&] { multiplyColumns(rest); });
 
     Poly numColumns =
         filters % width == 0 ? width : b.min(width, filters - panel * width);
@@ -491,13 +489,10 @@ void WinogradEmitter::emit() {
       Polys origin = getOrigin(first + i);
       Poly isDirect = 1 - Poly::variable(arith::IndexCastUIOp::create(
                               b, b.getIndexType(), b.load(flags, i)));
-      b.ifLess(
-          isDirect, 1, [] { return Values(); },
-          [&] {
-            multiplyDirectly(origin, panel,
-                             {memory, products.at({0, i}), {productStride}});
-            return Values();
-          });
+      b.branch(0, isDirect, [&] {
+        multiplyDirectly(origin, panel,
+                         {memory, products.at({0, i}), {productStride}});
+      });
       b.loop(b.ceilDiv(numColumns, b.vectorWidth), [&](const Poly &vector) {
         Poly column = vector * b.vectorWidth;
         Polys start = origin;
@@ -517,5 +512,18 @@ void WinogradEmitter::emit() {
 void onnxcc::emitWinograd(KernelBuilder &b, Product product,
                           const Winograd &plan,
                           const WinogradSchedule &schedule) {
-  WinogradEmitter(b, std::move(product), plan, schedule).emit();
+  auto transform = [&] { WinogradEmitter(b, product, plan, schedule).emit(); };
+  if (schedule.fewest == 0)
+    return transform();
+  auto multiplyDirectly = [&] {
+    Product direct = product;
+    Access &filters = direct.nest.reduction.reads[1].second = product.direct;
+    direct.panelStride =
+        std::exchange(filters.strides[plan.axes.size()], 0).getConstant();
+    ContractionSchedule loops = schedule.product;
+    loops.spill = loops.panelsFirst = true;
+    emitContraction(b, std::move(direct), loops);
+  };
+  b.branch(onnxcc::product(product.nest.getParallelExtents().drop_back()),
+           schedule.fewest, multiplyDirectly, transform);
 }

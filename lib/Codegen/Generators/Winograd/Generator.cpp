@@ -72,12 +72,13 @@ static int64_t estimateTiles(const Winograd &plan, const Workload &work) {
 }
 
 /// With the filters read from memory. Tiles of one result need no transform.
-static double estimateCycles(const Winograd &plan, const Workload &work) {
+static double estimateCycles(const Winograd &plan, const Workload &work,
+ int64_t tiles) {
   constexpr double transformCycles = 6;
   double channels = work.extents[plan.channelLoop];
   double filters = work.extents[plan.axes.size()];
   double lanes = work.target.getLanes(), points = plan.getPoints();
-  double values = points * estimateTiles(plan, work);
+  double values = points * tiles;
 
   double products = values * channels * std::ceil(filters / lanes) /
                     cost::instructionsPerCycle;
@@ -87,6 +88,21 @@ static double estimateCycles(const Winograd &plan, const Workload &work) {
   bool transforms = computeProduct(getResults(plan)) > 1;
   return std::hypot(products, fetches) +
          (transforms ? values * vectors * transformCycles : 0);
+}
+
+static double estimateCycles(const Winograd &plan, const Workload &work) {
+  return estimateCycles(plan, work, estimateTiles(plan, work));
+}
+
+/// The results for each filter from which on `plan` beats the direct method.
+static int64_t countFewestResults(const Winograd &plan, const Workload &work) {
+  constexpr int64_t mostTiles = 64;
+  Winograd direct = *Winograd::match(work.getLeader());
+  int64_t results = computeProduct(getResults(plan)), tiles = 1;
+  while (tiles < mostTiles && estimateCycles(direct, work, tiles * results) <
+                                  estimateCycles(plan, work, tiles))
+    ++tiles;
+  return (tiles - 1) * results;
 }
 
 static Winograd findFastest(const Workload &work) {
@@ -207,7 +223,7 @@ WinogradSchedule WinogradGenerator::chooseSchedule(const Workload &work) const {
 
   // A task's tiles should stay cached, but must repay fetching the filters
   // again.
-  constexpr int64_t mostTiles = 56, unit = 8;
+  constexpr int64_t mostTiles = 56;
   int64_t fewestTiles = cost::staysCached(target, weightBytes) ? 8 : 28;
   auto channels = static_cast<int64_t>(
       llvm::alignTo(work.extents[plan.channelLoop], target.getLanes()));
@@ -218,8 +234,12 @@ WinogradSchedule WinogradGenerator::chooseSchedule(const Workload &work) const {
   tiles = isStatic
               ? llvm::divideCeilSigned(
                     tiles, std::max<int64_t>((tiles + wanted / 2) / wanted, 1))
-              : wanted / unit * unit;
-  return {getResults(plan), tiles,
+              : wanted + wanted / 4;
+  // Only filters that come from memory need many results to repay their size.
+  int64_t fewest = isStatic || weightBytes <= target.l2Bytes
+                       ? 0
+                       : countFewestResults(plan, work);
+  return {getResults(plan), tiles, fewest,
           ContractionSchedule::chooseLoops(
               target, GroupKind::Float, isStatic ? tiles : ShapedType::kDynamic,
               width, weightBytes)};

@@ -16,14 +16,17 @@ namespace onnxcc {
 struct WinogradSchedule {
   /// Of one transformed tile, along each parallel loop but the filters'.
   llvm::SmallVector<int64_t> results;
-  /// The tiles that a task transforms.
+  /// The most tiles that a task transforms.
   int64_t tiles = 0;
+  /// With fewer results for each filter, the convolution is direct.
+  int64_t fewest = 0;
   /// Of the product at each point, whose rows are those tiles.
   ContractionSchedule product;
 
   void map(Parameters &io) {
     io.map("results", results, Parameters::maxUnroll);
     io.map("tiles", tiles, Parameters::maxTiles);
+    io.mapOptional("fewest", fewest, Parameters::maxSize);
     product.mapLoops(io);
   }
 };
