@@ -2,6 +2,7 @@ onnxcc_tablegen(Codegen/Memory/Passes.td
   .h.inc "-gen-pass-decls -name Memory")
 onnxcc_add_library(OnnxccMemory
   AddProfile.cpp
+  BlockHistory.cpp
   Bufferize.cpp
   ControlFlow.cpp
   HoistSizes.cpp

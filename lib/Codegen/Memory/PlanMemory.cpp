@@ -5,16 +5,17 @@
 //===----------------------------------------------------------------------===//
 //
 // Allocations and releases are replayed in program order. Static blocks get
-// fixed offsets from a best-fit allocator. Dynamic ones share slots after them,
-// each as large as its largest tenant, which the entry function works out on
-// every call.
+// fixed offsets. Dynamic ones share slots after them, each as large as its
+// largest tenant, which the entry function works out on every call.
 //
 //===----------------------------------------------------------------------===//
 
+#include "BlockHistory.h"
 #include "HoistSizes.h"
 #include "Storage.h"
 
 #include "onnxcc/Codegen/Memory/Passes.h"
+#include "onnxcc/Codegen/Machine/CostModel.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
@@ -25,8 +26,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
-#include <map>
-#include <set>
 
 namespace onnxcc {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -41,98 +40,39 @@ using namespace onnxcc;
 static constexpr int64_t maxPlannedBytes = int64_t(1) << 44;
 
 namespace {
-/// Best fit over a range that grows as needed.
-class StaticArea {
-public:
-  int64_t allocate(int64_t size);
-  void release(int64_t offset, int64_t size);
-  int64_t getSize() const { return highWater; }
-
-private:
-  void removeGap(int64_t offset);
-
-  std::map<int64_t, int64_t> gapSizes;
-  std::set<std::pair<int64_t, int64_t>> gapsBySize;
-  int64_t top = 0, highWater = 0;
-};
-
-class DynamicArea {
-public:
-  unsigned allocate(Value size);
-  void release(unsigned slot) { idle.push_back(slot); }
-  /// Emits the offset of each slot, and then the end of the last.
-  SmallVector<Value> createOffsets(OpBuilder &b, Location loc, int64_t start);
-
-private:
-  SmallVector<SetVector<Value>> tenantSizes;
-  SmallVector<unsigned> idle;
-};
-
 struct PlanMemoryPass : onnxcc::impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override;
 };
 } // namespace
 
-void StaticArea::removeGap(int64_t offset) {
-  gapsBySize.erase({gapSizes[offset], offset});
-  gapSizes.erase(offset);
-}
-
-int64_t StaticArea::allocate(int64_t size) {
-  auto gap = gapsBySize.lower_bound({size, 0});
-  if (gap == gapsBySize.end()) {
-    top += size;
-    highWater = std::max(highWater, top);
-    return top - size;
-  }
-  auto [gapSize, offset] = *gap;
-  removeGap(offset);
-  if (gapSize > size)
-    release(offset + size, gapSize - size);
-  return offset;
-}
-
-void StaticArea::release(int64_t offset, int64_t size) {
-  int64_t end = offset + size;
-  if (auto next = gapSizes.find(end); next != gapSizes.end()) {
-    int64_t nextOffset = end;
-    end += next->second;
-    removeGap(nextOffset);
-  }
-  if (auto next = gapSizes.lower_bound(offset); next != gapSizes.begin()) {
-    auto [previous, previousSize] = *std::prev(next);
-    if (previous + previousSize == offset) {
-      offset = previous;
-      removeGap(previous);
+/// What the scalars in front of `end` would be for usual sizes of the inputs.
+static DenseMap<Value, Attribute> guessScalars(Operation *end) {
+  DenseMap<Value, Attribute> guesses;
+  for (Operation &op :
+       llvm::make_range(end->getBlock()->begin(), end->getIterator())) {
+    if (auto dim = dyn_cast<runtime::InputDimOp>(op)) {
+      guesses[dim] = Builder(&op).getIndexAttr(
+          dim.getAxis() == 0 ? cost::guessedBatch : cost::guessedLength);
+      continue;
+    }
+    SmallVector<Attribute> operands = llvm::map_to_vector(
+        op.getOperands(), [&](Value operand) { return guesses.lookup(operand); });
+    // Folding may change an op.
+    OwningOpRef<Operation *> copy = op.clone();
+    SmallVector<OpFoldResult> results;
+    if (succeeded(copy.get()->fold(operands, results)) && results.size() == 1) {
+      auto value = dyn_cast<Value>(results[0]);
+      guesses[op.getResult(0)] =
+          value ? guesses.lookup(value) : cast<Attribute>(results[0]);
     }
   }
-  if (end == top) {
-    top = offset;
-    return;
-  }
-  gapSizes[offset] = end - offset;
-  gapsBySize.emplace(end - offset, offset);
+  return guesses;
 }
 
-unsigned DynamicArea::allocate(Value size) {
-  // Prefer a slot that held this size, and among those one that is still warm.
-  constexpr size_t maxSearched = 32;
-  unsigned *chosen = idle.empty() ? nullptr : &idle.back();
-  for (unsigned &slot :
-       MutableArrayRef(idle).take_back(std::min(idle.size(), maxSearched)))
-    if (tenantSizes[slot].contains(size))
-      chosen = &slot;
-  unsigned slot = chosen ? *chosen : tenantSizes.size();
-  if (chosen)
-    idle.erase(chosen);
-  else
-    tenantSizes.emplace_back();
-  tenantSizes[slot].insert(size);
-  return slot;
-}
-
-SmallVector<Value> DynamicArea::createOffsets(OpBuilder &b, Location loc,
-                                              int64_t start) {
+/// Emits the offset of each slot, and then the end of the last.
+static SmallVector<Value> createOffsets(OpBuilder &b, Location loc,
+                                        ArrayRef<SetVector<Value>> tenantSizes,
+                                        int64_t start) {
   auto constant = [&](int64_t value) -> Value {
     return b.create<arith::ConstantIndexOp>(loc, value);
   };
@@ -165,24 +105,21 @@ void PlanMemoryPass::runOnOperation() {
   Block &entry = model.front();
   Operation *boundary = hoistSizes(entry);
 
-  struct Placement {
-    /// Zero for a dynamic block.
-    int64_t staticSize;
-    /// An offset in the static area, or a slot.
-    int64_t position;
-  };
-  llvm::MapVector<Value, Placement> planned;
+  DenseMap<Value, Attribute> guesses = guessScalars(boundary);
+
+  /// The blocks of one kind, and their numbers in its history.
+  struct Area {
+    llvm::MapVector<Value, unsigned> blocks;
+    BlockHistory history;
+  } fixed, dynamic;
   SmallVector<Operation *> releases;
-  StaticArea staticArea;
-  DynamicArea dynamicArea;
   model.walk([&](Operation *op) {
-    if (isa<runtime::ReleaseOp>(op) && planned.contains(op->getOperand(0))) {
-      Placement placement = planned.lookup(op->getOperand(0));
-      if (placement.staticSize)
-        staticArea.release(placement.position, placement.staticSize);
-      else
-        dynamicArea.release(placement.position);
-      releases.push_back(op);
+    for (Area *area : {&fixed, &dynamic}) {
+      if (isa<runtime::ReleaseOp>(op) &&
+          area->blocks.contains(op->getOperand(0))) {
+        area->history.release(area->blocks.lookup(op->getOperand(0)));
+        releases.push_back(op);
+      }
     }
     auto allocate = dyn_cast<runtime::AllocateOp>(op);
     if (!allocate || llvm::any_of(op->getUsers(), [](Operation *user) {
@@ -195,31 +132,40 @@ void PlanMemoryPass::runOnOperation() {
         return;
       auto rounded = static_cast<int64_t>(
           llvm::alignTo(std::max<int64_t>(*bytes, 1), OnnxccAlignment));
-      planned[allocate] = {rounded, staticArea.allocate(rounded)};
+      fixed.blocks[allocate] = fixed.history.allocate(rounded);
     } else if (op->getBlock() == &entry && size.getParentBlock() == &entry &&
                size.getDefiningOp() &&
                size.getDefiningOp()->isBeforeInBlock(boundary)) {
       // Only here is a size sure to be valid: a branch may never be taken.
-      planned[allocate] = {0, dynamicArea.allocate(size)};
+      auto guess = dyn_cast_or_null<IntegerAttr>(guesses.lookup(size));
+      dynamic.blocks[allocate] = dynamic.history.allocate(
+          std::clamp<int64_t>(guess ? guess.getInt() : 0, 0, maxPlannedBytes));
     }
   });
-  if (planned.empty())
+  if (fixed.blocks.empty() && dynamic.blocks.empty())
     return;
 
+  BlockHistory::Offsets offsets = fixed.history.chooseOffsets();
+  BlockHistory::Slots slots = dynamic.history.chooseSlots();
+  SmallVector<SetVector<Value>> tenantSizes(slots.sizes.size());
+  for (auto [block, number] : dynamic.blocks)
+    tenantSizes[slots.ofBlock[number]].insert(
+        block.getDefiningOp<runtime::AllocateOp>().getBytes());
+
   OpBuilder b(boundary);
-  SmallVector<Value> slots =
-      dynamicArea.createOffsets(b, model.getLoc(), staticArea.getSize());
-  Value arena = runtime::ArenaOp::create(b, model.getLoc(), slots.back());
+  SmallVector<Value> starts =
+      createOffsets(b, model.getLoc(), tenantSizes, offsets.end);
+  Value arena = runtime::ArenaOp::create(b, model.getLoc(), starts.back());
   for (Operation *release : releases)
     release->erase();
-  for (auto [block, placement] : planned) {
-    Operation *allocate = block.getDefiningOp();
-    b.setInsertionPoint(allocate);
-    Poly offset = placement.staticSize
-                      ? Poly(placement.position)
-                      : Poly::variable(slots[placement.position]);
+  auto place = [&](Value block, const Poly &offset) {
+    b.setInsertionPoint(block.getDefiningOp());
     block.replaceAllUsesWith(
         createFlatView(b, block.getLoc(), arena, offset, b.getI8Type()));
-    allocate->erase();
-  }
+    block.getDefiningOp()->erase();
+  };
+  for (auto [block, number] : fixed.blocks)
+    place(block, offsets.ofBlock[number]);
+  for (auto [block, number] : dynamic.blocks)
+    place(block, Poly::variable(starts[slots.ofBlock[number]]));
 }

@@ -285,7 +285,9 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
         block.panel.offset + blockDepth * width +
         (tile * blockDepth + dot(depth, getRowMajorStrides(block.extents))) *
             share;
-    int64_t elements = steps * share.getConstant().value_or(1);
+    // A share that is not known is that of one among a few tiles.
+    constexpr int64_t fewTiles = 3;
+    int64_t elements = steps * share.getConstant().value_or(width / fewTiles);
     for (int64_t i = 0; i < elements; i += cacheLineLanes)
       b.prefetch(block.panel.buffer, position + i);
   };
