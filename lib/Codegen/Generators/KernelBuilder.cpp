@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -455,4 +456,17 @@ void KernelBuilder::prefetch(const Buffer &buffer, const Poly &position) {
   memref::PrefetchOp::create(*this, buffer.memref, index(position),
                              /*isWrite=*/false, /*localityHint=*/2,
                              /*isDataCache=*/true);
+}
+
+void KernelBuilder::fence(ArrayRef<Value> vectors) {
+  if (target.isAArch64() ||
+      getElementTypeOrSelf(vectors.front()).getIntOrFloatBitWidth() != 32)
+    return;
+  SmallVector<StringRef> places(vectors.size(),
+                                target.vectorRegisters > 16 ? "v" : "x");
+  LLVM::InlineAsmOp::create(
+      *this, TypeRange(), vectors, "", llvm::join(places, ","),
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::tailcallkind::TailCallKind::None, LLVM::AsmDialectAttr(),
+      ArrayAttr());
 }

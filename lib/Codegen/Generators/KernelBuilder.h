@@ -131,6 +131,10 @@ public:
   /// Starts to bring an element into the second-level cache.
   void prefetch(const Buffer &buffer, const Poly &position);
 
+  /// Makes LLVM compute `vectors` before any later load. On x86 it may otherwise
+  /// load so far ahead that it runs out of registers. It is no instruction.
+  void fence(llvm::ArrayRef<mlir::Value> vectors);
+
   /// Builds at the start of `block`, and then returns to where it was.
   void buildIn(mlir::Block *block, llvm::function_ref<void()> build);
 

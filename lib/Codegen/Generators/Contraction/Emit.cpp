@@ -259,6 +259,8 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
+  bool isCrowded =
+      static_cast<int64_t>(sums.size()) * 2 > b.target.vectorRegisters;
   auto step = [&](ArrayRef<Poly> depth, int64_t count) {
     Values panelRow;
     for (int64_t i = 0; i < static_cast<int64_t>(task.vectors.size()); ++i)
@@ -273,6 +275,8 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
         *sum = addProducts(*sum, scalar, vector);
         ++sum;
       }
+      if (isCrowded)
+        b.fence(ArrayRef(sum - panelRow.size(), sum));
     }
   };
 
