@@ -126,8 +126,10 @@ onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
   if (!onnxccSetInputs(context, inputs, count)) {
     if (context->model->general)
       inputs = copyInputs(context, inputs);
+    uint64_t mode = addFloatMode(context->model->floatMode);
     if (context->model->program->entry(context) && !context->status)
       ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
+    clearFloatMode(mode);
   }
   for (size_t i = 0; i < context->library->output_count; ++i)
     if (!context->status && context->outputs[i].internal)

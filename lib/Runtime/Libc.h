@@ -21,9 +21,19 @@
 #if defined(__x86_64__) && defined(__linux__)
 enum { SYS_futex = 202, SYS_sched_getaffinity = 204 };
 static inline void pauseCPU(void) { __builtin_ia32_pause(); }
+enum { FlushingMode = 0x8040 };
+static inline uint64_t getFloatMode(void) { return __builtin_ia32_stmxcsr(); }
+static inline void setFloatMode(uint64_t mode) {
+  __builtin_ia32_ldmxcsr((uint32_t)mode);
+}
 #elif defined(__aarch64__) && defined(__linux__)
 enum { SYS_futex = 98, SYS_sched_getaffinity = 123 };
 static inline void pauseCPU(void) { __asm__ volatile("isb"); }
+enum { FlushingMode = 1 << 24 };
+static inline uint64_t getFloatMode(void) { return __builtin_arm_rsr64("fpcr"); }
+static inline void setFloatMode(uint64_t mode) {
+  __builtin_arm_wsr64("fpcr", mode);
+}
 #else
 #error "the runtime has no system call numbers for this target"
 #endif

@@ -100,6 +100,40 @@ static size_t classify(size_t *bytes) {
   return 4 * shift + steps - 5;
 }
 
+/// Frees the unused blocks of the classes from `first` to before `end`.
+static void freeUnused(Heap *heap, size_t first, size_t end) {
+  for (Block **link = &heap->all; *link;) {
+    Block *block = *link;
+    if (block->references || block->sizeClass < first ||
+        block->sizeClass >= end) {
+      link = &block->nextOfAll;
+      continue;
+    }
+    heap->unused[block->sizeClass] = NULL;
+    *link = block->nextOfAll;
+    free(block);
+  }
+}
+
+/// A large block also serves sizes down to a quarter of its own, so a new one
+/// replaces the unused ones of those. Growing sizes then leave none behind.
+static Block *takeUnused(Heap *heap, size_t sizeClass, size_t bytes) {
+  size_t reach = bytes < HugePage ? 0 : 8;
+  for (size_t i = sizeClass; i <= sizeClass + reach && i < BlockClasses; ++i) {
+    Block *block = heap->unused[i];
+    if (block) {
+      heap->unused[i] = block->next;
+      return block;
+    }
+  }
+  for (size_t i = sizeClass - reach; i < sizeClass; ++i) {
+    // Only a block that can be served by the new one is freed.
+    if (heap->unused[i] && heap->unused[i]->capacity + sizeof(Block) > HugePage)
+      freeUnused(heap, i, sizeClass);
+  }
+  return NULL;
+}
+
 static Block *addBlock(Heap *heap, size_t sizeClass, size_t bytes) {
   Block *block = allocate(&bytes);
   if (!block) {
@@ -128,10 +162,8 @@ void *onnxccAllocate(onnxcc_context *context, int64_t bytes) {
   if (bytes >= 0 && bytes <= ONNXCC_MAX_BYTES) {
     size_t size = sizeof(Block) + (size_t)bytes;
     size_t sizeClass = classify(&size);
-    block = heap->unused[sizeClass];
-    if (block)
-      heap->unused[sizeClass] = block->next;
-    else
+    block = takeUnused(heap, sizeClass, size);
+    if (!block)
       block = addBlock(heap, sizeClass, size);
   }
   if (!block) {
@@ -210,15 +242,4 @@ void onnxccResetHeap(Heap *heap) {
       markUnused(heap, block);
 }
 
-void onnxccTrimHeap(Heap *heap) {
-  for (Block **link = &heap->all; *link;) {
-    Block *block = *link;
-    if (block->references) {
-      link = &block->nextOfAll;
-      continue;
-    }
-    heap->unused[block->sizeClass] = NULL;
-    *link = block->nextOfAll;
-    free(block);
-  }
-}
+void onnxccTrimHeap(Heap *heap) { freeUnused(heap, 0, BlockClasses); }

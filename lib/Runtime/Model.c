@@ -6,6 +6,10 @@
 
 #include "Runtime.h"
 
+static uint64_t getFlags(const onnxcc_options *options) {
+  return options->size < sizeof *options ? 0 : options->flags;
+}
+
 /// Accepts the options of earlier releases, and of later ones whose additions
 /// are left at zero.
 static onnxcc_status checkOptions(const onnxcc_options *options,
@@ -15,12 +19,14 @@ static onnxcc_status checkOptions(const onnxcc_options *options,
                         "the options' size is %u, expected %zu; start from "
                         "onnxcc_default_options()",
                         options->size, sizeof *options);
+  bool isNewer = getFlags(options) & ~(uint64_t)ONNXCC_FLUSH_SUBNORMALS;
   for (size_t i = sizeof *options; i < options->size; ++i)
-    if (((const char *)options)[i])
-      return onnxccReport(error, ONNXCC_UNSUPPORTED,
-                          "an option is newer than this library's API "
-                          "version %d",
-                          ONNXCC_API_VERSION);
+    isNewer |= ((const char *)options)[i] != 0;
+  if (isNewer)
+    return onnxccReport(error, ONNXCC_UNSUPPORTED,
+                        "an option is newer than this library's API "
+                        "version %d",
+                        ONNXCC_API_VERSION);
   const onnxcc_pool *pool = options->pool;
   if (pool && (pool->size < sizeof *pool || pool->threads < 1 || !pool->run))
     return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
@@ -78,17 +84,18 @@ static onnxcc_status createModel(const onnxcc_library *library,
   if (!model)
     return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a model");
   model->api = &onnxccApi;
+  model->floatMode = getFlags(options) ? FlushingMode : 0;
   model->program = (const OnnxccProgram *)library;
   status = onnxccIndexStrings(model) ? chooseThreads(model, options, error)
                                      : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
                                                     "cannot allocate a model");
   const char *weights =
-      options->size < sizeof *options ? NULL : options->weights_path;
+      options->size < offsetof(onnxcc_options, flags) ? NULL : options->weights_path;
   if (!status)
     status = onnxccFindWeights(model, weights, error);
   if (!status && model->program->general) {
     onnxcc_options shared = {sizeof shared, model->threads, model->pool,
-                             weights};
+                             weights, getFlags(options)};
     status = createModel(&model->program->general->library, &shared,
                          &model->general, error);
     if (!status)

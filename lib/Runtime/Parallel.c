@@ -28,6 +28,7 @@ typedef struct Job {
   Share *shares;
   char *scratch;
   size_t scratchStride;
+  uint64_t floatMode;
   int32_t workers;
 } Job;
 
@@ -53,6 +54,7 @@ static void work(void *opaque, int32_t worker) {
   const Job job = *(const Job *)opaque;
   char *scratch = job.scratch + worker * job.scratchStride;
   clearNote(scratch);
+  uint64_t mode = addFloatMode(job.floatMode);
   int32_t owner = worker;
   do {
     int64_t chunk;
@@ -64,6 +66,7 @@ static void work(void *opaque, int32_t worker) {
     }
     owner = owner + 1 == job.workers ? 0 : owner + 1;
   } while (owner != worker);
+  clearFloatMode(mode);
 }
 
 /// The stride only grows, so a worker's slice stays where its cache has it.
@@ -114,6 +117,7 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
       .shares = (Share *)context->shares.data,
       .scratch = context->scratch.data,
       .scratchStride = context->scratchStride,
+      .floatMode = model->floatMode,
       .workers = workers,
   };
   uint64_t chunks = (uint64_t)((count - 1) / job.chunkSize + 1), first = 0;

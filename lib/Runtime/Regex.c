@@ -5,13 +5,16 @@
 //===----------------------------------------------------------------------===//
 //
 // All ways through the program advance together, one character at a time, so
-// a match costs at most the text's length times the program's.
+// a match costs at most the text's length times the program's. For ASCII text
+// the sets of ways that occur are kept as the states of an automaton, and a
+// character then costs one lookup.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Runtime.h"
 
 enum { NoCharacter = INT32_MIN };
+enum { EndOfText = 128, MostStates = 256, MostWays = 30 };
 
 /// A way through the program: its next step, and where in the text it began.
 typedef struct Thread {
@@ -23,6 +26,14 @@ typedef struct Span {
   size_t start, end;
 } Span;
 
+typedef struct State {
+  /// The kind of the last character, as `getLike` gives it, and the next steps.
+  int32_t before, count, steps[MostWays];
+  /// For each character: twice the next state's number, plus one if a match
+  /// ends before it. Zero is not known yet. State 1 has no ways left.
+  uint16_t next[EndOfText + 1];
+} State;
+
 typedef struct Matcher {
   const OnnxccRegexStep *program;
   /// The threads that have taken a character, and those that await one. The
@@ -33,6 +44,8 @@ typedef struct Matcher {
   int64_t *pending;
   /// For each step, the last round that reached it.
   int64_t *visits, round;
+  State *states;
+  int32_t stateCount;
 } Matcher;
 
 static bool isWord(int32_t c) {
@@ -78,9 +91,8 @@ static bool takes(const OnnxccRegexStep *set, int32_t c) {
   return false;
 }
 
-/// Finds the leftmost and longest match of the program at `entry`, among those
-/// that start within `starts`.
-static bool find(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
+/// As `find`, for any text and any program.
+static bool findSlowly(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
                  Span *match) {
   bool isFound = false;
   // No anchor tells apart the bytes of a longer character.
@@ -115,19 +127,97 @@ static bool find(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
   return isFound;
 }
 
+/// A character that no anchor tells from `c`.
+static int32_t getLike(int32_t c) {
+  return isWord(c) ? 'a' : c == '\n' || c == NoCharacter ? c : ' ';
+}
+
+/// The number of the state that has the ways in `moved`, or 0 if it has no room.
+static int32_t findState(Matcher *m, int32_t before, int32_t count) {
+  if (!count)
+    return 1;
+  for (int32_t number = 2; number < m->stateCount; ++number) {
+    const State *state = &m->states[number];
+    bool isSame = state->before == before && state->count == count;
+    for (int32_t i = 0; i < count && isSame; ++i)
+      isSame = state->steps[i] == m->moved[i].step;
+    if (isSame)
+      return number;
+  }
+  if (count > MostWays || m->stateCount == MostStates)
+    return 0;
+  State *state = &m->states[m->stateCount];
+  *state = (State){.before = before, .count = count};
+  for (int32_t i = 0; i < count; ++i)
+    state->steps[i] = (int32_t)m->moved[i].step;
+  return m->stateCount++;
+}
+
+/// Works out an entry of `next`, which stays zero if there is no room.
+static uint16_t learn(Matcher *m, State *state, int32_t column) {
+  int32_t c = column == EndOfText ? NoCharacter : column, count = 0;
+  bool accepts = false;
+  ++m->round;
+  m->waitingCount = 0;
+  for (int32_t i = 0; i < state->count; ++i)
+    accepts |= follow(m, (Thread){state->steps[i], 0}, state->before, c);
+  for (int64_t i = 0; i < m->waitingCount && c != NoCharacter; ++i) {
+    const OnnxccRegexStep *set = &m->program[m->waiting[i].step];
+    if (takes(set, c))
+      m->moved[count++].step = m->waiting[i].step + set->first + 1;
+  }
+  int32_t next = findState(m, getLike(c), count);
+  return state->next[column] = next ? (uint16_t)(2 * next + accepts) : 0;
+}
+
+/// Finds the leftmost and longest match of the program at `entry`, among those
+/// that start within `starts`.
+static bool find(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
+                 Span *match) {
+  const uint8_t *bytes = (const uint8_t *)text.data;
+  // Trying each start in turn must not become quadratic.
+  enum { StepsPerStart = 8 };
+  size_t spent = 0, first = starts.start;
+  for (; starts.start <= starts.end; ++starts.start) {
+    size_t at = starts.start;
+    if (spent > StepsPerStart * (at - first + StepsPerStart))
+      return findSlowly(m, entry, text, starts, match);
+    m->moved[0].step = entry;
+    int32_t number = findState(m, getLike(at ? bytes[at - 1] : NoCharacter), 1);
+    size_t end = SIZE_MAX;
+    for (; number > 1; ++at, ++spent) {
+      State *state = &m->states[number];
+      int32_t column = at == text.length ? EndOfText : bytes[at], next = 0;
+      if (at == text.length || column < EndOfText)
+        next = state->next[column] ? state->next[column]
+                                   : learn(m, state, column);
+      end = next & 1 ? at : end;
+      number = next / 2;
+    }
+    if (!number)
+      return findSlowly(m, entry, text, starts, match);
+    if (end != SIZE_MAX) {
+      *match = (Span){starts.start, end};
+      return true;
+    }
+  }
+  return false;
+}
+
 /// Its `visits` are a block to be released, or null on failure.
 static Matcher createMatcher(onnxcc_context *context,
                              const OnnxccRegexStep *program,
                              int64_t stepCount) {
   int64_t room = stepCount + 2;
   int64_t *visits = onnxccAllocate(
-      context, room * (int64_t)(2 * sizeof(int64_t) + 2 * sizeof(Thread)));
+      context, room * (int64_t)(2 * sizeof(int64_t) + 2 * sizeof(Thread)) +
+ MostStates * (int64_t)sizeof(State));
   if (!visits)
     return (Matcher){0};
   __builtin_memset(visits, 0, 8 * (size_t)room);
   Thread *threads = (Thread *)(visits + 2 * room);
   return (Matcher){program, threads, threads + room, 0, visits + room,
-                   visits,  0};
+                   visits,  0, (State *)(threads + 2 * room), 2};
 }
 
 int64_t onnxccMatchStrings(onnxcc_context *context, const int64_t *strings,

@@ -72,6 +72,8 @@ struct onnxcc_model {
   /// Null if there is one thread.
   onnxcc_pool *pool;
   bool ownsPool;
+  /// The bits that a call sets in each thread's floating-point mode.
+  uint64_t floatMode;
   /// The model of the general program, and for that one the model that has it.
   onnxcc_model *general, *owner;
   StringTable strings;
@@ -143,6 +145,20 @@ struct onnxcc_context {
   /// This call's place among the model's `seededCalls`, from 1, or else 0.
   uint64_t seededCall;
 };
+
+/// Sets `bits` in this thread's floating-point mode, and gives those that were
+/// not set before, for `clearFloatMode`.
+static inline uint64_t addFloatMode(uint64_t bits) {
+  uint64_t added = bits ? bits & ~getFloatMode() : 0;
+  if (added)
+    setFloatMode(getFloatMode() | added);
+  return added;
+}
+
+static inline void clearFloatMode(uint64_t bits) {
+  if (bits)
+    setFloatMode(getFloatMode() & ~bits);
+}
 
 // Error.c
 

@@ -7,6 +7,7 @@ onnxcc_add_library(OnnxccTransforms
   FuseElementwise.cpp
   QuantizedProducts.cpp
   LowerToUpstream.cpp
+  ScaleSubnormals.cpp
   SinkReshapes.cpp
   StoredTensors.cpp
   Fold/FoldConstants.cpp

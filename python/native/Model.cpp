@@ -30,7 +30,7 @@ static std::string respell(const std::string &path) {
 
 void Model::Unload::operator()(void *handle) const { dlclose(handle); }
 
-Model::Model(const std::string &path, int32_t threads, Converter converter)
+Model::Model(const std::string &path, int32_t threads, bool flushes, Converter converter)
     : converter(std::move(converter)) {
   if (isLibraryCutShort(path))
     throw Failure{ONNXCC_UNSUPPORTED, path + ": the library is cut short"};
@@ -51,6 +51,7 @@ Model::Model(const std::string &path, int32_t threads, Converter converter)
 
   onnxcc_options options = onnxcc_default_options();
   options.threads = threads;
+  options.flags = flushes ? ONNXCC_FLUSH_SUBNORMALS : 0;
   onnxcc_error error;
   check(onnxcc_create_model(library, &options, &model, &error), error);
 }
@@ -151,7 +152,7 @@ nb::object Model::prepareOutput(size_t index,
   }
   if (countBytes(info.element_type, shape, info.rank) < largeBytes)
     return {};
-  return converter.allocate(info.element_type, shape, info.rank);
+  return converter.allocateAligned(info.element_type, shape, info.rank);
 }
 
 nb::list Model::run(const nb::list &objects, const nb::list &wanted,

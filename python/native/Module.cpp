@@ -71,9 +71,9 @@ NB_MODULE(_native, module) { // NOLINT
   });
   nb::class_<Model>(module, "Model")
       .def("__init__",
-           [](Model *self, const nb::bytes &path, int32_t threads,
+           [](Model *self, const nb::bytes &path, int32_t threads, bool flushes,
               nb::object empty, nb::list dtypes) {
-             new (self) Model(path.c_str(), threads,
+             new (self) Model(path.c_str(), threads, flushes,
                               {std::move(empty), std::move(dtypes)});
            })
       .def("inputs",

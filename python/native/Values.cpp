@@ -121,6 +121,15 @@ nb::object Converter::allocate(int32_t elementType, const int64_t *shape,
   return empty(toTuple(shape, rank), dtypes[elementType]);
 }
 
+nb::object Converter::allocateAligned(int32_t elementType, const int64_t *shape,
+                                      int64_t rank) const {
+  constexpr size_t line = 64;
+  nb::object bytes =
+      empty(countBytes(elementType, shape, rank) + line, dtypes[int{ONNXCC_UINT8}]);
+  size_t offset = -reinterpret_cast<uintptr_t>(Memory(bytes).data()) % line;
+  return bytes.type()(toTuple(shape, rank), dtypes[elementType], bytes, offset);
+}
+
 static nb::object decode(onnxcc_string text) {
   PyObject *object = PyUnicode_DecodeUTF8(
       text.data, static_cast<Py_ssize_t>(text.length), "surrogateescape");

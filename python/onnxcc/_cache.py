@@ -22,6 +22,7 @@ from pathlib import Path
 from onnxcc._compiler import Source
 from onnxcc._errors import InvalidArgument, LoadError
 from onnxcc._library import Library
+from onnxcc._options import Settings
 from onnxcc._native import checksum
 
 LIBRARY, RECORD = "model.so", "record.json"
@@ -79,7 +80,7 @@ def name_entry(key: str, record: bytes) -> str:
     return f"{key}-{hashlib.sha256(record).hexdigest()}"
 
 
-def find(stripe: Path, key: str, model: Path | None, threads: int) -> Library | None:
+def find(stripe: Path, key: str, model: Path | None, settings: Settings) -> Library | None:
     digest = cache(digest_file)
 
     def is_current(kind: str, name: str, expected: str) -> bool:
@@ -99,7 +100,7 @@ def find(stripe: Path, key: str, model: Path | None, threads: int) -> Library | 
                     with suppress(OSError):
                         os.utime(entry)
                     with suppress(LoadError):
-                        return Library(entry / LIBRARY, threads)
+                        return Library(entry / LIBRARY, settings)
         # It is damaged.
         shutil.rmtree(entry, ignore_errors=True)
     return None
@@ -153,7 +154,7 @@ def trim(folder: Path, limit: int) -> None:
 def load(
     get_key: Callable[[], str],
     build: Callable[[Path], Sequence[Source]],
-    threads: int,
+    settings: Settings,
     model: Path | None = None,
 ) -> Library:
     """Finds a library, or has `build` write it to the path that it is given.
@@ -167,15 +168,15 @@ def load(
     if not os.access(stripe, os.W_OK):
         with tempfile.TemporaryDirectory() as folder:
             build(Path(folder, LIBRARY))
-            return Library(Path(folder, LIBRARY), threads)
+            return Library(Path(folder, LIBRARY), settings)
 
     with locked(stripe):
-        if library := find(stripe, key, model, threads):
+        if library := find(stripe, key, model, settings):
             return library
         draft = Path(tempfile.mkdtemp(dir=stripe))
         try:
             sources = build(draft / LIBRARY)
-            library = Library(draft / LIBRARY, threads)
+            library = Library(draft / LIBRARY, settings)
             with suppress(OSError):
                 # A file's time is too coarse to show a change just after `start`.
                 if get_key() == key:

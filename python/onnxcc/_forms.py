@@ -13,6 +13,7 @@ from onnxcc._binding import OrtValue
 from onnxcc._compiler import format_shape
 from onnxcc._errors import CompileError
 from onnxcc._library import Library
+from onnxcc._options import Settings
 from onnxcc._values import TENSOR, NodeArg
 
 GENERAL = "--general-program"
@@ -32,7 +33,7 @@ class Origin:
 
     model: Path | bytes
     flags: Sequence[str]
-    threads: int
+    settings: Settings
 
     def __post_init__(self) -> None:
         if isinstance(self.model, Path):
@@ -41,7 +42,7 @@ class Origin:
 
     def load(self, flags: Sequence[str] = ()) -> Library:
         return _loading.load_model(
-            self.model, ["--guess-ranks", *self.flags, *flags], self.threads
+            self.model, ["--guess-ranks", *self.flags, *flags], self.settings
         )
 
     def load_again(self, flags: Sequence[str]) -> Library:

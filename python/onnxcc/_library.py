@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from onnxcc import _native
+from onnxcc._options import Settings
 from onnxcc._values import PLAIN_DTYPES
 
 
@@ -18,9 +19,9 @@ def map_file(path: Path) -> mmap.mmap:
 class Library:
     """Keeps its files' contents at hand, whatever becomes of their names."""
 
-    def __init__(self, path: Path, threads: int) -> None:
+    def __init__(self, path: Path, settings: Settings) -> None:
         path = path.absolute()
-        self.model = _native.Model(os.fsencode(path), threads, np.empty, PLAIN_DTYPES)
+        self.model = _native.Model(os.fsencode(path), *settings, np.empty, PLAIN_DTYPES)
         self.properties = self.model.properties()
         self.code = map_file(path)
         self.companions = {

@@ -8,6 +8,7 @@ from pathlib import Path
 from onnxcc import _cache, _native
 from onnxcc._compiler import TRANSLATE, Source, translate_and_list
 from onnxcc._library import Library
+from onnxcc._options import Settings
 
 ELF_MAGIC = b"\x7fELF"
 
@@ -27,7 +28,7 @@ def describe_compiler() -> tuple[object, ...]:
 
 
 def load_contents(
-    code: bytes, companions: Mapping[str, bytes], threads: int
+    code: bytes, companions: Mapping[str, bytes], settings: Settings
 ) -> Library:
     def get_key() -> str:
         files = {"": code, **companions}
@@ -41,10 +42,10 @@ def load_contents(
             path.with_name(name).write_bytes(contents)
         return []
 
-    return _cache.load(get_key, build, threads)
+    return _cache.load(get_key, build, settings)
 
 
-def load_model(model: Path | bytes, flags: Sequence[str], threads: int) -> Library:
+def load_model(model: Path | bytes, flags: Sequence[str], settings: Settings) -> Library:
     def get_key() -> str:
         digest = (
             _cache.digest_file(model)
@@ -56,7 +57,7 @@ def load_model(model: Path | bytes, flags: Sequence[str], threads: int) -> Libra
     return _cache.load(
         get_key,
         lambda path: translate_and_list(model, path, flags),
-        threads,
+        settings,
         model if isinstance(model, Path) else None,
     )
 

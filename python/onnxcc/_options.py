@@ -4,10 +4,11 @@ import enum
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 CPU = "CPUExecutionProvider"
 DATA_FOLDER = "session.model_external_initializers_file_folder_path"
+FLUSHING = "session.set_denormal_as_zero"
 
 Providers = Sequence[str | tuple[str, dict[Any, Any]]]
 
@@ -29,6 +30,13 @@ class ExecutionOrder(enum.IntEnum):
     DEFAULT = 0
     PRIORITY_BASED = 1
     MEMORY_EFFICIENT = 2
+
+
+class Settings(NamedTuple):
+    """What a library is loaded with."""
+
+    threads: int
+    flushes_subnormals: bool
 
 
 @dataclass
@@ -68,6 +76,9 @@ class SessionOptions(_Logging):
 
     def get_session_config_entry(self, key: str) -> str:
         return self._entries[key]
+
+    def _get_settings(self) -> Settings:
+        return Settings(self.intra_op_num_threads, self._entries.get(FLUSHING) == "1")
 
 
 @dataclass

@@ -66,7 +66,7 @@ class InferenceSession:
     ) -> None:
         warn_of_other_providers(providers)
         options = sess_options or SessionOptions()
-        threads = options.intra_op_num_threads
+        settings = options._get_settings()
         model = read_source(path_or_bytes)
         every = make_flags(
             shapes=shapes,
@@ -80,16 +80,16 @@ class InferenceSession:
         try:
             if not _loading.is_library(model):
                 data = repeat("data-folder", options._entries.get(DATA_FOLDER))
-                origin = _forms.Origin(model, [*data, *every], threads)
+                origin = _forms.Origin(model, [*data, *every], settings)
                 library = origin.load()
             elif every:
                 raise InvalidArgument(
                     f"the model is compiled, so {every[0]} is too late"
                 )
             elif isinstance(model, Path):
-                library = Library(model, threads)
+                library = Library(model, settings)
             else:
-                library = _loading.load_contents(model, {}, threads)
+                library = _loading.load_contents(model, {}, settings)
         except OSError as error:
             raise LoadError(f"cannot load the model: {error}") from error
         self._open(library, options, origin)
@@ -128,8 +128,8 @@ class InferenceSession:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        threads = state["options"].intra_op_num_threads
-        library = _loading.load_contents(state["code"], state["companions"], threads)
+        settings = state["options"]._get_settings()
+        library = _loading.load_contents(state["code"], state["companions"], settings)
         self._open(library, state["options"], state.get("origin"))
 
     def _retry(

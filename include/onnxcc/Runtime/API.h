@@ -184,6 +184,12 @@ typedef struct onnxcc_pool {
   void *user;
 } onnxcc_pool;
 
+enum {
+  /// Within a call, subnormal operands and results count as zero, which some
+  /// CPUs compute much faster. Each thread's own mode is restored afterwards.
+  ONNXCC_FLUSH_SUBNORMALS = 1
+};
+
 /// Start from `onnxcc_default_options()`.
 typedef struct onnxcc_options {
   uint32_t size;
@@ -194,6 +200,8 @@ typedef struct onnxcc_options {
   onnxcc_pool *pool;
   /// For a library with a weights file. If null, it is beside the library.
   const char *weights_path;
+  /// Zero, or `ONNXCC_FLUSH_SUBNORMALS`.
+  uint64_t flags;
 } onnxcc_options;
 
 /// One call of a kernel. Its size never changes.
@@ -269,7 +277,7 @@ static inline onnxcc_value onnxcc_tensor(int32_t element_type, int64_t rank,
 }
 
 static inline onnxcc_options onnxcc_default_options(void) {
-  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL, NULL};
+  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL, NULL, 0};
   return options;
 }
 

@@ -66,6 +66,18 @@ def FormQuantizedProducts
   let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
 }
 
+def ScaleSubnormals : Pass<"scale-subnormals", "::mlir::ModuleOp"> {
+  let summary = "Make the subnormal weights of sums of products normal";
+  let description = [{
+    A channel or a filter whose weights are all tiny is scaled up by a power of
+    two, and its inputs or its sums are scaled down. See
+    `test/Transforms/scale-subnormals.py`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
 def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
   let summary = "Choose the order of every tensor's axes in memory";
   let description = [{

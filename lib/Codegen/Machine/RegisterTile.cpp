@@ -74,8 +74,10 @@ int64_t onnxcc::choosePanelVectors(const TargetInfo &target, int64_t rows,
     int64_t maxRows = getMaxTileRows(target, vectors);
     int64_t whole = total / vectors;
     double cycles = whole * getPanelCycles(vectors, maxRows);
+    // A last panel that is narrower doubles the code, so it must gain a little.
+    constexpr double unevenCost = 1.02;
     if (total % vectors != 0)
-      cycles += getPanelCycles(total % vectors, maxRows);
+      cycles = (cycles + getPanelCycles(total % vectors, maxRows)) * unevenCost;
     if (cycles < bestCycles) {
       best = vectors;
       bestCycles = cycles;

@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "InDoubles.h"
+#include "DoubleBuilder.h"
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
 #include "onnxcc/Dialect/Module/Stage.h"
@@ -300,6 +300,8 @@ static Value approximate(Operation *op, bool hasFMA) {
   }
 
   if (Value result = to_llvm::approximateInDoubles(op, hasFMA))
+    return result;
+  if (Value result = hasFMA ? to_llvm::approximateOfDoubles(op) : Value())
     return result;
   Function function = getFunction(op);
   if (!function ||

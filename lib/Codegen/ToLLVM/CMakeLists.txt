@@ -2,7 +2,9 @@ onnxcc_tablegen(Codegen/ToLLVM/Passes.td
   .h.inc "-gen-pass-decls -name ToLLVM")
 onnxcc_add_library(OnnxccToLLVM
   ApproximateMath.cpp
+  DoubleBuilder.cpp
   InDoubles.cpp
+  OfDoubles.cpp
   LowerRuntimeCalls.cpp
   LowerToLLVM.cpp
   OutlineParallelLoops.cpp

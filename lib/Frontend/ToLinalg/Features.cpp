@@ -46,6 +46,23 @@ Tensor onnxcc::to_linalg::findPositions(Lowering &l, const Tensor &x,
   if (positions.empty())
     return l.fill(x.shape, l.constant(0, i64));
 
+  // The numbers of strings, and most integer keys, lie close together.
+  constexpr uint64_t mostSparse = 8, spare = 1024;
+  int64_t first = positions.begin()->first;
+  if (uint64_t span = static_cast<uint64_t>(positions.rbegin()->first) - first;
+      span < mostSparse * positions.size() + spare) {
+    std::vector<int64_t> table(span + 2, count);
+    for (auto [code, position] : positions)
+      table[code - first] = position;
+    Tensor places = l.getConstant<int64_t>(table, i64);
+    return l.map(x.shape, {x}, [&](Scalars element) {
+      Scalar offset =
+          (getCode(element[0]) - first).bitcast(l.b.getIntegerType(64, false));
+      return l.extract(places,
+                       min(offset, static_cast<int64_t>(span) + 1).toIndex());
+    });
+  }
+
   Tensor codes = l.getConstant<int64_t>(
       llvm::to_vector(llvm::make_first_range(positions)), i64);
   Tensor places = l.getConstant<int64_t>(

@@ -13,6 +13,7 @@ using namespace mlir;
 using namespace onnxcc;
 using namespace onnxcc::onnx;
 using namespace onnxcc::to_linalg;
+using State = Lowering::State;
 
 /// Checks that all `indices` are from `-size` to `size - 1`.
 static void checkIndices(Lowering &l, const Tensor &indices, Dim size) {
@@ -119,14 +120,11 @@ static void update(const Buffer &data, Scalars at, Scalar value,
     data.store(reduction == "add" ? old + value : old * value, at);
 }
 
-/// The data that `count` updates at most go into, for each element. Long sums
-/// are taken in doubles, so that they do not drift.
-static Tensor getStart(Lowering &l, const Tensor &data, StringRef reduction,
-                       Dim count) {
+/// Whether `count` updates of one element are a sum so long that it needs
+/// doubles.
+static bool mayDrift(const Tensor &data, StringRef reduction, Dim count) {
   return reduction == "add" && data.type.isF32() &&
-                 !(count <= sumBlockTerms).isTrue()
-             ? l.convert(data, l.b.getF64Type())
-             : data;
+         !(count <= sumBlockTerms).isTrue();
 }
 
 static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
@@ -134,7 +132,8 @@ static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
   auto axis = l.getPlan<AxisPlan>().axis;
   if (!isChecked(l, op.getIndices()))
     checkIndices(l, indices, data.shape[axis]);
-  data = getStart(l, data, op.getReduction(), indices.shape[axis]);
+  if (mayDrift(data, op.getReduction(), indices.shape[axis]))
+    data = l.convert(data, l.b.getF64Type());
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
     l.forEach(indices.shape, [&](Scalars from) {
       SmallVector<Scalar> to(from);
@@ -146,31 +145,82 @@ static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
       l.sequential({indices, l.get(op.getUpdates())}, data, scatter)[0]);
 }
 
-static void lowerScatterND(ScatterNDOp op, Lowering &l) {
-  Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
-  ArrayRef<Dim> sizes =
-      ArrayRef(data.shape).take_front(l.getPlan<IndexPlan>().length);
-  if (!isChecked(l, op.getIndices()))
-    checkTuples(l, indices, sizes);
-  data = getStart(l, data, op.getReduction(),
-                  product(ArrayRef(indices.shape).drop_back()));
+/// Calls `body` for each index tuple, with its place among them and in the data.
+static void forEachTuple(Lowering &l, const Buffer &tuples, const Tensor &indices,
+                         ArrayRef<Dim> sizes,
+                         function_ref<void(State from, State to)> body) {
+  l.forEach(ArrayRef(indices.shape).drop_back(), [&](Scalars outer) {
+    State from(outer), to;
+    for (Dim size : sizes) {
+      Scalar member = static_cast<int64_t>(to.size());
+      to.push_back(
+          resolveIndex(l, tuples.load(join(from, Scalars(member))), size));
+    }
+    body(from, to);
+  });
+}
+
+/// Adds rows of floats. Only the sums of a row that gets very many are moved to
+/// totals in doubles, so that they do not drift.
+static Tensor addRows(Lowering &l, const Tensor &data, const Tensor &indices,
+                      const Tensor &updates, ArrayRef<Dim> sizes) {
+  ArrayRef<Dim> row = ArrayRef(data.shape).drop_front(sizes.size());
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
-    l.forEach(ArrayRef(indices.shape).drop_back(), [&](Scalars outer) {
-      SmallVector<Scalar> from(outer), to;
-      for (Dim size : sizes) {
-        Scalar member = static_cast<int64_t>(to.size());
-        to.push_back(
-            resolveIndex(l, in[0].load(join(from, Scalars(member))), size));
-      }
-      l.forEach(ArrayRef(data.shape).drop_front(sizes.size()),
-                [&](Scalars inner) {
-                  update(out[0], join(to, inner), in[1].load(join(from, inner)),
-                         op.getReduction());
-                });
+    const Buffer &sums = out[0], &counts = out[1], &totals = out[2];
+    forEachTuple(l, in[0], indices, sizes, [&](State from, State to) {
+      l.forEach(row, [&](Scalars inner) {
+        update(sums, join(to, inner), in[1].load(join(from, inner)), "add");
+      });
+      Scalar count = counts.load(to) + 1;
+      counts.store(count, to);
+      l.ifTrue(count % sumBlockTerms == 0, [&] {
+        l.forEach(row, [&](Scalars inner) {
+          State at = join(to, inner);
+          totals.store(select(count > sumBlockTerms, totals.load(at), 0) +
+                           sums.load(at),
+                       at);
+          sums.store(0, at);
+        });
+      });
+    });
+    l.forEach(sizes, [&](Scalars to) {
+      l.ifTrue(counts.load(to) >= sumBlockTerms, [&] {
+        l.forEach(row, [&](Scalars inner) {
+          State at = join(State(to), inner);
+          sums.store(totals.load(at) + sums.load(at), at);
+        });
+      });
     });
   };
-  l.setResult(
-      l.sequential({indices, l.get(op.getUpdates())}, data, scatter)[0]);
+  return l.sequential({indices, updates},
+                      {data, l.fill(sizes, l.constant(0, l.b.getI64Type())),
+                       l.empty(data.shape, l.b.getF64Type())},
+                      scatter)[0];
+}
+
+static void lowerScatterND(ScatterNDOp op, Lowering &l) {
+  Tensor data = l.get(op.getData()), indices = l.get(op.getIndices()),
+         updates = l.get(op.getUpdates());
+  Shape shape = data.shape;
+  ArrayRef<Dim> sizes = ArrayRef(shape).take_front(l.getPlan<IndexPlan>().length);
+  ArrayRef<Dim> row = ArrayRef(shape).drop_front(sizes.size());
+  if (!isChecked(l, op.getIndices()))
+    checkTuples(l, indices, sizes);
+  if (mayDrift(data, op.getReduction(),
+               product(ArrayRef(indices.shape).drop_back()))) {
+    if (!product(row).is(1))
+      return l.setResult(addRows(l, data, indices, updates, sizes));
+    data = l.convert(data, l.b.getF64Type());
+  }
+  auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
+    forEachTuple(l, in[0], indices, sizes, [&](State from, State to) {
+      l.forEach(row, [&](Scalars inner) {
+        update(out[0], join(to, inner), in[1].load(join(from, inner)),
+               op.getReduction());
+      });
+    });
+  };
+  l.setResult(l.sequential({indices, updates}, data, scatter)[0]);
 }
 
 void onnxcc::to_linalg::populateIndexingLowerings(Lowerings &table) {

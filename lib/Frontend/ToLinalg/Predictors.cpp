@@ -36,6 +36,9 @@ struct Tables {
   int32_t firstLeaf;
   std::vector<int32_t> roots, nodes;
   std::vector<double> splits;
+  /// For each node, the whole numbers from its split on that count as true, as
+  /// bits. Empty if no node has any.
+  std::vector<int64_t> sets;
   /// The weights of a leaf lie between its start and the next leaf's.
   std::vector<int32_t> starts = {0}, targets;
   std::vector<double> weights;
@@ -51,14 +54,47 @@ static int32_t getOutcomes(const Forest::Branch &branch) {
   return outcomes | (branch.missingIsTrue ? Missing : 0);
 }
 
+static constexpr int64_t setBits = 64;
+
+/// The category that `branch` asks for, or -1.
+static int64_t getCategory(const Forest::Branch &branch) {
+  return branch.mode == Forest::Equal && branch.split >= 0 &&
+                 branch.split < 0x1p24 &&
+                 branch.split == std::floor(branch.split)
+             ? static_cast<int64_t>(branch.split)
+             : -1;
+}
+
+/// A split on several categories comes as a run of tests for one each. Makes
+/// `branch` stand for the run that it starts, and gives its set, or zero.
+static uint64_t mergeCategories(const Forest &forest, Forest::Branch &branch) {
+  int64_t category = getCategory(branch), base = category - category % setBits;
+  uint64_t set = 0;
+  for (int64_t i = 0; category >= 0 && i < setBits && branch.ifFalse >= 0;
+       ++i) {
+    const Forest::Branch &next = forest.branches[branch.ifFalse];
+    int64_t bit = getCategory(next) - base;
+    if (bit < 0 || bit >= setBits || next.feature != branch.feature ||
+        next.ifTrue != branch.ifTrue)
+      break;
+    set |= 1ULL << bit | 1ULL << (category - base);
+    branch.split = static_cast<double>(base);
+    branch.missingIsTrue |= next.missingIsTrue;
+    branch.ifFalse = next.ifFalse;
+  }
+  return set;
+}
+
 Tables::Tables(const Forest &forest)
     : firstLeaf(static_cast<int32_t>(forest.branches.size())) {
   auto number = [&](int64_t link) {
     return static_cast<int32_t>(link < 0 ? firstLeaf + ~link : link);
   };
-  for (const Forest::Branch &branch : forest.branches) {
+  for (Forest::Branch branch : forest.branches) {
+    uint64_t set = mergeCategories(forest, branch);
+    sets.push_back(static_cast<int64_t>(set));
     nodes.insert(nodes.end(),
-                 {static_cast<int32_t>(branch.feature), getOutcomes(branch),
+                 {static_cast<int32_t>(branch.feature), getOutcomes(branch) & (set ? Missing : -1),
                   number(branch.ifFalse), number(branch.ifTrue)});
     splits.push_back(branch.split);
   }
@@ -76,6 +112,8 @@ Tables::Tables(const Forest &forest)
   llvm::for_each(forest.leaves, addLeaf);
   llvm::append_range(roots, llvm::map_range(forest.roots, number));
   roots.resize(llvm::alignTo(roots.size(), treesAtOnce), addLeaf({}));
+  bool hasSets = llvm::any_of(sets, [](int64_t set) { return set != 0; });
+  sets.resize(hasSets ? splits.size() : 0);
 }
 
 static Tensor getReals(Lowering &l, ArrayRef<double> values, Type type) {
@@ -118,6 +156,11 @@ static void lowerForest(Operation *op, Lowering &l) {
                                        select(isNaN(value), int{Missing},
                                               l.constant(int{Above}, i32))));
         isTrue = (field(int{Outcomes}) & outcome) != 0;
+      }
+      if (!tables.sets.empty()) {
+        Scalar set = in[7].load(node), whole = value.to(set.getType());
+        isTrue = isTrue | ((value == whole) &
+                           (((set >> (whole - split)) & 1) != 0));
       }
       return field(isTrue.toIndex() + int{IfFalse}).toIndex();
     };
@@ -162,7 +205,8 @@ static void lowerForest(Operation *op, Lowering &l) {
   Tensor totals = l.sequential(
       {x, getIntegers(tables.roots), getIntegers(tables.nodes),
        getReals(l, tables.splits, real), getIntegers(tables.starts),
-       getIntegers(tables.targets), getReals(l, tables.weights, real)},
+       getIntegers(tables.targets), getReals(l, tables.weights, real),
+ l.getConstant<int64_t>(tables.sets, l.b.getI64Type())},
       l.fill(shape, l.constant(hasExtremes ? NAN : 0.0, real)), body)[0];
   if (forest.aggregate != Forest::Sum)
     totals = l.map(shape, {totals}, [&](Scalars y) {

@@ -23,24 +23,31 @@ static Tensor groupAround(Lowering &l, const Tensor &x, int64_t axis) {
                        product(shape.drop_front(axis + 1))});
 }
 
-/// The first position from `start` on that `skips` does not hold for, but at
-/// most `last`. The loop stores nothing, so what `skips` compares with stays in
-/// a register.
-static Scalar skipWhile(Lowering &l, Scalar start, Scalar last,
-                        function_ref<Scalar(Scalar)> skips) {
-  // LLVM tests a block in vectors.
-  constexpr int64_t block = 64;
+/// LLVM tests so many positions in vectors.
+static constexpr int64_t block = 32;
+
+/// Goes on from `start` over the blocks before `last` in which `skips` holds.
+static Scalar skipBlocks(Lowering &l, Scalar start, Scalar last,
+                         function_ref<Scalar(Scalar)> skips) {
   auto skipsBlock = [&](Scalars first) {
     Scalar fits = first[0] + block <= last;
     return l.forRange(
         first[0], select(fits, first[0] + block, first[0]), fits,
         [&](Scalar i, Scalars all) { return State{all[0] & skips(i)}; })[0];
   };
-  start = l.whileTrue(start, skipsBlock, [&](Scalars first) {
+  return l.whileTrue(start, skipsBlock, [&](Scalars first) {
     return State{first[0] + block};
   })[0];
+}
+
+/// The first position from `start` on that `skips` does not hold for, but at
+/// most `last`. The loop stores nothing, so what `skips` compares with stays in
+/// a register.
+static Scalar skipWhile(Lowering &l, Scalar start, Scalar last,
+                        function_ref<Scalar(Scalar)> skips) {
   return l.whileTrue(
-      start, [&](Scalars i) { return (i[0] < last) & skips(i[0]); },
+      skipBlocks(l, start, last, skips),
+      [&](Scalars i) { return (i[0] < last) & skips(i[0]); },
       [](Scalars i) { return State{i[0] + 1}; })[0];
 }
 
@@ -78,28 +85,41 @@ static void insertBest(Lowering &l, const Positions &best, Scalar length,
 }
 
 /// Leaves the first `k` of `length` positions in `best`, in their order. Those
-/// that beat the last of the best so far are collected until the list is full,
-/// so the work is `length * log(k)` at worst and one comparison each at best.
+/// that beat the last of the best so far are collected, until the list has
+/// `capacity` or up to a block more, and is sorted again.
 static void selectBest(Lowering &l, const Positions &best, Scalar capacity,
-                       Scalar length, Scalar k,
-                       function_ref<Scalar(Scalar, Scalar)> precedes) {
-  auto refill = [&](Scalars done) {
-    Scalar isFirst = done[0] == 0, worst = done[1];
-    State filled = l.whileTrue(
-        {done[0], select(isFirst, 0, k)},
+                       Scalar length, Scalar k, bool largest,
+                       function_ref<Scalar(Scalar)> load) {
+  auto collect = [&](Scalar next) {
+    Scalar worst = load(best.get(k - 1));
+    auto beats = [&](Scalar i) {
+      return largest ? isLess(worst, load(i)) : isLess(load(i), worst);
+    };
+    return l.whileTrue(
+        {next, k},
         [&](Scalars at) { return (at[0] < length) & (at[1] < capacity); },
         [&](Scalars at) {
-          Scalar i = skipWhile(l, at[0], select(isFirst, 0, length - 1),
-                               [&](Scalar j) { return ~precedes(j, worst); });
-          best.set(at[1], i);
-          return State{i + 1, at[1] + (isFirst | precedes(i, worst))};
+          Scalar start =
+              skipBlocks(l, at[0], length, [&](Scalar i) { return ~beats(i); });
+          Scalar end = min(start + block, length);
+          State count = l.forRange(start, end, at[1], [&](Scalar i, Scalars n) {
+            best.set(n[0], i);
+            return State{n[0] + beats(i)};
+          });
+          return State{end, count[0]};
         });
-    best.sort(filled[1], precedes);
-    return State{filled[0], best.get(k - 1)};
   };
+  l.forRange(0, capacity, {}, [&](Scalar i, Scalars) {
+    best.set(i, i);
+    return State();
+  });
   l.whileTrue(
-      {l.index(0), l.index(0)},
-      [&](Scalars done) { return (done[0] < length) & (k > 0); }, refill);
+      {capacity, capacity}, [&](Scalars at) { return at[1] > 0; },
+      [&](Scalars at) {
+        best.sortBy(at[1], largest, load);
+        State next = collect(at[0]);
+        return State{next[0], select(next[1] > k, next[1], 0)};
+      });
 }
 
 static void lowerTopK(TopKOp op, Lowering &l) {
@@ -122,7 +142,7 @@ static void lowerTopK(TopKOp op, Lowering &l) {
         insertBest(l, best, l.index(length), l.index(k), precedes);
       else
         selectBest(l, best, l.index(capacity), l.index(length), l.index(k),
-                   precedes);
+                   op.getLargest(), load);
       l.forEach({k}, [&](Scalars place) {
         Scalar i = best.get(place[0]);
         out[0].store(load(i), {row[0], place[0], row[1]});
@@ -133,7 +153,7 @@ static void lowerTopK(TopKOp op, Lowering &l) {
   SmallVector<Tensor> results =
       l.sequential(x,
                    {l.empty(shape, x.type), l.empty(shape, l.b.getI64Type()),
-                    Positions::createStorage(l, capacity)},
+                    Positions::createStorage(l, capacity + block)},
                    search);
   l.setResult(results[0], 0);
   l.setResult(results[1], 1);
@@ -198,7 +218,11 @@ static void lowerUnique(UniqueOp op, Lowering &l) {
       return isRowLess(l, in[0], width, i, j);
     };
     l.forEach({length}, [&](Scalars i) { order.set(i[0], i[0]); });
-    order.sort(l.index(length), precedes);
+    if (width.is(1) && !isa<StringType>(x.type))
+      order.sortBy(l.index(length), /*descends=*/false,
+                   [&](Scalar i) { return in[0].load({i, 0}); });
+    else
+      order.sort(l.index(length), precedes);
 
     // At first, `inverse` leads from a row to the first that equals it.
     l.forRange(0, l.index(length), l.index(0), [&](Scalar place, Scalars last) {
@@ -326,9 +350,7 @@ static void lowerNonMaxSuppression(NonMaxSuppressionOp op, Lowering &l) {
             return State{next[0] +
                          (score(i) > l.getScalar(op.getScoreThreshold()))};
           })[0];
-      order.sort(count, [&](Scalar i, Scalar j) {
-        return isLess(score(j), score(i));
-      });
+      order.sortBy(count, /*descends=*/true, score);
       count = suppress(l, order, count, most, limit, [&](Scalar i) {
         return Box::load(in[0], row[0], i, op.getCenterPointBox());
       });

@@ -20,7 +20,7 @@ class Positions {
 public:
   /// The init for a list of at most `capacity`.
   static Tensor createStorage(Lowering &l, Dim capacity) {
-    return l.empty({2, capacity}, l.b.getI64Type());
+    return l.empty({int{Rows}, capacity + (1 << usualDigit)}, l.b.getI64Type());
   }
   Positions(Lowering &l, const Buffer &storage) : l(l), storage(storage) {}
 
@@ -30,8 +30,19 @@ public:
   /// Sorts the first `count` in n log n steps. Equal ones keep their order.
   void sort(Scalar count,
             llvm::function_ref<Scalar(Scalar, Scalar)> precedes) const;
+  /// Likewise in the order of `isLess` on each position's number, or against
+  /// it, in linear time.
+  void sortBy(Scalar count, bool descends,
+              llvm::function_ref<Scalar(Scalar)> getNumber) const;
 
 private:
+  /// Positions and keys each go back and forth between two rows.
+  enum : uint8_t { Keys = 2, Counts = 4, Rows };
+  static constexpr int usualDigit = 8;
+
+  void copyBack(Scalar row, Scalar count) const;
+  void distribute(Scalar row, Scalar count, Scalar shift, Scalar mask) const;
+
   Lowering &l;
   Buffer storage;
 };

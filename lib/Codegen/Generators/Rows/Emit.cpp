@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // All stages run on one row before the next, so what passes between them stays
-// in the first-level cache.
+// in the first-level cache. Short rows run in groups, whose statistics are the
+// lanes of one vector.
 //
 //===----------------------------------------------------------------------===//
 
@@ -43,6 +44,25 @@ static Value combineLanes(KernelBuilder &b, Operation *combiner, Value value) {
   return vector::ExtractOp::create(b, value, 0);
 }
 
+/// Lane `i` of the result combines the lanes of `rows[i]`, in the same order as
+/// `combineLanes` does.
+static Value combineEach(KernelBuilder &b, Operation *combiner, Values rows) {
+  for (int64_t half = b.vectorWidth / 2; half > 0; half /= 2) {
+    SmallVector<int64_t> lower, upper;
+    for (int64_t lane = 0; lane < 2 * b.vectorWidth; ++lane)
+      (lane & half ? upper : lower).push_back(lane);
+    Values next;
+    for (size_t i = 0; i < rows.size(); i += 2) {
+      Value low = vector::ShuffleOp::create(b, rows[i], rows[i + 1], lower);
+      next.push_back(
+          combine(b, combiner, low,
+                  vector::ShuffleOp::create(b, rows[i], rows[i + 1], upper)));
+    }
+    rows = next;
+  }
+  return rows.front();
+}
+
 /// Visits a box of the loops after those of `row`, the last one in vectors.
 static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
                          ArrayRef<Poly> starts, ArrayRef<Poly> sizes,
@@ -62,6 +82,7 @@ static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
   });
 }
 
+/// Gives a vector whose lanes are still to be combined.
 static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
                        ArrayRef<Poly> row, int64_t count) {
   std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
@@ -84,42 +105,88 @@ static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
     total = {sums.back()};
   };
   forEachReductionBox(b, nest, b.vectorWidth, total, reduceBox);
-  return combine(b, combiner, nest.init, combineLanes(b, combiner, total[0]));
+  return total[0];
 }
 
-static void emitOnRow(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
-                      ArrayRef<Poly> row, int64_t unroll) {
+namespace {
+/// One row, or `count` that lie in `lanes` along the last parallel loop.
+struct RowGroup {
+  Site first;
+  Poly count;
+  /// Room for a square of vectors.
+  Value square;
+
+  void forEach(KernelBuilder &b,
+               function_ref<void(const Polys &, const Poly &)> body) const {
+    b.loop(count, [&](const Poly &i) {
+      Polys row = first.point;
+      if (i != 0)
+        row.back() += i;
+      body(row, i);
+    });
+  }
+};
+} // namespace
+
+static Value reduceRows(KernelBuilder &b, const Nest &nest, Operation *combiner,
+                        const RowGroup &group, int64_t unroll) {
+  if (!group.square)
+    return combineLanes(
+        b, combiner, reduceRow(b, nest, combiner, group.first.point, unroll));
+  Lanes whole{b.vectorWidth, {}};
+  Buffer square = b.viewAs(group.square, 0, nest.init.getType());
+  group.forEach(b, [&](const Polys &row, const Poly &i) {
+    b.store(reduceRow(b, nest, combiner, row, unroll), square,
+            i * b.vectorWidth, 1, whole);
+  });
+  Values rows;
+  for (int64_t i = 0; i < b.vectorWidth; ++i)
+    rows.push_back(
+        b.load(square, b.min(i, group.count - 1) * b.vectorWidth, 1, whole));
+  return combineEach(b, combiner, rows);
+}
+
+static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
+                      const RowGroup &group, int64_t unroll) {
+  const Site &first = group.first;
   Nest nest(tensors, op);
-  nest.coalesce(row.size());
-  Site whole{Polys(row), 0, {}};
-  ArrayRef<Poly> inner = ArrayRef(nest.extents).drop_front(row.size());
-  bool scalar = inner.empty();
-  Values none;
-  if (nest.reduction.block)
-    emitEpilogue(b, nest, whole,
-                 scalar ? emitReductionStep(b, nest, whole, nest.init)
-                        : reduceRow(b, nest, getCombiner(op), row, unroll));
-  else if (scalar)
-    emitEpilogue(b, nest, whole);
-  else
+  nest.coalesce(first.point.size());
+  ArrayRef<Poly> inner = ArrayRef(nest.extents).drop_front(first.point.size());
+  if (nest.reduction.block) {
+    Value init = b.splat(nest.init, first.lanes);
+    Operation *combiner = getCombiner(op);
+    return emitEpilogue(
+        b, nest, first,
+        inner.empty() ? emitReductionStep(b, nest, first, init)
+                      : combine(b, combiner, init,
+                                reduceRows(b, nest, combiner, group, unroll)));
+  }
+  if (inner.empty())
+    return emitEpilogue(b, nest, first);
+  group.forEach(b, [&](const Polys &row, const Poly &) {
+    Values none;
     forEachChunk(
         b, row, Polys(inner.size()), inner, unroll, none,
         [&](const Site &site, size_t) { emitEpilogue(b, nest, site); });
+  });
 }
 
 void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
                       ArrayRef<GenericOp> stages,
                       const RowsSchedule &schedule) {
-  Polys rows = tensors.getBox(stages.front()->getResult(0)).sizes;
+  Box box = tensors.getBox(stages.front()->getResult(0));
+  const Polys &rows = box.sizes;
+  int64_t groupRows = schedule.together ? b.vectorWidth : 1;
   SmallVector<std::pair<Value, Poly>> temporaries;
-  Poly scratchBytes;
+  Poly scratchBytes =
+ schedule.together ? groupRows * groupRows * int64_t{sizeof(double)} : 0;
   for (GenericOp stage : stages) {
     Value result = stage.getResult(0);
     if (tensors.contains(result))
       continue;
     temporaries.emplace_back(result, scratchBytes);
     Polys extents = readExtents(result);
-    Poly bytes = product(ArrayRef(extents).drop_front(rows.size())) *
+    Poly bytes = groupRows * product(ArrayRef(extents).drop_front(rows.size())) *
                  getElementBytes(getElementTypeOrSelf(result));
     scratchBytes += b.ceilDiv(bytes, OnnxccAlignment) * OnnxccAlignment;
   }
@@ -127,17 +194,30 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
   Polys loops = readLoopExtents(stages.front());
   Poly steps = b.ceilDiv(product(ArrayRef(loops).drop_front(rows.size())),
                          b.vectorWidth);
-  forEachPoint(
-      b, rows, steps, schedule.grain, scratchBytes,
-      [&](const Polys &row, Value scratch) {
-        for (const auto &[tensor, offset] : temporaries) {
-          Polys strides = getRowMajorStrides(readExtents(tensor));
-          std::fill_n(strides.begin(), rows.size(), 0);
-          tensors.define(
-              tensor, {b.viewAs(scratch, offset, getElementTypeOrSelf(tensor)),
-                       0, strides});
-        }
-        for (auto [stage, unroll] : llvm::zip_equal(stages, schedule.unroll))
-          emitOnRow(b, tensors, stage, row, unroll);
-      });
+  auto emitGroup = [&](const Polys &point, Value scratch) {
+    RowGroup group{{point, 0, {}}, 1, {}};
+    if (schedule.together) {
+      Poly start = group.first.point.back() = point.back() * groupRows;
+      group.count = rows.back().getConstant().value_or(1) % groupRows == 0
+                        ? groupRows
+                        : b.min(rows.back() - start, groupRows);
+      group.first.loop = point.size() - 1;
+      group.first.lanes = b.firstLanes(group.count);
+      group.square = scratch;
+    }
+    for (const auto &[tensor, offset] : temporaries) {
+      Access place{b.viewAs(scratch, offset, getElementTypeOrSelf(tensor)), 0,
+                   getRowMajorStrides(readExtents(tensor))};
+      std::fill_n(place.strides.begin(), rows.size() - schedule.together, 0);
+      place.offset = 0 - place.at(box.starts) - place.at(group.first.point);
+      tensors.define(tensor, place);
+    }
+    for (auto [stage, unroll] : llvm::zip_equal(stages, schedule.unroll))
+      emitStage(b, tensors, stage, group, unroll);
+  };
+  Polys groups = rows;
+  if (schedule.together)
+    groups.back() = b.ceilDiv(rows.back(), groupRows);
+  forEachPoint(b, groups, steps * groupRows, schedule.grain, scratchBytes,
+               emitGroup);
 }

@@ -34,6 +34,7 @@ struct RowsGenerator : GeneratorOf<RowsSchedule> {
     // What entering a loop and combining its lanes cost.
     constexpr int64_t loopInstructions = 16;
     int64_t lanes = work.target.getLanes(), instructions = 0, firstVectors = 0;
+    int64_t longest = 0;
     RowsSchedule schedule;
     for (GenericOp op : work.ops) {
       SmallVector<int64_t> extents = getLoopExtents(op);
@@ -41,12 +42,20 @@ struct RowsGenerator : GeneratorOf<RowsSchedule> {
           ArrayRef(extents).drop_front(work.getLeader().getNumParallelLoops()),
           cost::guessedLength);
       int64_t vectors = llvm::divideCeilSigned(length, lanes);
+      longest = std::max(longest, length);
       if (op == work.getLeader())
         firstVectors = vectors;
       instructions +=
           vectors * (cost::countArithmetic(op) + 1) + loopInstructions;
       schedule.unroll.push_back(chooseSums(op, length, lanes));
     }
+    // Short rows would spend their time on combining lanes, and on scalars.
+    constexpr int64_t longestTogether = 128, fewestRows = 8;
+    static_assert(longestTogether < cost::guessedLength);
+    unsigned rank = work.getLeader().getNumParallelLoops();
+    schedule.together = rank > 0 && longest <= longestTogether &&
+                        (ShapedType::isDynamic(work.extents[rank - 1]) ||
+                         work.extents[rank - 1] >= fewestRows);
     schedule.grain = std::max<int64_t>(
         cost::taskInstructions * firstVectors / instructions, 1);
     return schedule;
@@ -58,6 +67,8 @@ struct RowsGenerator : GeneratorOf<RowsSchedule> {
     if (schedule.unroll.size() != work.ops.size())
       return emitError() << "expected `unroll` for each of the "
                          << work.ops.size() << " generics";
+    if (schedule.together && work.getLeader().getNumParallelLoops() == 0)
+      return emitError() << "`together` needs a parallel loop";
     return success();
   }
 

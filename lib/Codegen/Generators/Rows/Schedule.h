@@ -17,9 +17,12 @@ struct RowsSchedule {
   llvm::SmallVector<int64_t> unroll;
   /// The vectors of the first generic's rows that make a task.
   int64_t grain = 0;
+  /// Whether as many rows run together as a vector has lanes.
+  bool together = false;
 
   void map(Parameters &io) {
     io.map("unroll", unroll, Parameters::maxUnroll);
+    io.map("together", together);
     io.map("grain", grain, Parameters::maxSize);
   }
 };

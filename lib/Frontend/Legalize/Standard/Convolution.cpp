@@ -92,12 +92,16 @@ Expr TransposedConv::convolveLike(Expr taps, int64_t axis) {
 /// result is (batch, filter, phases, positions).
 Expr TransposedConv::convolve(Expr taps) {
   // From (group, channel, filter, tap, phase, ...) to Conv's order, in which
-  // (group, filter, phases) is one axis.
-  Ints order = {0, 2};
+  // group, filter and phases are one axis. With many filters the phases come
+  // first, so that each pixel's results stay together.
+  constexpr int64_t manyFilters = 8;
+  bool isByPhase = groups == 1 && (w.dim(1) >= manyFilters).isTrue();
+  Ints order = {0};
   for (int64_t i = 0; i < rank; ++i) {
     taps = taps.reverse(2 + 2 * i);
     order.push_back(4 + 2 * i);
   }
+  order.insert(isByPhase ? order.end() : order.begin() + 1, 2);
   order.push_back(1);
   for (int64_t i = 0; i < rank; ++i)
     order.push_back(3 + 2 * i);
@@ -108,6 +112,9 @@ Expr TransposedConv::convolve(Expr taps) {
   Expr y = x.apply("Pad", {node.list({0, 0, before, 0, 0, margins})})
                .apply("Conv", {filters},
                       {{"group", groups}, {"dilations", dilations}});
+  if (isByPhase)
+    return y.reshape({y.size(0), taps.sizes(1, 2 + rank), y.sizes(2)})
+        .moveAxis(1 + rank, 1);
   return y.reshape(
       {y.size(0), w.size(1) * groups, taps.sizes(2, 2 + rank), y.sizes(2)});
 }

@@ -77,6 +77,19 @@ static Expr readRows(Expr x, Expr offsets) {
                  {{"axis", -1}});
 }
 
+/// Swaps the last two axes. The reshapes make that so in memory too.
+static Expr toPixels(Expr planes) {
+  Expr pixels = planes.moveAxis(planes.rank() - 2, planes.rank() - 1);
+  return pixels.flatten().reshape({pixels.sizes()});
+}
+
+/// Reads `pixels`, whose last two axes are the places and their channels, at
+/// `offsets`, whose last axis has one element.
+static Expr readPixels(Expr pixels, Expr offsets) {
+  return pixels.apply("GatherND", {offsets},
+                      {{"batch_dims", pixels.rank() - 2}});
+}
+
 /// The number of corners grows exponentially with the number of axes.
 static constexpr int64_t maxSampledAxes = 5;
 
@@ -139,18 +152,26 @@ static Exprs expandGridSample(Node &node) {
   Type own = x.getElementType();
   if (!own.isF32() && !own.isF16() && !own.isBF16())
     grid = grid.toDouble();
+  // With enough channels, a pixel's are read as one row.
+  constexpr int64_t fewChannels = 8;
+  bool isPlanar = (x.dim(1) < fewChannels).isTrue();
   Expr points = grid.withExtent(0, x.size(0))
                     .withExtent(rank + 1, rank)
                     .merge(1, rank + 1)
-                    .unsqueeze({1});
+                    .unsqueeze({isPlanar ? 1 : 2});
   SmallVector<Taps> axes;
   for (int64_t i = 0; i < rank; ++i)
     axes.push_back(getGridTaps(node, points.gather(3, rank - 1 - i),
                                x.size(i + 2).castLike(grid)));
   Expr rows = x.merge(2, rank + 2);
+  if (!isPlanar)
+    rows = toPixels(rows);
   Expr y = interpolate(node, axes, x.sizes(2), [&](Expr offsets) {
-    return readRows(rows, offsets).castLike(grid);
+    return (isPlanar ? readRows(rows, offsets) : readPixels(rows, offsets))
+        .castLike(grid);
   });
+  if (!isPlanar)
+    y = y.moveAxis(2, 1);
   return {y.reshape({x.sizes(0, 2), grid.sizes(1, -1)}).cast(own)};
 }
 
@@ -186,26 +207,38 @@ static Exprs expandDeformConv(Node &node) {
   }
   Expr batch = x.size(0), outputSizes = stack(counts, 0);
   offsets =
-      offsets.widen().reshape({batch, sets, 1, w.sizes(2), rank, outputSizes});
+      offsets.widen().reshape({batch, sets, w.sizes(2), rank, outputSizes});
+  // To (batch, set, place, tap, 1).
+  auto arrange = [&](Expr perTap) {
+    return toPixels(perTap.merge(2 + rank, 2 + 2 * rank).merge(2, 2 + rank))
+        .unsqueeze({4});
+  };
+
   SmallVector<Taps> axes;
   for (int64_t i = 0; i < rank; ++i) {
     Expr grid = window.getPositions(i, kernel, counts) - window.before[i];
-    Expr moved = offsets.gather(3 + rank, i) + grid.castLike(x);
-    axes.push_back(getLinearTaps(moved.merge(3, 3 + 2 * rank)));
+    axes.push_back(
+        getLinearTaps(arrange(offsets.gather(2 + rank, i) + grid.castLike(x))));
   }
-  Expr rows = x.merge(2, rank + 2);
-  rows = rows.reshape({batch, sets, x.size(1) / sets, rows.size(2)});
+  Expr planes = x.merge(2, rank + 2);
+  Expr pixels =
+      toPixels(planes.reshape({batch, sets, x.size(1) / sets, planes.size(2)}));
   Expr columns = interpolate(node, axes, x.sizes(2),
-                             [&](Expr at) { return readRows(rows, at); });
+                             [&](Expr at) { return readPixels(pixels, at); });
   if (mask)
-    columns = columns * mask.widen().reshape({batch, sets, 1, columns.size(3)});
+    columns = columns * arrange(mask.widen().reshape(
+                            {batch, sets, w.sizes(2), outputSizes}));
 
-  Expr filters = w.merge(1, rank + 2);
-  Expr y =
-      matmul(filters.reshape({groups, w.size(0) / groups, filters.size(1)}),
-             columns.reshape({batch, groups, filters.size(1),
-                              outputSizes.reduce("ReduceProd", {0})}))
-          .reshape({batch, w.size(0), outputSizes});
+  // To (batch, group, place, tap and channel).
+  columns = columns.moveAxis(1, 3)
+                .reshape({batch, columns.sizes(2, 4), groups, w.size(1)})
+                .moveAxis(3, 1)
+                .merge(3, 5);
+  Expr filters = w.moveAxis(1, rank + 1).merge(1, rank + 2);
+  filters = filters.reshape({groups, w.size(0) / groups, filters.size(1)});
+  Expr y = matmul(columns, filters.moveAxis(1, 2))
+               .moveAxis(3, 2)
+               .reshape({batch, w.size(0), outputSizes});
   if (bias)
     y = y + bias.widen().along(1, rank + 2);
   return {y.castLike(node.input(0))};
