@@ -57,7 +57,7 @@ onnxcc_string onnxccGetString(const onnxcc_context *context, int64_t number) {
 
 static bool grow(onnxcc_context *context) {
   StringTable old = context->strings;
-  size_t slotCount = old.slotCount ? 2 * old.slotCount : 64;
+  size_t slotCount = old.slotCount ? 4 * old.slotCount : 128;
   size_t bytes = slotCount * sizeof *old.slots;
   StringTable table = {
       onnxccTake(context, (int64_t)(slotCount / 2 * sizeof *old.strings)),
@@ -83,15 +83,16 @@ int64_t onnxccIntern(onnxcc_context *context, const char *data, size_t length) {
   StringTable *table = &context->strings;
   if (2 * table->count == table->slotCount && !grow(context))
     return -1;
-  known = *findSlot(table, text);
-  if (!known) {
+  int64_t *slot = findSlot(table, text);
+  if (!*slot) {
     char *copy = onnxccTake(context, (int64_t)length);
     if (!copy)
       return -1;
-    add(table, (onnxcc_string){__builtin_memcpy(copy, data, length), length});
-    known = (int64_t)table->count;
+    table->strings[table->count++] =
+        (onnxcc_string){__builtin_memcpy(copy, data, length), length};
+    *slot = (int64_t)table->count;
   }
-  return (int64_t)own->count + known - 1;
+  return (int64_t)own->count + *slot - 1;
 }
 
 int32_t onnxccTakeCharacter(onnxcc_string *text) {

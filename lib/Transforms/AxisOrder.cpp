@@ -55,6 +55,7 @@ private:
   void moveChannelsLast(unsigned input,
                         function_ref<bool(AffineExpr)> isChannel);
   bool hasNarrowGroups(unsigned vectors) const;
+  bool poolsAlongMemory(unsigned input) const;
   bool chooseForContraction();
   void followInputs();
 
@@ -192,6 +193,19 @@ bool LayoutChooser::chooseForContraction() {
   return true;
 }
 
+/// Whether this pools only the last axis of `input`, with unit strides. Vectors
+/// can run along that axis, and what looks like channels is an image's height.
+bool LayoutChooser::poolsAlongMemory(unsigned input) const {
+  if (inputs.size() != 1 || reductions.size() != 1 || inputs[input].empty())
+    return false;
+  std::optional<LinearForm> form = getLinearForm(
+      maps[input].getResult(inputs[input].back()), maps[input].getNumDims());
+  return form && form->coefficients[reductions[0]] != 0 &&
+         llvm::any_of(parallel, [&](unsigned loop) {
+           return form->coefficients[loop] == 1;
+         });
+}
+
 void LayoutChooser::followInputs() {
   // The leader covers the most loops. Among equals, one that was permuted wins:
   // a kernel asked for that, and the next one is likely to.
@@ -210,7 +224,7 @@ void LayoutChooser::followInputs() {
       continue;
     bool slides =
         !reductions.empty() && !maps[input].isProjectedPermutation(true);
-    if (slides)
+    if (slides && !poolsAlongMemory(input))
       moveChannelsLast(input, [&](AffineExpr expr) {
         auto dim = dyn_cast<AffineDimExpr>(expr);
         return dim && llvm::is_contained(parallel, dim.getPosition());

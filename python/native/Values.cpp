@@ -42,6 +42,20 @@ bool Inputs::readArray(nb::handle object, onnxcc_value &value) {
   return true;
 }
 
+onnxcc_string Inputs::readString(nb::handle object) {
+  if (!object)
+    throw nb::python_error();
+  Py_ssize_t size = 0;
+  if (const char *text = PyUnicode_AsUTF8AndSize(object.ptr(), &size))
+    return {text, static_cast<size_t>(size)};
+  PyErr_Clear();
+  if (!nb::isinstance<nb::bytes>(object))
+    object = encoded.emplace_back(
+        nb::str(object).attr("encode")("utf-8", "surrogateescape"));
+  auto bytes = nb::borrow<nb::bytes>(object);
+  return {bytes.c_str(), bytes.size()};
+}
+
 onnxcc_value Inputs::read(nb::handle object) {
   onnxcc_value value = {};
   if (!nb::isinstance<nb::tuple>(object)) {
@@ -67,17 +81,9 @@ onnxcc_value Inputs::read(nb::handle object) {
   if (type != ONNXCC_STRING)
     return onnxcc_tensor(type, shape.size(), shape.data(), read(data).data);
   std::vector<onnxcc_string> &texts = strings.emplace_back();
-  for (nb::handle item : data) {
-    Py_ssize_t size = 0;
-    const char *text = nullptr;
-    if (PyBytes_Check(item.ptr())) {
-      text = PyBytes_AsString(item.ptr());
-      size = PyBytes_Size(item.ptr());
-    } else if (text = PyUnicode_AsUTF8AndSize(item.ptr(), &size); !text) {
-      throw nb::python_error();
-    }
-    texts.push_back({text, static_cast<size_t>(size)});
-  }
+  texts.resize(nb::len(data));
+  for (size_t i = 0; i < texts.size(); ++i)
+    texts[i] = readString(PyList_GetItem(data.ptr(), static_cast<Py_ssize_t>(i)));
   return onnxcc_tensor(type, shape.size(), shape.data(), texts.data());
 }
 

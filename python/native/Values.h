@@ -37,6 +37,8 @@ public:
 
 private:
   bool readArray(nb::handle object, onnxcc_value &value);
+  /// Bytes stay as they are, and all else is text.
+  onnxcc_string readString(nb::handle object);
   onnxcc_value read(nb::handle object);
 
   using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;

@@ -152,27 +152,13 @@ def make_plain(value: Any) -> NDArray[Any]:
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
-def encode_strings(texts: list[Any]) -> list[Any]:
-    """The extension reads bytes, and strings that are valid Unicode."""
-    try:
-        "".join(texts).encode()
-    except (TypeError, UnicodeError):
-        return [
-            text
-            if isinstance(text, bytes)
-            else str(text).encode(errors="surrogateescape")
-            for text in texts
-        ]
-    return texts
-
-
 def encode_tensor(value: Any, element_type: int) -> Any:
     if element_type == BFLOAT16 and hasattr(value, "contiguous"):
         # NumPy cannot take these from PyTorch.
         return value.contiguous()
     array = to_array(value, element_type)
     if element_type == STRING and array.dtype.kind in "OSUT":
-        return TENSOR, STRING, array.shape, encode_strings(array.ravel().tolist())
+        return TENSOR, STRING, array.shape, array.ravel().tolist()
     if array.dtype != get_dtype(element_type):
         raise ValueError(f"its elements are {array.dtype}")
     if element_type < BFLOAT16:

@@ -452,6 +452,21 @@ void KernelBuilder::store(Value value, const Buffer &buffer,
   }
 }
 
+void KernelBuilder::copy(const Buffer &source, const Poly &from,
+                         const Buffer &destination, const Poly &to,
+                         const Poly &count) {
+  auto getPart = [&](const Buffer &buffer, const Poly &position) -> Value {
+    Value part = advance(buffer, position).memref;
+    auto view = part.getDefiningOp<memref::ViewOp>();
+    Value shift = view ? view.getByteShift() : index(0);
+    return memref::ViewOp::create(*this, part.getType(),
+                                  view ? view.getSource() : part, shift,
+                                  index(count));
+  };
+  Value part = getPart(source, from);
+  memref::CopyOp::create(*this, part, getPart(destination, to));
+}
+
 void KernelBuilder::prefetch(const Buffer &buffer, const Poly &position) {
   memref::PrefetchOp::create(*this, buffer.memref, index(position),
                              /*isWrite=*/false, /*localityHint=*/2,

@@ -128,6 +128,9 @@ public:
                      mlir::Value offsets, const Lanes &lanes);
   void store(mlir::Value value, const Buffer &buffer, const Poly &position,
              const Poly &step = 0, const Lanes &lanes = {});
+  /// Copies `count` elements, which do not overlap where they go.
+  void copy(const Buffer &source, const Poly &from, const Buffer &destination,
+            const Poly &to, const Poly &count);
   /// Starts to bring an element into the second-level cache.
   void prefetch(const Buffer &buffer, const Poly &position);
 

@@ -48,7 +48,7 @@ static double getStepCycles(const TargetInfo &target, double rows,
   // The limits are soft: a tile that is near one of them loses a little.
   return std::max({rows * vectors / cost::instructionsPerCycle, loads, stream,
                    cost::fmaLatencyCycles}) +
-         0.1 * (loads + stream);
+         0.1 * loads + 0.05 * stream;
 }
 
 int64_t onnxcc::choosePanelVectors(const TargetInfo &target, int64_t rows,

@@ -249,7 +249,12 @@ Value MathBuilder::extreme(Predicate wins, Value x, Value y) {
   Value result = select(compare(wins, x, y), x, y);
   if (isNeverNaN(x))
     return result;
-  return select(compare(Predicate::UNO, x, x), x, result);
+  // With `x` for the NaN, LLVM would merge the two choices into a slower one.
+  auto element = cast<FloatType>(getElementTypeOrSelf(x));
+  Value nan = constant(
+      x.getType(),
+      FloatAttr::get(element, APFloat::getQNaN(element.getFloatSemantics())));
+  return select(compare(Predicate::UNO, x, x), nan, result);
 }
 
 Value MathBuilder::extremeLane(Predicate wins, vector::ReductionOp op) {

@@ -53,10 +53,11 @@ static Scalar getIdentity(Combiner combiner, Scalar zero) {
 }
 
 static Scalar combine(Combiner combiner, Scalar total, Scalar term) {
+  // The first operand is tested for NaN, which should not wait for the total.
   if (combiner == Combiner::Min)
-    return min(total, term);
+    return min(term, total);
   if (combiner == Combiner::Max)
-    return max(total, term);
+    return max(term, total);
   return combiner == Combiner::Sum ? total + term : total * term;
 }
 

@@ -122,12 +122,51 @@ static void selectBest(Lowering &l, const Positions &best, Scalar capacity,
       });
 }
 
+/// The positions of the first `k` in each short row, by as many reductions. A
+/// position is the low half of its key, so no two keys are equal.
+static Tensor reduceToBest(Lowering &l, const Tensor &x, int64_t k,
+                           bool largest) {
+  Shape rows = {x.shape[0], x.shape[2]};
+  Type i64 = l.b.getI64Type();
+  constexpr int64_t half = UINT32_MAX;
+  Tensor keys = l.map(x.shape, {x}, [&](Scalars element) {
+    Scalar key = getOrderKey(element[0]).bitcast(i64);
+    return ((largest ? key : half - key) << 32 | (half - l.position(1))) ^
+           INT64_MIN;
+  });
+  SmallVector<Access> inputs = {{keys, {l.loop(0), l.loop(2), l.loop(1)}}};
+  SmallVector<Tensor> places;
+  for (int64_t i = 0; i < k; ++i) {
+    Tensor best =
+        l.reduce(rows, x.shape[1], inputs, Combiner::Max, [&](Scalars key) {
+          return i == 0 ? key[0] : select(key[0] < key[1], key[0], INT64_MIN);
+        });
+    inputs = {inputs.front(), best};
+    Tensor place =
+        l.map(rows, {best}, [&](Scalars key) { return ~key[0] & half; });
+    places.push_back(l.reshape(place, {rows[0], 1, rows[1]}));
+  }
+  return l.concat(places, 1);
+}
+
 static void lowerTopK(TopKOp op, Lowering &l) {
   auto axis = l.getPlan<AxisPlan>().axis;
   Tensor x = groupAround(l, l.get(op.getX()), axis);
   Dim k = l.getResultShape(l.hasResult(0) ? 0 : 1)[axis];
   Dim length = x.shape[1], capacity = min(2 * k, length);
   Shape shape = {x.shape[0], k, x.shape[2]};
+
+  constexpr int64_t mostReduced = 8, longestReduced = 512;
+  if (k.isConstant() && (k >= 1 && k <= mostReduced).isTrue() &&
+      (length <= longestReduced).isTrue() &&
+      getStorageType(x.type).getIntOrFloatBitWidth() <= 32) {
+    Tensor places = reduceToBest(l, x, k.getConstant(), op.getLargest());
+    l.setResult(l.map(shape, {places}, [&](Scalars i) {
+      return l.extract(x, {l.position(0), clamp(i[0], 0, l.index(length - 1)),
+                           l.position(2)});
+    }));
+    return l.setResult(places, 1);
+  }
 
   auto search = [&](Buffers in, Buffers out) {
     Positions best(l, out[2]);

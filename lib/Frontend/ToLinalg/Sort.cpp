@@ -65,8 +65,7 @@ void Positions::copyBack(Scalar row, Scalar count) const {
   });
 }
 
-/// An unsigned integer that is ordered as `isLess` orders `x`.
-static Scalar getKey(Scalar x) {
+Scalar getOrderKey(Scalar x) {
   Builder &b = x.getBuilder();
   Type u64 = b.getIntegerType(64, false);
   x = x.widen();
@@ -119,7 +118,7 @@ void Positions::sortBy(Scalar count, bool descends,
                        function_ref<Scalar(Scalar)> getNumber) const {
   Scalar zero = l.constant(0, storage.type);
   State seen = l.forRange(0, count, {zero, zero}, [&](Scalar i, Scalars bits) {
-    Scalar key = getKey(getNumber(get(i))).bitcast(storage.type);
+    Scalar key = getOrderKey(getNumber(get(i))).bitcast(storage.type);
     key = descends ? ~key : key;
     storage.store(key, {int{Keys}, i});
     return State{bits[0] | key, bits[1] | ~key};

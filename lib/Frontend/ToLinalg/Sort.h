@@ -15,6 +15,10 @@ namespace onnxcc::to_linalg {
 /// A strict order of strings, or of numbers with all NaNs equal and last.
 Scalar isLess(Scalar a, Scalar b);
 
+/// A `uint64` in the same order, for a number. It has no more bits than the
+/// number has in arithmetic.
+Scalar getOrderKey(Scalar x);
+
 /// A list of positions in a buffer, with the room that sorting it takes.
 class Positions {
 public:

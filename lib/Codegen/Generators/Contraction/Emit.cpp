@@ -259,8 +259,13 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
-  bool isCrowded =
-      static_cast<int64_t>(sums.size()) * 2 > b.target.vectorRegisters;
+  int64_t unroll = unrolls ? schedule.unroll : 1;
+  if (int64_t inner = block.extents.back().getConstant().value_or(0);
+      unrolls && inner > 0 && inner <= schedule.unrollWhole)
+    unroll = inner;
+  auto loads = static_cast<int64_t>(rowStarts.size() + task.vectors.size());
+  bool isCrowded = static_cast<int64_t>(sums.size()) + unroll * loads >
+                   b.target.vectorRegisters;
   auto step = [&](ArrayRef<Poly> depth, int64_t count) {
     Values panelRow;
     for (int64_t i = 0; i < static_cast<int64_t>(task.vectors.size()); ++i)
@@ -296,10 +301,6 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
       b.prefetch(block.panel.buffer, position + i);
   };
 
-  int64_t unroll = unrolls ? schedule.unroll : 1;
-  if (int64_t inner = block.extents.back().getConstant().value_or(0);
-      unrolls && inner > 0 && inner <= schedule.unrollWhole)
-    unroll = inner;
   b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
     depth.emplace_back();
     Poly full = block.extents.back() - (groups.rest != 0);

@@ -50,10 +50,8 @@ ContractionSchedule ContractionSchedule::chooseLoops(const TargetInfo &target,
   if (rounds(kind))
     schedule.depth = std::min(schedule.depth, sumBlockTerms);
 
-  // LLVM would sum the products of several steps of words first, and spill.
-  bool unrolls = kind != GroupKind::Words;
-  schedule.unroll = !unrolls ? 1 : target.vectorRegisters >= 32 ? 2 : 4;
-  schedule.unrollWhole = unrolls ? 4 : 0;
+  schedule.unroll = target.vectorRegisters >= 32 ? 2 : 4;
+  schedule.unrollWhole = 4;
   return schedule;
 }
 

@@ -97,6 +97,21 @@ static void loadSquares(KernelBuilder &b, const Nest &nest, const Poly &columns,
   }
 }
 
+/// The operand of a map that only copies it, along memory on both sides.
+static const Access *findCopied(const Nest &nest) {
+  const Body &body = nest.epilogue;
+  if (nest.reduction.block || body.reads.size() != 1)
+    return nullptr;
+  const auto &[argument, access] = body.reads.front();
+  return body.block->getTerminator()->getOperand(0) == argument &&
+                 access.buffer.memref && access.strides.back() == 1 &&
+                 nest.output.strides.back() == 1 &&
+                 access.buffer.element.isIntOrFloat() &&
+                 access.buffer.element.getIntOrFloatBitWidth() >= 8
+             ? &access
+             : nullptr;
+}
+
 void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
                         const WindowSchedule &schedule) {
   if (llvm::is_contained(nest.getParallelExtents(), 0))
@@ -148,9 +163,24 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
     };
     // A reduction of one row alone would wait for each of its steps.
     Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
-    if (nest.reduction.block)
-      b.halvingLoop(numRows, tileRows, emitRowTile);
-    else
-      b.unrolledLoop(numRows, tileRows, none, emitRowTile);
+    auto emitRows = [&] {
+      if (nest.reduction.block)
+        b.halvingLoop(numRows, tileRows, emitRowTile);
+      else
+        b.unrolledLoop(numRows, tileRows, none, emitRowTile);
+    };
+    const Access *copied = findCopied(nest);
+    if (!copied)
+      return emitRows();
+    // libc writes whole cache lines without reading them first.
+    constexpr int64_t longCopy = 4096;
+    b.branch(numColumns, longCopy, emitRows, [&] {
+      b.loop(numRows, [&](const Poly &row) {
+        point[rowLoop] = firstRow + row;
+        point[columnLoop] = firstColumn;
+        b.copy(copied->buffer, copied->at(point), nest.output.buffer,
+               nest.output.at(point), numColumns);
+      });
+    });
   });
 }

@@ -49,7 +49,8 @@ struct WindowGenerator : GeneratorOf<WindowSchedule> {
     schedule.rows =
         work.target.vectorRegisters / (epilogue > costlyEpilogue ? 8 : 4);
     schedule.unroll = fewestVectors;
-    schedule.unrollWhole = mostUnrolledTaps;
+    schedule.unrollWhole = op.getNumReductionLoops() == 1
+ ? Parameters::maxUnroll : mostUnrolledTaps;
     schedule.chooseTasks(work, epilogue + taps * cost::countInstructions(op));
     return schedule;
   }

@@ -162,7 +162,12 @@ WinogradEmitter::WinogradEmitter(KernelBuilder &b, Product product,
       channels(nest.extents[plan.channelLoop].getConstantTerm()),
       filters(nest.getParallelExtents().back().getConstantTerm()) {
   for (auto [loop, axis] : llvm::enumerate(plan.axes)) {
-    tileCounts.push_back(b.ceilDiv(nest.extents[loop], axis.results));
+    // As many tiles as the dilation are interleaved.
+    const Poly &extent = nest.extents[loop];
+    int64_t period = axis.results * axis.dilation;
+    Poly periods = b.floorDiv(extent, period);
+    tileCounts.push_back(period == 1 ? extent : periods * axis.dilation +
+                         b.min(extent - periods * period, axis.dilation));
     if (axis.taps == 1)
       continue;
     outer = std::exchange(inner, axis);
@@ -173,16 +178,19 @@ WinogradEmitter::WinogradEmitter(KernelBuilder &b, Product product,
 Polys WinogradEmitter::getOrigin(const Poly &tile) {
   Polys origin = b.delinearize(tile, tileCounts);
   for (auto [coordinate, axis] : llvm::zip_equal(origin, plan.axes))
-    coordinate = coordinate * axis.results;
+    coordinate += b.floorDiv(coordinate, axis.dilation) *
+ (axis.dilation * (axis.results - 1));
   return origin;
 }
 
 /// The results along `axis` of the tile at `origin`, which may overhang.
 Poly WinogradEmitter::countResults(const WinogradAxis &axis, unsigned loop,
                                    const Polys &origin) {
-  if (nest.extents[loop].getConstant().value_or(1) % axis.results == 0)
+  if (nest.extents[loop].getConstant().value_or(1) %
+          (axis.results * axis.dilation) == 0 || axis.results == 1)
     return axis.results;
-  return b.min(axis.results, nest.extents[loop] - origin[loop]);
+  return b.min(axis.results,
+               b.ceilDiv(nest.extents[loop] - origin[loop], axis.dilation));
 }
 
 Value WinogradEmitter::hasOnlyZeros(const Polys &origin) {
@@ -195,8 +203,8 @@ Value WinogradEmitter::hasOnlyZeros(const Polys &origin) {
            countResults(inner, innerLoop, origin) + (inner.taps - 1)},
           sum, [&](Polys input) {
             Poly start = source.at(origin) +
-                         input[0] * source.strides[outerLoop] +
-                         input[1] * source.strides[innerLoop];
+                         input[0] * source.strides[outerLoop] * outer.dilation +
+ input[1] * source.strides[innerLoop] * inner.dilation;
             b.vectorLoop(channels, 1, sum, [&](ArrayRef<Chunk> chunks) {
               Value x = b.load(source.buffer, start + chunks[0].start * step,
                                step, chunks[0].lanes);
@@ -267,13 +275,10 @@ Value WinogradEmitter::prepareTile(const Polys &origin, const Access &points) {
   const Access &source = nest.reduction.reads[0].second;
   // A tile that overhangs repeats the last input, for results that are dropped.
   auto getOffsets = [&](const WinogradAxis &axis, unsigned loop) {
-    bool fits =
-        nest.extents[loop].getConstant().value_or(1) % axis.results == 0;
-    Poly last = nest.extents[loop] + (axis.taps - 2) - origin[loop];
+    Poly last = countResults(axis, loop, origin) + (axis.taps - 2);
     Polys offsets;
     for (int64_t i = 0; i < axis.getPoints(); ++i)
-      offsets.push_back((fits || i < axis.taps ? i : b.min(i, last)) *
-                        source.strides[loop]);
+      offsets.push_back((i < axis.taps ? i : b.min(i, last)) * source.strides[loop] * axis.dilation);
     return offsets;
   };
   Polys down = getOffsets(outer, outerLoop);
@@ -316,7 +321,7 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
   Poly lastColumn = countResults(inner, innerLoop, origin) - 1;
   Polys columns;
   for (int64_t j = 0; j < inner.results; ++j)
-    columns.push_back(b.min(j, lastColumn) * source.strides[innerLoop]);
+    columns.push_back(b.min(j, lastColumn) * source.strides[innerLoop] * inner.dilation);
 
   b.loop(countResults(outer, outerLoop, origin), [&](const Poly &i) {
     Values sums(inner.results * numVectors,
@@ -324,7 +329,7 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
     auto addBox = [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
       b.loops(sizes, sums, [&](const Polys &offsets) {
         Polys point = origin;
-        point[outerLoop] += i;
+        point[outerLoop] += i * outer.dilation;
         point.push_back(panel);
         for (auto [start, offset] : llvm::zip_equal(starts, offsets))
           point.push_back(start + offset);
@@ -407,7 +412,7 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
                                      [&](int64_t j) { return load(i, j); });
         });
     Site site{origin, nest.numParallel - 1, lanes};
-    site.point[outerLoop] += i;
+    site.point[outerLoop] += i * outer.dilation;
     for (int64_t j = 0; j < inner.results; ++j) {
       auto finish = [&] {
         Value sum = row[j];
@@ -416,7 +421,7 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
         emitEpilogue(b, nest, site, sum);
       };
       b.branch(j, j == 0 ? 1 : numColumns, finish);
-      site.point[innerLoop] += 1;
+      site.point[innerLoop] += inner.dilation;
     }
   });
 }

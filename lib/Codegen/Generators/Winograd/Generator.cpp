@@ -60,14 +60,25 @@ static std::optional<Winograd> findPlan(GenericOp op,
   return std::nullopt;
 }
 
+static int64_t countTiles(const WinogradAxis &axis, int64_t extent) {
+  int64_t period = axis.results * axis.dilation;
+  return extent / period * axis.dilation +
+         std::min(extent % period, axis.dilation);
+}
+
 /// The tiles that cover the convolution, with a guess for dynamic extents.
 static int64_t estimateTiles(const Winograd &plan, const Workload &work) {
+  // A sequence is as long as an image has pixels.
+  int64_t guess = cost::guessedSide;
+  if (llvm::count_if(plan.axes, [](const WinogradAxis &axis) {
+        return axis.taps > 1;
+      }) == 1 && plan.axes.size() <= 2)
+    guess *= guess;
   SmallVector<int64_t> counts;
   for (auto [axis, extent] : llvm::zip(plan.axes, work.extents))
     if (ShapedType::isStatic(extent) || axis.taps > 1)
-      counts.push_back(llvm::divideCeilSigned(
-          ShapedType::isStatic(extent) ? extent : cost::guessedSide,
-          axis.results));
+      counts.push_back(countTiles(
+          axis, ShapedType::isStatic(extent) ? extent : guess * axis.dilation));
   return cost::multiply(counts);
 }
 

@@ -59,9 +59,11 @@ std::optional<Winograd> Winograd::match(GenericOp op) {
         return std::nullopt;
       loops.push_back(loop);
     }
+    int64_t stride = loops.empty() ? 0 : form->coefficients[loops.front()],
+            step = loops.empty() ? 0 : form->coefficients[loops.back()];
     if (loops.size() == 2 && loops[0] < numRows && loops[1] > numRows &&
-        form->coefficients[loops[0]] == form->coefficients[loops[1]])
-      plan.axes[loops[0]] = {1, extents[loops[1]], loops[1]};
+        stride > 0 && step > 0 && step % stride == 0)
+      plan.axes[loops[0]] = {1, extents[loops[1]], loops[1], step / stride};
     else if (loops.size() == 1 && loops[0] > numRows && !plan.channelLoop)
       plan.channelLoop = loops[0];
     else if (!loops.empty() && loops.back() >= numRows)

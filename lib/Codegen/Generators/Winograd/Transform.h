@@ -24,6 +24,8 @@ struct WinogradAxis {
   int64_t taps = 1;
   /// The reduction loop over the taps, if there are several.
   unsigned tapLoop = 0;
+  /// The step from tap to tap, and so between the results of one tile.
+  int64_t dilation = 1;
 
   int64_t getPoints() const { return results + taps - 1; }
   /// The positive point of each pair.
