@@ -44,6 +44,7 @@ void onnxcc::addScheduleStage(OpPassManager &pm,
     pm.addPass(createFoldConstants());
     pm.addPass(createExpandWeights({/*keepPackable=*/true}));
     pm.addPass(createWidenBytes());
+    pm.addPass(createCSEPass());
     pm.addPass(createFuseElementwise());
     pm.addPass(createSinkReshapes());
     pm.addPass(createFuseElementwise());

@@ -114,11 +114,16 @@ Value onnxcc::addByteProducts(KernelBuilder &b, Value sum, Value u, Value s,
 }
 
 Value onnxcc::addWordProducts(KernelBuilder &b, Value sum, Value words,
-                              Value bytes) {
-  bytes = vector::BitCastOp::create(
-      b, VectorType::get(2 * b.vectorWidth, b.getI8Type()), bytes);
-  bytes = arith::ExtSIOp::create(b, getRegister(b, b.getI16Type()), bytes);
-  return addPairs(b, sum, viewAs(b, words, b.getI16Type()), bytes);
+                              Value weights) {
+  Type i16 = b.getI16Type();
+  if (getElementTypeOrSelf(weights) == i16) {
+    weights = vector::BitCastOp::create(
+        b, VectorType::get(2 * b.vectorWidth, b.getI8Type()), weights);
+    weights = arith::ExtSIOp::create(b, getRegister(b, i16), weights);
+  } else {
+    weights = viewAs(b, weights, i16);
+  }
+  return addPairs(b, sum, viewAs(b, words, i16), weights);
 }
 
 Value onnxcc::addBF16Products(KernelBuilder &b, Value sum, Value x, Value y) {

@@ -21,9 +21,9 @@ mlir::Value addByteProducts(KernelBuilder &b, mlir::Value sum,
                             mlir::Value unsignedBytes, mlir::Value signedBytes,
                             int64_t unsignedBits = 8);
 
-/// Exact. A lane of `signedBytes` is an `i16` that holds two.
+/// Exact. A lane of `weights` holds two signed bytes or words.
 mlir::Value addWordProducts(KernelBuilder &b, mlir::Value sum,
-                            mlir::Value signedWords, mlir::Value signedBytes);
+                            mlir::Value signedWords, mlir::Value weights);
 
 mlir::Value addBF16Products(KernelBuilder &b, mlir::Value sum, mlir::Value x,
                             mlir::Value y);

@@ -7,6 +7,7 @@ onnxcc_add_library(OnnxccSchedule
   PackWeights.cpp
   Schedule.cpp
   WidenBytes.cpp
+  WordTransform.cpp
 
   LINK
   OnnxccGenerators)

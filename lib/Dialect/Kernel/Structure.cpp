@@ -126,7 +126,7 @@ bool onnxcc::isSumOfProducts(GenericOp op) {
         inputs, [&](Value input) { return input.getType().isInteger(bits); });
   };
   bool areNarrow = (count(8) == 2 && signs == 1) ||
-                   (count(8) == 1 && count(16) == 1 && signs == 2);
+                   (count(8) + count(16) == 2 && count(16) > 0 && signs == 2);
   return llvm::all_of(inputs, [&](Value input) {
     return llvm::is_contained(factors, input) &&
            (sum.getType().isF32()
@@ -139,7 +139,7 @@ bool onnxcc::isSumOfProducts(GenericOp op) {
 GroupKind onnxcc::getGroupKind(GenericOp op) {
   auto types = op.getBody()->getArgumentTypes();
   if (types[0].isInteger())
-    return types[0] == types[1] ? GroupKind::Bytes : GroupKind::Words;
+    return types[0].isInteger(8) && types[1].isInteger(8) ? GroupKind::Bytes : GroupKind::Words;
   if (!types[0].isBF16() || !types[1].isBF16() || !hasPackableWeights(op))
     return GroupKind::Float;
   // A loop whose last group is not full is not cut into blocks.
@@ -219,7 +219,7 @@ static bool isReusingContraction(GenericOp op) {
     return false;
   if (getGroupKind(op) == GroupKind::Words)
     return hasPackableWeights(op) &&
-           op.getBody()->getArgument(input).getType().isInteger(8);
+           op.getBody()->getArgument(1 - input).getType().isInteger(16);
   // With one row, packing at run time would cost as much as the product.
   return hasPackableWeights(op) ||
          llvm::any_of(llvm::seq(numParallel), [&](unsigned loop) {

@@ -24,7 +24,8 @@ def WidenBytes : Pass<"widen-bytes", "::mlir::ModuleOp"> {
   let description = [{
     Without VNNI, only products of 16-bit words are sure not to saturate. The
     operand that is not weights is widened once, mostly by the kernel that
-    makes it, instead of once for each panel.
+    makes it, instead of once for each panel. So are weights that stay cached.
+    A 3x3 convolution gets Winograd's transform, which is exact in words.
     See `test/Codegen/Schedule/widen-bytes.mlir`.
   }];
 }

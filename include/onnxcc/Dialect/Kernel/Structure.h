@@ -52,7 +52,8 @@ bool isOneWithEpilogue(llvm::ArrayRef<mlir::linalg::GenericOp> ops);
 bool formsRows(llvm::ArrayRef<mlir::linalg::GenericOp> ops);
 
 /// Whether `op` sums the products of its two inputs: of floats as `f32`, or as
-/// `i32` of a signed byte and an unsigned byte or a signed word.
+/// `i32` of a signed byte and an unsigned one, or of a signed word and a signed
+/// byte or word.
 bool isSumOfProducts(mlir::linalg::GenericOp op);
 
 /// The input of a contraction that is read in vectors along the last parallel
@@ -67,7 +68,7 @@ enum class GroupKind : uint8_t {
   Float,
   /// Two of `bf16`, by weights of that type.
   BF16,
-  /// Two of `i16`, by weights of bytes.
+  /// Two of `i16`, by weights of bytes or of words.
   Words,
   /// Four unsigned bytes by four signed ones.
   Bytes,
