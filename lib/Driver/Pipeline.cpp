@@ -38,6 +38,7 @@ void onnxcc::addLinalgStage(OpPassManager &pm, const PipelineOptions &options) {
 void onnxcc::addScheduleStage(OpPassManager &pm,
                               const PipelineOptions &options) {
   if (options.optimize) {
+    pm.addPass(createHoistBroadcasts());
     pm.addPass(createScaleSubnormals());
     pm.addPass(createChooseLayout());
     pm.addPass(createCSEPass());

@@ -5,6 +5,7 @@ onnxcc_add_library(OnnxccTransforms
   ChooseLayout.cpp
   FormKernels.cpp
   FuseElementwise.cpp
+  HoistBroadcasts.cpp
   QuantizedProducts.cpp
   LowerToUpstream.cpp
   ScaleSubnormals.cpp

@@ -66,6 +66,15 @@ def FormQuantizedProducts
   let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
 }
 
+def HoistBroadcasts : Pass<"hoist-broadcasts", "::mlir::ModuleOp"> {
+  let summary = "Repeat the operands of a contraction, and not its result";
+  let description = [{
+    Where only a run knows whether an axis is broadcast, a map copies the
+    tensor. Attention's scores are far larger than its queries and keys, and
+    must stay in a chain. See `test/Transforms/hoist-broadcasts.onnxtxt`.
+  }];
+}
+
 def ScaleSubnormals : Pass<"scale-subnormals", "::mlir::ModuleOp"> {
   let summary = "Make the subnormal weights of sums of products normal";
   let description = [{

@@ -192,12 +192,16 @@ void onnxcc::forEachReductionBox(
     body(Polys(extents.size()), extents);
 }
 
+Value onnxcc::evaluateEpilogue(KernelBuilder &b, const Nest &nest,
+                               const Site &site, Value reduced) {
+  return nest.epilogue.block
+             ? BodyEmitter(b, nest.tensors, site).emit(nest.epilogue, reduced)
+             : reduced;
+}
+
 void onnxcc::emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
                           Value reduced) {
-  Value result =
-      nest.epilogue.block
-          ? BodyEmitter(b, nest.tensors, site).emit(nest.epilogue, reduced)
-          : reduced;
+  Value result = evaluateEpilogue(b, nest, site, reduced);
   b.store(result, nest.output.buffer, nest.output.at(site.point),
           site.lanes.width == 0 ? 0 : nest.output.strides[site.loop],
           site.lanes);

@@ -32,6 +32,10 @@ void forEachReductionBox(KernelBuilder &b, const Nest &nest, int64_t lanes,
                                                  llvm::ArrayRef<Poly> sizes)>
                              body);
 
+/// Emits the epilogue, if any, and gives its result.
+mlir::Value evaluateEpilogue(KernelBuilder &b, const Nest &nest,
+                             const Site &site, mlir::Value reduced);
+
 /// Emits the epilogue, if any, and stores the result. A map has no `reduced`.
 void emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
                   mlir::Value reduced = {});

@@ -42,6 +42,7 @@ struct Kernel {
   std::vector<ScheduledWork> stages;
   /// Null for a group.
   DenseI64ArrayAttr tile;
+  bool skips = false;
 };
 
 struct GenerateKernelsPass
@@ -110,6 +111,7 @@ void GenerateKernelsPass::runOnOperation() {
         return signalPassFailure();
     if (chain) {
       kernel.tile = chain.getTileAttr();
+      kernel.skips = chain.getSkips();
       kernel::unwrap(chain);
     }
   }
@@ -118,7 +120,7 @@ void GenerateKernelsPass::runOnOperation() {
   TensorMap tensors(b, body);
   for (const Kernel &kernel : kernels) {
     if (kernel.tile)
-      emitChain(b, tensors, kernel.stages, kernel.tile);
+      emitChain(b, tensors, kernel.stages, kernel.tile, kernel.skips);
     else
       kernel.stages.front().emit(b, tensors);
   }

@@ -100,6 +100,11 @@ Nest::Nest(const TensorMap &tensors, GenericOp op, GenericOp last)
 
   Box box = tensors.getBox(op.getResult(0));
   llvm::copy(box.sizes, extents.begin());
+  if (const Box *terms = tensors.getTerms(op.getResult(0))) {
+    box.starts.resize(extents.size());
+    box.starts.back() = terms->starts.front();
+    extents.back() = terms->sizes.front();
+  }
   for (Access *access : getAccesses())
     access->offset = access->at(box.starts);
 }

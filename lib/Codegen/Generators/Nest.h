@@ -46,10 +46,16 @@ public:
   /// The part of a result that is to be computed: all, unless it is restricted.
   Box getBox(mlir::Value tensor) const;
   void restrict(mlir::Value tensor, const Box &box) { boxes[tensor] = box; }
+  /// Likewise, the part of the last loop of the reduction that gives `tensor`.
+  const Box *getTerms(mlir::Value tensor) const {
+    auto entry = terms.find(tensor);
+    return entry == terms.end() ? nullptr : &entry->second;
+  }
+  void restrictTerms(mlir::Value tensor, const Box &box) { terms[tensor] = box; }
 
 private:
   llvm::DenseMap<mlir::Value, Access> places;
-  llvm::DenseMap<mlir::Value, Box> boxes;
+  llvm::DenseMap<mlir::Value, Box> boxes, terms;
 };
 
 /// The scalar ops of a generic, and where their inputs come from, by loop.

@@ -43,7 +43,7 @@ static void explain(func::FuncOp kernel, raw_ostream &os) {
     if (auto chain = dyn_cast<kernel::ChainOp>(op)) {
       os << "  chain, tile = [";
       llvm::interleaveComma(chain.getTile(), os);
-      os << "]\n";
+      os << (chain.getSkips() ? "], skips masked keys\n" : "]\n");
       for (auto stage : chain.getOps<kernel::GroupOp>())
         explain(stage, "    ", os);
     }

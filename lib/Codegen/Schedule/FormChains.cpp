@@ -13,7 +13,10 @@
 
 #include "onnxcc/Codegen/Generators/ChainPlan.h"
 #include "onnxcc/Codegen/Schedule/Passes.h"
+#include "onnxcc/Codegen/Machine/CostModel.h"
+#include "onnxcc/Dialect/Kernel/Attention.h"
 #include "onnxcc/Dialect/Kernel/Chain.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Module/Stage.h"
 
@@ -44,6 +47,17 @@ static bool canJoin(GroupOp group) {
          Generator::of(group.getScheduleAttr()).traits.canBeChained;
 }
 
+static bool repaysSkipping(ArrayRef<GroupOp> groups) {
+  constexpr int64_t fewestKeys = 128;
+  SmallVector<SmallVector<linalg::GenericOp>> stages;
+  for (GroupOp group : groups)
+    stages.emplace_back(group.getMembers());
+  std::optional<Attention> attention = Attention::find(
+      SmallVector<ArrayRef<linalg::GenericOp>>(stages.begin(), stages.end()));
+  return attention && cost::multiply(getLoopExtents(attention->mask).back(),
+                                     fewestKeys) >= fewestKeys;
+}
+
 /// Moves all into a chain that stands where the last did, and schedules each
 /// for its part of a tile.
 static void join(ArrayRef<GroupOp> groups, const ChainPlan &plan,
@@ -53,7 +67,8 @@ static void join(ArrayRef<GroupOp> groups, const ChainPlan &plan,
   OpBuilder b(links.back());
   Location loc = b.getFusedLoc(llvm::map_to_vector(
       groups, [](GroupOp group) { return group.getLoc(); }));
-  auto chain = kernel::ChainOp::create(b, loc, result.getType(), plan.tile);
+  auto chain = kernel::ChainOp::create(b, loc, result.getType(), plan.tile,
+ repaysSkipping(groups));
   result.replaceAllUsesWith(chain);
   Block *body = b.createBlock(&chain.getRegion());
   for (Operation *link : links)

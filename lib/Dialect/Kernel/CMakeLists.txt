@@ -6,6 +6,7 @@ onnxcc_tablegen(Dialect/Kernel/Kernel.td
   Ops.h.inc -gen-op-decls
   Ops.cpp.inc -gen-op-defs)
 onnxcc_add_library(OnnxccKernelDialect
+  Attention.cpp
   Chain.cpp
   Extents.cpp
   Groups.cpp

@@ -20,6 +20,7 @@ onnxcc_add_library(OnnxccLegalize
   Node.cpp
   Operators.cpp
   Passes.cpp
+  Rewrite.cpp
   Rounding.cpp
   ScalarInputs.cpp
   Schema.cpp

@@ -139,12 +139,13 @@ def Kernel_ChainOp : Kernel_Op<"chain", [
   let description = [{
     Only the next group reads each one's result, perhaps through a `tensor.pad`.
     `tile` has the most positions of a tile along each axis of the result, or
-    zero for all.
+    zero for all. With `skips`, a tile of an attention leaves out the first and
+    the last keys where its mask takes all their weight.
   }];
-  let arguments = (ins DenseI64ArrayAttr:$tile);
+  let arguments = (ins DenseI64ArrayAttr:$tile, UnitAttr:$skips);
   let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "`tile` `=` $tile attr-dict-with-keyword $region `:` type($result)";
+  let assemblyFormat = "`tile` `=` $tile (`skips` $skips^)? attr-dict-with-keyword $region `:` type($result)";
   let hasRegionVerifier = 1;
 }
 

@@ -18,6 +18,7 @@
 
 #include "../Tasks.h"
 #include "Emit.h"
+#include "Keys.h"
 
 #include "onnxcc/Dialect/Kernel/Chain.h"
 #include "onnxcc/Support/Constants.h"
@@ -47,7 +48,7 @@ struct Stage {
 class ChainEmitter {
 public:
   ChainEmitter(KernelBuilder &b, TensorMap &tensors,
-               ArrayRef<ScheduledWork> groups);
+               ArrayRef<ScheduledWork> groups, bool skips);
   void emit(ArrayRef<int64_t> mostSizes);
 
 private:
@@ -68,6 +69,7 @@ private:
   TensorMap &tensors;
   SmallVector<Stage, 4> stages;
   DenseMap<Value, unsigned> numTiled;
+  std::optional<Attention> attention;
   /// Of the last result: the axis that rolls, its extents, and the sizes and
   /// the numbers of its tiles.
   std::optional<unsigned> rolling;
@@ -77,7 +79,7 @@ private:
 } // namespace
 
 ChainEmitter::ChainEmitter(KernelBuilder &b, TensorMap &tensors,
-                           ArrayRef<ScheduledWork> groups)
+                           ArrayRef<ScheduledWork> groups, bool skips)
     : b(b), tensors(tensors) {
   for (const ScheduledWork &group : groups) {
     Stage &stage = stages.emplace_back(Stage{group, group.work.ops});
@@ -85,6 +87,9 @@ ChainEmitter::ChainEmitter(KernelBuilder &b, TensorMap &tensors,
     for (GenericOp op : stage.ops)
       numTiled[op.getResult(0)] = countTiledAxes(op, stage.ops.front());
   }
+  if (skips)
+    attention = Attention::find(
+        llvm::map_to_vector(stages, [](const Stage &stage) { return stage.ops; }));
 }
 
 static Value getSource(OpOperand &input) {
@@ -328,8 +333,11 @@ void ChainEmitter::emitTile(const Polys &point, const Poly &position,
     }
     restrictAll(tile, parts);
   }
-  for (const Stage &stage : stages)
+  for (auto [number, stage] : llvm::enumerate(stages)) {
+    if (attention && attention->firstStage == number)
+      skipMaskedKeys(b, tensors, *attention);
     stage.group.emit(b, tensors);
+  }
 }
 
 void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
@@ -352,19 +360,28 @@ void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
     scratchBytes += b.ceilDiv(bytes, OnnxccAlignment) * OnnxccAlignment;
   }
 
-  // The axis that rolls is the innermost of the tasks.
-  Polys space = counts;
-  size_t inner = rolling.value_or(space.size() - 1);
-  std::swap(space[inner], space.back());
+  // Neighbouring tiles share their operands if they differ within a head or an
+  // image. The axis that rolls is the innermost.
+  auto order = llvm::to_vector(llvm::seq<unsigned>(counts.size()));
+  auto getDepth = [&](unsigned axis) {
+    return axis == rolling ? 2 : mostSizes[axis] != 1;
+  };
+  llvm::stable_sort(
+      order, [&](unsigned x, unsigned y) { return getDepth(x) < getDepth(y); });
+  Polys space;
+  for (unsigned axis : order)
+    space.push_back(counts[axis]);
   forEachPoint(b, space, /*steps=*/1, /*grain=*/1, scratchBytes,
-               [&](Polys point, Value scratch) {
-                 Poly position = dot(point, getRowMajorStrides(space));
-                 std::swap(point[inner], point.back());
-                 emitTile(point, position, scratch);
+               [&](const Polys &ordered, Value scratch) {
+                 Polys point(order.size());
+                 for (auto [axis, coordinate] : llvm::zip_equal(order, ordered))
+                   point[axis] = coordinate;
+                 emitTile(point, dot(ordered, getRowMajorStrides(space)),
+                          scratch);
                });
 }
 
 void onnxcc::emitChain(KernelBuilder &b, TensorMap &tensors,
-                       ArrayRef<ScheduledWork> stages, ArrayRef<int64_t> tile) {
-  ChainEmitter(b, tensors, stages).emit(tile);
+                       ArrayRef<ScheduledWork> stages, ArrayRef<int64_t> tile, bool skips) {
+  ChainEmitter(b, tensors, stages, skips).emit(tile);
 }

@@ -23,10 +23,10 @@ struct ScheduledWork {
   }
 };
 
-/// `tile` is that of `kernel.chain`.
+/// `tile` and `skips` are those of `kernel.chain`.
 void emitChain(KernelBuilder &b, TensorMap &tensors,
                llvm::ArrayRef<ScheduledWork> stages,
-               llvm::ArrayRef<int64_t> tile);
+               llvm::ArrayRef<int64_t> tile, bool skips);
 
 } // namespace onnxcc
 

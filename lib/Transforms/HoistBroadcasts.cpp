@@ -1,0 +1,162 @@
+//===- HoistBroadcasts.cpp - Repeating operands, not results --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "onnxcc/Dialect/Kernel/Extents.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
+#include "onnxcc/Dialect/Module/Stage.h"
+#include "onnxcc/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace onnxcc {
+#define GEN_PASS_DEF_HOISTBROADCASTS
+#include "onnxcc/Transforms/Passes.h.inc"
+} // namespace onnxcc
+
+using namespace mlir;
+using namespace onnxcc;
+using linalg::GenericOp;
+
+namespace {
+/// Position `i` of an axis of `extent` reads position `i * step`.
+struct Repeat {
+  OpFoldResult extent;
+  Value step;
+};
+/// By axis, or by loop.
+using Repeats = llvm::SmallDenseMap<unsigned, Repeat>;
+
+struct HoistBroadcastsPass
+    : onnxcc::impl::HoistBroadcastsBase<HoistBroadcastsPass> {
+  void runOnOperation() override;
+};
+} // namespace
+
+/// The tensor that `op` only repeats, or null.
+static Value matchRepeat(GenericOp op, Repeats &repeats) {
+  auto extract =
+      op.getBody()->getTerminator()->getOperand(0).getDefiningOp<tensor::ExtractOp>();
+  auto empty = op.getOutputs()[0].getDefiningOp<tensor::EmptyOp>();
+  if (!extract || !empty || op.getNumResults() != 1 ||
+      !op.getIndexingMapsArray().back().isIdentity() ||
+      extract.getIndices().size() != op.getNumLoops())
+    return {};
+  for (auto [axis, index] : llvm::enumerate(extract.getIndices())) {
+    auto product = index.getDefiningOp<arith::MulIOp>();
+    auto loop =
+        (product ? product.getLhs() : index).getDefiningOp<linalg::IndexOp>();
+    if (!loop || loop.getDim() != axis)
+      return {};
+    if (product && product.getRhs().getParentBlock() == op.getBody())
+      return {};
+    repeats[axis] = {empty.getMixedSizes()[axis],
+                     product ? product.getRhs() : Value()};
+  }
+  bool isRepeat = llvm::any_of(
+      repeats, [](const auto &entry) { return bool(entry.second.step); });
+  // An axis without a step may still be shorter than the source's.
+  for (auto [axis, repeat] : repeats)
+    if (!repeat.step && findExtent(extract.getTensor(), axis,
+                                   [](Value, unsigned) { return Value(); }) !=
+                            Poly::of(repeat.extent))
+      return {};
+  return isRepeat ? extract.getTensor() : Value();
+}
+
+/// Whether `tensor` has one use, and comes through such maps from a contraction
+/// of two tensors that are no constants.
+static bool comesFromProduct(Value tensor, int steps = 4) {
+  auto op = tensor.getDefiningOp<GenericOp>();
+  if (!op || !tensor.hasOneUse() || op.hasIndexSemantics() || steps == 0 ||
+      op.getNumResults() != 1 ||
+      !llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
+        return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+      }))
+    return false;
+  if (op.getNumReductionLoops() != 0)
+    return isSumOfProducts(op) &&
+           op.getOutputs()[0].getDefiningOp<linalg::FillOp>() &&
+           llvm::none_of(op.getInputs(), [](Value input) {
+             return input.getDefiningOp<arith::ConstantOp>();
+           });
+  return op.getOutputs()[0].getDefiningOp<tensor::EmptyOp>() &&
+         llvm::any_of(op.getInputs(), [&](Value input) {
+           return comesFromProduct(input, steps - 1);
+         });
+}
+
+static Value createEmpty(ImplicitLocOpBuilder &b, Value like,
+                         const Repeats &repeats) {
+  SmallVector<OpFoldResult> sizes = createExtents(b, like);
+  for (const auto &[axis, repeat] : repeats)
+    sizes[axis] = repeat.extent;
+  return tensor::EmptyOp::create(b, sizes, getElementTypeOrSelf(like));
+}
+
+static Value createCopy(ImplicitLocOpBuilder &b, Value tensor,
+                        const Repeats &repeats) {
+  Value empty = createEmpty(b, tensor, repeats);
+  int64_t rank = cast<ShapedType>(tensor.getType()).getRank();
+  auto body = [&](OpBuilder &, Location, ValueRange) {
+    SmallVector<Value> at;
+    for (int64_t axis = 0; axis < rank; ++axis) {
+      at.push_back(linalg::IndexOp::create(b, axis));
+      if (Value step = repeats.lookup(axis).step)
+        at.back() = arith::MulIOp::create(b, at.back(), step);
+    }
+    linalg::YieldOp::create(b, Value(tensor::ExtractOp::create(b, tensor, at)));
+  };
+  return GenericOp::create(b, empty.getType(), ValueRange(), empty,
+                           b.getMultiDimIdentityMap(rank),
+                           SmallVector(rank, utils::IteratorType::parallel),
+                           body)
+      .getResult(0);
+}
+
+/// Computes `tensor` again, from operands that are repeated.
+static Value recompute(ImplicitLocOpBuilder &b, Value tensor,
+                       const Repeats &repeats) {
+  auto op = tensor.getDefiningOp<GenericOp>();
+  AffineMap result = op.getIndexingMapsArray().back();
+  SmallVector<Value> inputs;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    Repeats own;
+    for (const auto &[axis, repeat] : repeats)
+      for (auto [position, loop] :
+           llvm::enumerate(op.getMatchingIndexingMap(input).getResults()))
+        if (repeat.step && loop == result.getResult(axis))
+          own[position] = repeat;
+    Value x = input->get();
+    inputs.push_back(own.empty()           ? x
+                     : comesFromProduct(x) ? recompute(b, x, own)
+                                           : createCopy(b, x, own));
+  }
+  Value init = createEmpty(b, tensor, repeats);
+  if (auto fill = op.getOutputs()[0].getDefiningOp<linalg::FillOp>())
+    init = linalg::FillOp::create(b, fill.value(), init).getResult(0);
+  auto copy = cast<GenericOp>(b.clone(*op));
+  inputs.push_back(init);
+  copy->setOperands(inputs);
+  copy.getResult(0).setType(cast<RankedTensorType>(init.getType()));
+  return copy.getResult(0);
+}
+
+void HoistBroadcastsPass::runOnOperation() {
+  if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
+    return signalPassFailure();
+  // `--choose-layout` erases what this leaves unused.
+  getOperation().walk([](GenericOp op) {
+    Repeats repeats;
+    Value source = matchRepeat(op, repeats);
+    if (!source || !comesFromProduct(source) ||
+        source.getParentBlock() != op->getBlock())
+      return;
+    ImplicitLocOpBuilder b(source.getLoc(), op);
+    op.getResult(0).replaceAllUsesWith(recompute(b, source, repeats));
+    op.erase();
+  });
+}
