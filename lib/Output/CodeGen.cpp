@@ -186,7 +186,8 @@ llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
   for (llvm::Function &function : *code) {
     // LLVM would abort on an instruction that it cannot select.
     if (function.isTargetIntrinsic() &&
-        !DotProduct::isAvailable(target, function.getName()))
+        !DotProduct::isAvailable(target, function.getName()) &&
+ !(target.hasScaling() && function.getName() == TargetInfo::scaling))
       return mlir::emitError(module.getLoc())
              << function.getName() << " is not supported on " << target.cpu;
     setAttributes(function, target);

@@ -15,6 +15,7 @@
 #include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -50,8 +51,8 @@ namespace {
 /// Builds arithmetic in front of an op, on `f32` values of its shape.
 class MathBuilder {
 public:
-  MathBuilder(Operation *op, bool hasFMA)
-      : b(op->getLoc(), op), hasFMA(hasFMA),
+  MathBuilder(Operation *op, const TargetInfo &target)
+      : b(op->getLoc(), op), target(target),
         floats(withElement(op->getResult(0).getType(), b.getF32Type())),
         integers(withElement(floats, b.getI32Type())) {}
 
@@ -85,7 +86,7 @@ private:
   Value mul(Value x, Value y) { return arith::MulFOp::create(b, x, y); }
   Value sub(Value x, Value y) { return arith::SubFOp::create(b, x, y); }
   Value fma(Value x, Value y, Value z) {
-    if (hasFMA)
+    if (target.hasFMA)
       return math::FmaOp::create(b, x, y, z);
     return add(mul(x, y), z);
   }
@@ -103,10 +104,11 @@ private:
   Value polynomial(Value x, ArrayRef<float> coefficients);
   std::pair<Value, Value> reduce(Value x, int multiple, int bias);
   Value unclampedExp(Value x);
+  Value scaledExp(Value x);
   Value saturate(Value x, float limit, ArrayRef<float> p);
 
   ImplicitLocOpBuilder b;
-  bool hasFMA;
+  const TargetInfo &target;
   Type floats, integers;
 };
 } // namespace
@@ -135,17 +137,35 @@ std::pair<Value, Value> MathBuilder::reduce(Value x, int multiple, int bias) {
   return {r, arith::BitcastOp::create(b, floats, bits)};
 }
 
+/// As `unclampedExp`, with an instruction that applies any power of two.
+Value MathBuilder::scaledExp(Value x) {
+  Value shifter = real(0x1.8p23f);
+  Value n = sub(fma(x, real(1.44269504f), shifter), shifter);
+  Value r = fma(n, real(-ln2Low), fma(n, real(-ln2High), x));
+  Value y = polynomial(r, {1.0f, 1.0f, 0.49999994f, 0.166665211f, 0.041668389f, 0.00836871099f, 0.00138146104f});
+  constexpr int allLanes = -1, usualRounding = 4;
+  Value lanes = constant(b.getI16Type(), b.getI16IntegerAttr(allLanes));
+  Value mode = constant(b.getI32Type(), b.getI32IntegerAttr(usualRounding));
+  return LLVM::CallIntrinsicOp::create(b, floats,
+                                       b.getStringAttr(TargetInfo::scaling),
+                                       ValueRange{y, n, y, lanes, mode})
+      .getResult(0);
+}
+
 /// For `x` from -176 to 89. The power of two is applied in halves, so that only
 /// the last step makes a subnormal number or overflows. At the lower end a half
 /// is zero, so a masked score takes no slow step.
 Value MathBuilder::unclampedExp(Value x) {
+  if (target.hasScaling() &&
+      floats == VectorType::get(target.getLanes(), b.getF32Type()))
+    return scaledExp(x);
   auto [r, half] = reduce(x, 2, 0);
   Value y = polynomial(r, {1.0f, 1.0f, 0.500000358f, 0.16666618f, 0.041661229f,
                            0.00833593123f, 0.00141047651f, 0.000196305409f});
   return mul(mul(y, half), half);
 }
 
-/// Within 2 ulp, in 16 instructions.
+/// Within 2 ulp, in 16 instructions, or 13 with AVX-512.
 Value MathBuilder::exp(Value x) { return unclampedExp(clamp(x, -176, 89)); }
 
 /// Within 3 ulp, in 13 instructions. Results below 1.7e-38 are zero, so that no
@@ -290,9 +310,9 @@ static Function getFunction(Operation *op) {
 }
 
 /// The replacement for `op`, or null.
-static Value approximate(Operation *op, bool hasFMA) {
+static Value approximate(Operation *op, const TargetInfo &target) {
   if (isa<arith::MaximumFOp, arith::MinimumFOp>(op))
-    return MathBuilder(op, hasFMA)
+    return MathBuilder(op, target)
         .extreme(isa<arith::MaximumFOp>(op) ? Predicate::OGT : Predicate::OLT,
                  op->getOperand(0), op->getOperand(1));
 
@@ -300,19 +320,19 @@ static Value approximate(Operation *op, bool hasFMA) {
     bool isMaximum = reduction.getKind() == vector::CombiningKind::MAXIMUMF;
     if (!isMaximum && reduction.getKind() != vector::CombiningKind::MINIMUMF)
       return {};
-    return MathBuilder(op, hasFMA)
+    return MathBuilder(op, target)
         .extremeLane(isMaximum ? Predicate::OGT : Predicate::OLT, reduction);
   }
 
-  if (Value result = to_llvm::approximateInDoubles(op, hasFMA))
+  if (Value result = to_llvm::approximateInDoubles(op, target.hasFMA))
     return result;
-  if (Value result = hasFMA ? to_llvm::approximateOfDoubles(op) : Value())
+  if (Value result = target.hasFMA ? to_llvm::approximateOfDoubles(op) : Value())
     return result;
   Function function = getFunction(op);
   if (!function ||
       getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth() > 32)
     return {};
-  return MathBuilder(op, hasFMA).inF32(function, op->getOperand(0));
+  return MathBuilder(op, target).inF32(function, op->getOperand(0));
 }
 
 namespace {
@@ -320,9 +340,9 @@ struct ApproximateMath : to_llvm::impl::ApproximateMathBase<ApproximateMath> {
   void runOnOperation() override {
     if (failed(expectStage(getOperation(), Stage::Affine, Stage::Calls)))
       return signalPassFailure();
-    bool hasFMA = TargetInfo::settle(getOperation()).hasFMA;
+    TargetInfo target = TargetInfo::settle(getOperation());
     getOperation().walk([&](Operation *op) {
-      if (Value replacement = approximate(op, hasFMA)) {
+      if (Value replacement = approximate(op, target)) {
         op->getResult(0).replaceAllUsesWith(replacement);
         op->erase();
       }

@@ -39,6 +39,11 @@ struct TargetInfo {
   }
   bool has(llvm::StringRef feature) const;
 
+  /// LLVM's name for multiplying a vector of floats by powers of two.
+  static constexpr llvm::StringLiteral scaling =
+      "llvm.x86.avx512.mask.scalef.ps.512";
+  bool hasScaling() const { return vectorBytes == 64; }
+
   /// Every feature that the code may use, implied ones included, in order.
   llvm::SmallVector<std::string> getRequiredFeatures() const;
 

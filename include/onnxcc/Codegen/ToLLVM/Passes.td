@@ -20,7 +20,8 @@ def ApproximateMath : Pass<"approximate-math", "::mlir::ModuleOp"> {
     selects that propagate NaN but do not order the two zeros.
     See `test/Codegen/ToLLVM/math.mlir`.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::arith::ArithDialect",
                            "::mlir::math::MathDialect",
                            "::mlir::scf::SCFDialect"];
 }

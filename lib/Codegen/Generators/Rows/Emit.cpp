@@ -63,6 +63,13 @@ static Value combineEach(KernelBuilder &b, Operation *combiner, Values rows) {
   return rows.front();
 }
 
+/// Spreads the fetching of rows over a stage that has work to hide it behind.
+static void prefetch(KernelBuilder &b, ArrayRef<Access> rows, const Site &site) {
+  for (const Access &row : rows)
+    if (!site.lanes.mask)
+      b.prefetch(row.buffer, row.at(site.point));
+}
+
 /// Visits a box of the loops after those of `row`, the last one in vectors.
 static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
                          ArrayRef<Poly> starts, ArrayRef<Poly> sizes,
@@ -84,7 +91,7 @@ static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
 
 /// Gives a vector whose lanes are still to be combined.
 static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
-                       ArrayRef<Poly> row, int64_t count) {
+                       ArrayRef<Poly> row, int64_t count, ArrayRef<Access> ahead) {
   std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
   assert(neutral && "each combiner has a neutral element");
   Value nothing =
@@ -94,6 +101,7 @@ static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
     Values sums(count, nothing);
     forEachChunk(b, row, starts, sizes, count, sums,
                  [&](const Site &site, size_t number) {
+                   prefetch(b, ahead, site);
                    Value &sum = sums[number];
                    Value next = emitReductionStep(b, nest, site, sum);
                    sum = site.lanes.mask ? arith::SelectOp::create(
@@ -129,14 +137,14 @@ struct RowGroup {
 } // namespace
 
 static Value reduceRows(KernelBuilder &b, const Nest &nest, Operation *combiner,
-                        const RowGroup &group, int64_t unroll) {
+                        const RowGroup &group, int64_t unroll, ArrayRef<Access> ahead) {
   if (!group.square)
     return combineLanes(
-        b, combiner, reduceRow(b, nest, combiner, group.first.point, unroll));
+        b, combiner, reduceRow(b, nest, combiner, group.first.point, unroll, ahead));
   Lanes whole{b.vectorWidth, {}};
   Buffer square = b.viewAs(group.square, 0, nest.init.getType());
   group.forEach(b, [&](const Polys &row, const Poly &i) {
-    b.store(reduceRow(b, nest, combiner, row, unroll), square,
+    b.store(reduceRow(b, nest, combiner, row, unroll, ahead), square,
             i * b.vectorWidth, 1, whole);
   });
   Values rows;
@@ -147,11 +155,13 @@ static Value reduceRows(KernelBuilder &b, const Nest &nest, Operation *combiner,
 }
 
 static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
-                      const RowGroup &group, int64_t unroll) {
+                      const RowGroup &group, int64_t unroll, ArrayRef<Access> ahead) {
   const Site &first = group.first;
   Nest nest(tensors, op);
   nest.coalesce(first.point.size());
   ArrayRef<Poly> inner = ArrayRef(nest.extents).drop_front(first.point.size());
+  if (inner.size() != 1)
+    ahead = {};
   if (nest.reduction.block) {
     Value init = b.splat(nest.init, first.lanes);
     Operation *combiner = getCombiner(op);
@@ -159,7 +169,7 @@ static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
         b, nest, first,
         inner.empty() ? emitReductionStep(b, nest, first, init)
                       : combine(b, combiner, init,
-                                reduceRows(b, nest, combiner, group, unroll)));
+                                reduceRows(b, nest, combiner, group, unroll, ahead)));
   }
   if (inner.empty())
     return emitEpilogue(b, nest, first);
@@ -167,8 +177,28 @@ static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
     Values none;
     forEachChunk(
         b, row, Polys(inner.size()), inner, unroll, none,
-        [&](const Site &site, size_t) { emitEpilogue(b, nest, site); });
+        [&](const Site &site, size_t) { prefetch(b, ahead, site); emitEpilogue(b, nest, site); });
   });
+}
+
+/// The next row of the first stage's operands, and this row of the last's
+/// result, where they lie along memory.
+static SmallVector<Access, 2> findRowsAhead(const TensorMap &tensors,
+                                            ArrayRef<GenericOp> stages,
+                                            unsigned rank) {
+  Nest first(tensors, stages.front()), last(tensors, stages.back());
+  first.coalesce(rank);
+  last.coalesce(rank);
+  SmallVector<Access, 2> rows = {last.output};
+  for (auto [argument, access] : first.reduction.reads) {
+    access.offset += rank == 0 ? 0 : access.strides[rank - 1];
+    rows.push_back(access);
+  }
+  llvm::erase_if(rows, [&](const Access &row) {
+    return !row.buffer.memref || row.strides.size() != rank + 1 ||
+           row.strides.back() != 1;
+  });
+  return rows;
 }
 
 void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
@@ -212,8 +242,11 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
       place.offset = 0 - place.at(box.starts) - place.at(group.first.point);
       tensors.define(tensor, place);
     }
-    for (auto [stage, unroll] : llvm::zip_equal(stages, schedule.unroll))
-      emitStage(b, tensors, stage, group, unroll);
+    for (auto [i, stage, unroll] : llvm::enumerate(stages, schedule.unroll))
+      emitStage(b, tensors, stage, group, unroll,
+                static_cast<int64_t>(i) + 1 == schedule.prefetch
+                    ? findRowsAhead(tensors, stages, rows.size())
+                    : SmallVector<Access, 2>());
   };
   Polys groups = rows;
   if (schedule.together)

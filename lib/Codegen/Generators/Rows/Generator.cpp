@@ -13,9 +13,17 @@ using namespace mlir;
 using namespace onnxcc;
 using linalg::GenericOp;
 
+/// A step with more instructions than this does not wait for memory or latency.
+static constexpr int64_t costlyStep = 16;
+
+/// Rows up to this length would spend their time on combining lanes, and on
+/// scalars.
+static constexpr int64_t longestTogether = 128;
+static_assert(longestTogether < cost::guessedLength);
+
 /// Independent sums hide the latency of the combiner, if each gets two vectors.
 static int64_t chooseSums(GenericOp op, int64_t length, int64_t lanes) {
-  constexpr int64_t mostSums = 4, costlyStep = 16;
+  constexpr int64_t mostSums = 4;
   if (op.getNumReductionLoops() == 0 ||
       cost::countInstructions(op) > costlyStep)
     return 1;
@@ -43,15 +51,16 @@ struct RowsGenerator : GeneratorOf<RowsSchedule> {
           cost::guessedLength);
       int64_t vectors = llvm::divideCeilSigned(length, lanes);
       longest = std::max(longest, length);
+      if (length == longest && length > longestTogether && !work.isChained &&
+          cost::countArithmetic(op) > costlyStep)
+        schedule.prefetch = static_cast<int64_t>(schedule.unroll.size()) + 1;
       if (op == work.getLeader())
         firstVectors = vectors;
       instructions +=
           vectors * (cost::countArithmetic(op) + 1) + loopInstructions;
       schedule.unroll.push_back(chooseSums(op, length, lanes));
     }
-    // Short rows would spend their time on combining lanes, and on scalars.
-    constexpr int64_t longestTogether = 128, fewestRows = 8;
-    static_assert(longestTogether < cost::guessedLength);
+    constexpr int64_t fewestRows = 8;
     unsigned rank = work.getLeader().getNumParallelLoops();
     schedule.together = rank > 0 && longest <= longestTogether &&
                         (ShapedType::isDynamic(work.extents[rank - 1]) ||

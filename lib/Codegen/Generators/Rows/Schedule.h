@@ -19,10 +19,13 @@ struct RowsSchedule {
   int64_t grain = 0;
   /// Whether as many rows run together as a vector has lanes.
   bool together = false;
+  /// The generic, from 1, that fetches the next row and this one's results.
+  int64_t prefetch = 0;
 
   void map(Parameters &io) {
     io.map("unroll", unroll, Parameters::maxUnroll);
     io.map("together", together);
+    io.mapOptional("prefetch", prefetch, Parameters::maxUnroll);
     io.map("grain", grain, Parameters::maxSize);
   }
 };
