@@ -31,7 +31,10 @@ LogicalResult onnxcc::printCode(ModuleOp module, CodeGenOptions options,
   if (failed(signature) || failed(weights))
     return failure();
   options.weightBytes = getTotalSize(*weights);
-  return generateCode(module, *signature, options, timing, os);
+  FailureOr<Codes> codes = generateCode(module, *signature, options, timing);
+  if (succeeded(codes))
+    os << codes->front();
+  return codes;
 }
 
 BinaryWriter::BinaryWriter(OutputFile &output, bool isLibrary,
@@ -66,11 +69,12 @@ LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
     options.weightsDigest = computeDigest(*weights);
   }
 
-  SmallString<0> code;
-  llvm::raw_svector_ostream codeStream(code);
-  if (failed(generateCode(module, *signature, options, timing, codeStream)) ||
-      failed(addObject([&](raw_ostream &os) { os << code; })))
+  FailureOr<Codes> codes = generateCode(module, *signature, options, timing);
+  if (failed(codes))
     return failure();
+  for (StringRef code : *codes)
+    if (failed(addObject([&](raw_ostream &os) { os << code; })))
+      return failure();
   if (options.program == 0 && !options.isGeneral &&
       failed(report(header.write([&](raw_ostream &os) {
         writeHeader(*signature, options.name, os);

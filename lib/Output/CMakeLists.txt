@@ -18,6 +18,7 @@ onnxcc_add_library(OnnxccOutput
   CodeGen.cpp
   Description.cpp
   OutputFile.cpp
+  Partition.cpp
   Signature.cpp
   ELF/Link.cpp
   ELF/SystemStubs.cpp

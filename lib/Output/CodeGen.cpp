@@ -7,6 +7,7 @@
 #include "onnxcc/Output/CodeGen.h"
 
 #include "Description.h"
+#include "Partition.h"
 
 #include "onnxcc/Codegen/Machine/DotProducts.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
@@ -21,6 +22,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/ThreadPool.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -50,8 +52,7 @@ static llvm::StringRef getInstructionSet(const TargetInfo &target) {
   return target.isAArch64() ? llvm::StringRef("generic") : target.cpu;
 }
 
-static std::unique_ptr<llvm::TargetMachine>
-createMachine(const TargetInfo &target) {
+static void initializeBackend(const TargetInfo &target) {
   if (target.isAArch64()) {
     LLVMInitializeAArch64TargetInfo();
     LLVMInitializeAArch64Target();
@@ -63,6 +64,10 @@ createMachine(const TargetInfo &target) {
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
   }
+}
+
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(const TargetInfo &target) {
   std::string error;
   llvm::Triple triple(target.triple);
   const llvm::Target *backend =
@@ -167,13 +172,49 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context,
   return mlir::translateModuleToLLVMIR(module, context, "model", !verify);
 }
 
-llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
-                                         const Signature &signature,
-                                         const CodeGenOptions &options,
-                                         mlir::TimingScope &timing,
-                                         llvm::raw_pwrite_stream &os) {
+static llvm::SmallString<0> compile(llvm::Module &module,
+                                    llvm::TargetMachine &machine,
+                                    const CodeGenOptions &options) {
+  optimize(module, machine);
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream os(code);
+  if (options.format == CodeFormat::LLVMIR) {
+    os << module;
+    return code;
+  }
+  llvm::legacy::PassManager passes;
+  [[maybe_unused]] bool isUnsupported =
+      machine.addPassesToEmitFile(passes, os, nullptr,
+                                  options.format == CodeFormat::Assembly
+                                      ? llvm::CodeGenFileType::AssemblyFile
+                                      : llvm::CodeGenFileType::ObjectFile,
+                                  !options.verify);
+  assert(!isUnsupported && "our targets have both formats");
+  passes.run(module);
+  return code;
+}
+
+static Codes compileParts(const Partition &parts, const TargetInfo &target,
+                          const CodeGenOptions &options) {
+  Codes codes(parts.size());
+  llvm::DefaultThreadPool threads;
+  for (size_t part = 0; part < parts.size(); ++part)
+    threads.async([&, part] {
+      llvm::LLVMContext context;
+      codes[part] =
+          compile(*parts.load(part, context), *createMachine(target), options);
+    });
+  threads.wait();
+  return codes;
+}
+
+llvm::FailureOr<Codes> onnxcc::generateCode(mlir::ModuleOp module,
+                                            const Signature &signature,
+                                            const CodeGenOptions &options,
+                                            mlir::TimingScope &timing) {
   mlir::TimingScope step = timing.nest("Translate to LLVM IR");
   TargetInfo target = TargetInfo::of(module);
+  initializeBackend(target);
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code =
@@ -198,23 +239,15 @@ llvm::LogicalResult onnxcc::generateCode(mlir::ModuleOp module,
   addDescription(*entry, signature, target, options);
 
   step.stop();
-  step = timing.nest("Optimize LLVM IR");
-  optimize(*code, *machine);
-  if (options.format == CodeFormat::LLVMIR) {
-    os << *code;
-    return llvm::success();
+  step = timing.nest("Optimize, and generate code");
+  if (options.format == CodeFormat::Object) {
+    // Each program of a library has the same kernels' names.
+    unsigned program = 2 * options.program + options.isGeneral;
+    Partition parts(*code, program == 0 ? "" : "." + std::to_string(program));
+    if (parts.size() > 1) {
+      code.reset();
+      return compileParts(parts, target, options);
+    }
   }
-
-  step.stop();
-  step = timing.nest("Generate machine code");
-  llvm::legacy::PassManager passes;
-  [[maybe_unused]] bool isUnsupported =
-      machine->addPassesToEmitFile(passes, os, nullptr,
-                                   options.format == CodeFormat::Assembly
-                                       ? llvm::CodeGenFileType::AssemblyFile
-                                       : llvm::CodeGenFileType::ObjectFile,
-                                   !options.verify);
-  assert(!isUnsupported && "our targets have both formats");
-  passes.run(*code);
-  return llvm::success();
+  return Codes{compile(*code, *machine, options)};
 }

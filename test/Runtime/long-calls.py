@@ -72,3 +72,19 @@ check(
     }""",
     q=rng.standard_normal((1, 8, 1600, 16), np.float32),
 )
+# Each iteration needs a larger block than the last.
+check(
+    """g (int64 n, float[1] x) => (float[1] y) <int64[1] step = {200000}> {
+      y = Loop(n, "", x) <body = grow (int64 i, bool c, float[1] a) => (bool d, float[1] b) {
+        d = Identity(c)
+        count = Mul(i, step)
+        size = Add(count, step)
+        many = Expand(a, size)
+        zero = Constant<value = int64 {0}>()
+        sums = CumSum(many, zero)
+        b = ReduceMin(sums)
+      }>
+    }""",
+    n=np.array(36),
+    x=np.float32([1]),
+)

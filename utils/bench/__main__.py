@@ -140,10 +140,10 @@ def main() -> int:
             peers = [p for p in options.peers if any(p in r.peers for r in group)]
             print(report.time_table(group, peers, peaks), end="\n\n")
             print(report.cost_table(group, peers), end="\n\n")
-    for line in report.compare_blocks(results):
+    for line in report.compare_pairs(results):
         print(line)
     if results and options.chart:
-        options.chart.write_text(report.chart(results))
+        options.chart.write_text(report.chart([r for r in results if r.counts]))
     target = f" Compiled for {options.cpu}." if options.cpu else ""
     print(f"{machine.describe()}.{target} Best median of {options.rounds} rounds.")
     for threads, peak in peaks.items():

@@ -7,7 +7,7 @@ from html import escape
 
 from bench.contenders import PEERS, Turn
 from harness import table
-from suite.catalog import BLOCKS, Model
+from suite.catalog import BLOCKS, FIXED, PAIRS, Model
 
 
 @dataclass
@@ -26,6 +26,11 @@ class Result:
     @property
     def title(self) -> str:
         return ", ".join(filter(None, [self.model.name, self.case]))
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is part of the mean."""
+        return self.title not in BLOCKS and not self.title.endswith(FIXED)
 
     @property
     def speed(self) -> float:
@@ -56,7 +61,7 @@ def time_table(
             share = result.operations / result.ours.median_ms / 1e6 / peaks[threads]
             figures = [*times, f"{result.speed:.2f}x", f"{share:.0%}"]
             rows.append([result.title, str(threads), *figures])
-        if speeds := [result.speed for result in group if result.title not in BLOCKS]:
+        if speeds := [result.speed for result in group if result.counts]:
             mean = f"{statistics.geometric_mean(speeds):.2f}x"
             blanks = [""] * len(titles)
             rows.append(["**Geometric mean**", str(threads), *blanks, mean, ""])
@@ -75,13 +80,12 @@ def cost_table(results: Sequence[Result], peers: Sequence[str]) -> str:
     return table.markdown(["Model", "Compile (s)", *titles, "Error"], rows)
 
 
-def compare_blocks(results: Sequence[Result]) -> Iterator[str]:
+def compare_pairs(results: Sequence[Result]) -> Iterator[str]:
     for threads, group in by_threads(results).items():
         times = {result.title: result.ours.median_ms for result in group}
-        if times.keys() >= set(BLOCKS):
-            jax, torch = BLOCKS
-            ratio = times[jax] / times[torch]
-            yield f"With --threads={threads}, {jax} takes {ratio:.2f}x {torch}'s time."
+        for one, other in (pair for pair in PAIRS if times.keys() >= set(pair)):
+            ratio = times[one] / times[other]
+            yield f"With --threads={threads}, {one} takes {ratio:.2f}x {other}'s time."
 
 
 def chart(results: Sequence[Result]) -> str:

@@ -1,5 +1,6 @@
-"""Measures how compile time and memory grow with a model's nodes and weights."""
+"""Measures how time and memory grow with a model's nodes, weights and lengths."""
 
+import itertools
 import multiprocessing
 import os
 import tempfile
@@ -16,6 +17,9 @@ from harness import table, tools
 
 MOST_GROWTH = 12
 WIDTH = 4096
+# A run's time may also grow by a logarithm, and by leaving the caches.
+MOST_RUN_GROWTH = 25
+HEADER = '<ir_version: 10, opset_import: ["" : 21]>'
 
 
 def save(
@@ -27,9 +31,8 @@ def save(
     x = helper.make_tensor_value_info("t0", TensorProto.FLOAT, shape)
     y = onnx.ValueInfoProto(name=nodes[-1].output[0])
     graph = helper.make_graph(nodes, "large", [x], [y], weights)
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)]), file
-    )
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("ai.onnx.ml", 3)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets), file)
 
 
 def write_layers(file: Path, count: int) -> None:
@@ -89,6 +92,63 @@ def write_weights(file: Path, megabytes: int) -> None:
         )
 
 
+def save_text(file: Path, text: str) -> None:
+    onnx.save(onnx.parser.parse_model(HEADER + text), file)
+
+
+def write_forest(file: Path, count: int) -> None:
+    """Whole trees of 255 nodes."""
+    rng, size = np.random.default_rng(0), 255
+    trees, ids = np.divmod(np.arange(count // size * size), size)
+    is_leaf = ids >= size // 2
+    node = helper.make_node(
+        "TreeEnsembleRegressor",
+        ["t0"],
+        ["y"],
+        domain="ai.onnx.ml",
+        n_targets=1,
+        nodes_treeids=trees,
+        nodes_nodeids=ids,
+        nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
+        nodes_featureids=ids % 16,
+        nodes_values=rng.normal(size=ids.size).tolist(),
+        nodes_truenodeids=np.where(is_leaf, 0, 2 * ids + 1),
+        nodes_falsenodeids=np.where(is_leaf, 0, 2 * ids + 2),
+        target_treeids=trees[is_leaf],
+        target_nodeids=ids[is_leaf],
+        target_ids=0 * ids[is_leaf],
+        target_weights=rng.normal(size=is_leaf.sum()).tolist(),
+    )
+    save(file, [node], [], [100, 16])
+
+
+def write_sequence(file: Path, count: int) -> None:
+    """A loop that appends to a sequence, and reads from it."""
+    save_text(
+        file,
+        f"""g (float[4] x) => (float[?] y) <int64 n = {{{count}}}> {{
+          first = SequenceConstruct(x)
+          last = Loop(n, "", first) <body = step (int64 i, bool c, seq(float[4]) a)
+              => (bool d, seq(float[4]) b) {{
+            d = Identity(c)
+            item = SequenceAt(a, i)
+            next = Neg(item)
+            b = SequenceInsert(a, next)
+          }}>
+          y = ConcatFromSequence<axis = 0>(last)
+        }}""",
+    )
+
+
+def write_dft(file: Path, length: int) -> None:
+    save_text(file, f"g (float[1,{length},2] x) => (float[?,?,?] y) {{ y = DFT(x) }}")
+
+
+def write_prime_dft(file: Path, least: int) -> None:
+    primes = (n for n in itertools.count(least) if all(n % d for d in range(2, 2000)))
+    write_dft(file, next(primes))
+
+
 def run_measured(tool: str, *arguments: str | Path) -> tuple[float, float]:
     """Its seconds, and its peak memory in megabytes."""
     start, path = time.perf_counter(), tools.BIN / tool
@@ -109,7 +169,7 @@ def measure_model(write: Callable[[Path, int], None], size: int) -> list[float]:
         source = (
             ["--expect", folder] if write is write_weights else ["--outputs", folder]
         )
-        return [*figures, run_measured("onnx-run", library, *source)[1]]
+        return [*figures, *run_measured("onnx-run", library, *source)]
 
 
 def measure() -> int:
@@ -119,19 +179,20 @@ def measure() -> int:
         ("nodes in layers", write_layers, 10_000),
         ("elementwise nodes", write_chain, 10_000),
         ("MB of weights", write_weights, 403),
+        ("nodes of a forest", write_forest, 100_000),
+        ("items of a sequence", write_sequence, 100_000),
+        ("points of a DFT", write_dft, 100_000),
+        ("points of a prime DFT", write_prime_dft, 100_000),
     ]:
         small, large = (measure_model(write, n) for n in (size, 10 * size))
         growth = [after / before for before, after in zip(small, large, strict=True)]
-        failures += max(growth[:2]) > MOST_GROWTH
-        failures += write is write_weights and max(large[1:]) > 2 * 10 * size + 500
+        failures += max(*growth[:2], growth[3]) > MOST_GROWTH
+        failures += growth[2] > MOST_RUN_GROWTH
+        failures += write is write_weights and max(large[1::2]) > 2 * 10 * size + 500
         for n, figures in (size, small), (10 * size, large):
-            rows.append(
-                [
-                    f"{n:,} {title}",
-                    f"{figures[0]:.1f}",
-                    *(f"{f:.0f}" for f in figures[1:]),
-                ]
-            )
+            texts = map(format, figures, [".1f", ".0f", ".2f", ".0f"])
+            rows.append([f"{n:,} {title}", *texts])
         rows.append(["Growth", *(f"{factor:.1f}x" for factor in growth)])
-    print(table.markdown(["Model", "Compile (s)", "Compile (MB)", "Run (MB)"], rows))
+    titles = ["Model", "Compile (s)", "Compile (MB)", "Run (s)", "Run (MB)"]
+    print(table.markdown(titles, rows))
     return failures

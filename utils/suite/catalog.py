@@ -92,9 +92,13 @@ KOKORO_CUTS = (
     "/decoder/decoder/generator/STFT_output_0",
 )
 
-# One transformer block from two frameworks. They are timed against each other,
-# and are no part of the mean.
+# The CNNs have a symbolic batch, height and width. With this ending they have not.
+FIXED = "_fixed"
+
+# Models that are timed against each other. The second of a pair is no part of the
+# mean, and neither are the blocks, which are one layer from two frameworks.
 BLOCKS = ("block_jax", "block_torch")
+PAIRS = [BLOCKS, *((n, n + FIXED) for n in ("resnet50", "mobilenet_v2", "east"))]
 
 
 def recipe(exporter: Exporter = BENCHMARKS) -> str:
@@ -205,6 +209,7 @@ MODELS = {
         Model("mobilenet_v2_batchnorm", timed=False),
         Model("googlenet"),
         Model("east"),
+        *(Model(fixed, checked=False) for _, fixed in PAIRS[1:]),
         Model("minilm", sizes=TEXT_SIZES),
         Model("minilm_published", sizes=TEXT_SIZES),
         Model("bert_base", sizes=TEXT_SIZES),

@@ -7,7 +7,7 @@ import shutil
 import sys
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,9 @@ from suite import catalog
 from suite.architectures import Activity, Bert, Block, East, mlp
 
 Inputs = dict[str, Tensor]
+
+IMAGE_AXES = {0: "batch", 2: "height", 3: "width"}
+TEXT_AXES = {0: "batch", 1: "length"}
 
 
 def image(side: int = 224) -> Inputs:
@@ -75,7 +78,7 @@ class Exported:
         torch.manual_seed(0)
         inputs = self.make_inputs()
         arguments = tuple(inputs.values())
-        axes = {name: {0: "batch", 1: "length"} for name in inputs}
+        axes = {name: IMAGE_AXES if name == "image" else TEXT_AXES for name in inputs}
         with torch.no_grad(), warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
                 condition(self.build(), arguments),
@@ -105,15 +108,20 @@ class Published:
         return self.make_inputs()
 
 
-RECIPES: dict[str, Exported | Published] = {
+CNNS = {
     "resnet50": Exported(vision.resnet50, image, 17),
     "mobilenet_v2": Exported(vision.mobilenet_v2, image, 11),
-    "mobilenet_v2_opset10": Exported(vision.mobilenet_v2, image, 10),
-    "mobilenet_v2_batchnorm": Exported(vision.mobilenet_v2, image, 11, fold=False),
     "googlenet": Exported(
         partial(vision.googlenet, aux_logits=False, init_weights=True), image, 12
     ),
     "east": Exported(lambda: East(vision.mobilenet_v2()), partial(image, 640), 11),
+}
+
+RECIPES: dict[str, Exported | Published] = {
+    **{name: replace(recipe, dynamic=True) for name, recipe in CNNS.items()},
+    **{name + catalog.FIXED: recipe for name, recipe in CNNS.items()},
+    "mobilenet_v2_opset10": Exported(vision.mobilenet_v2, image, 10),
+    "mobilenet_v2_batchnorm": Exported(vision.mobilenet_v2, image, 11, fold=False),
     "minilm": Exported(
         partial(Bert, hidden_size=384, num_hidden_layers=6, intermediate_size=1536),
         tokens,

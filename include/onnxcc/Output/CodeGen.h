@@ -10,6 +10,7 @@
 #include "onnxcc/Output/Signature.h"
 
 #include "mlir/Support/Timing.h"
+#include "llvm/ADT/SmallString.h"
 
 namespace onnxcc {
 
@@ -33,13 +34,14 @@ struct CodeGenOptions {
   bool verify = false;
 };
 
-/// Writes the optimized code of `module` and the model's description of itself,
-/// for the module's target.
-llvm::LogicalResult generateCode(mlir::ModuleOp module,
-                                 const Signature &signature,
-                                 const CodeGenOptions &options,
-                                 mlir::TimingScope &timing,
-                                 llvm::raw_pwrite_stream &os);
+using Codes = std::vector<llvm::SmallString<0>>;
+
+/// The optimized code of `module` and the model's description of itself, for the
+/// module's target. That is one text, or objects that belong together.
+llvm::FailureOr<Codes> generateCode(mlir::ModuleOp module,
+                                    const Signature &signature,
+                                    const CodeGenOptions &options,
+                                    mlir::TimingScope &timing);
 
 } // namespace onnxcc
 

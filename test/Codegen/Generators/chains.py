@@ -70,3 +70,19 @@ for batch, size, taps, stride, dilation, pads in [
 window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1, 1, 1, 1]}
 graph.output(graph.node("MaxPool", expand(graph, 1, [150, 133]), **window), "pool")
 check_chains(graph)
+
+# A tile keeps rows of the one above it, through two windows.
+graph = Graph()
+x = graph.node("Conv", graph.input(["b", 8, "h", "w"]), graph.weight([96, 8, 1, 1]))
+for taps, stride in (3, 1), (5, 2):
+    x = graph.node(
+        "Conv",
+        x,
+        graph.weight([96, 1, taps, taps]),
+        group=96,
+        strides=[stride] * 2,
+        pads=[taps // 2] * 4,
+    )
+graph.output(graph.node("ReduceMax", x, graph.constant([1])))
+sizes = [(1, 1, 1), (2, 3, 50), (1, 200, 7), (2, 61, 63), (1, 37, 450)]
+check_kernels(graph, [dict(zip("bhw", size, strict=True)) for size in sizes])

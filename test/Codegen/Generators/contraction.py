@@ -32,4 +32,6 @@ graph.output(
 doubles = graph.input(["m", "k"], "float64"), graph.input(["n", "k"], "float64")
 graph.output(graph.node("Gemm", *doubles, transB=1), "doubles from inputs")
 sizes = [(1, 1, 1), (5, 17, 33), (200, 2100, 40), (0, 3, 4), (3, 4, 0), (3, 0, 4)]
+# Each number of rows that a last tile can have.
+sizes += [(m, 1100, 35) for m in range(2, 16)]
 check_kernels(graph, [{"m": m, "k": k, "n": n} for m, k, n in sizes])

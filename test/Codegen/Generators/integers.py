@@ -65,6 +65,14 @@ for dynamic in False, True:
             **more,
         )
 
+    # Without VNNI these take Winograd's transform, which must hold extremes too.
+    for shape, filters in ([2, 51, 7, 8], 50), ([1, 64, 9, 5], 48):
+        w = g.draw([filters, shape[1], 3, 3], "int8")
+        w[0], w[1] = -128, 127
+        for x in g.draw(shape, "uint8"), np.full(shape, 255, "uint8"):
+            given = g.given(x, free=[0, 2, 3])
+            g.case("ConvInteger", given, g.constant(w), pads=[1] * 4)
+
     g.case("DynamicQuantizeLinear", g.random([9, 50], free=[0]), count=3, within=1e-6)
     g.case("DynamicQuantizeLinear", g.given(np.zeros(5), "float32"), count=3)
     g.check_kernels(cpus=sys.argv[1:])

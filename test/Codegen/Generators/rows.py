@@ -18,10 +18,14 @@ def add_cases(graph, shape):
 
 
 graph = Graph()
-for shape in ([5, 3], [70, 147]):
+for shape in ([5, 3], [70, 147], [37, 2], [16, 80]):
     add_cases(graph, shape)
 check_kernels(graph)
 
 graph = Graph()
 add_cases(graph, ["m", "n"])
 check_kernels(graph, [{"m": 1, "n": 2}, {"m": 9, "n": 64}, {"m": 130, "n": 301}])
+
+graph = Graph()
+add_cases(graph, ["m", 21])
+check_kernels(graph, [{"m": m} for m in (1, 16, 47)])

@@ -110,3 +110,26 @@ graph.output(graph.node("Conv", name, graph.constant(w)))
 for session in compile_all(graph, 0):
     y = session.run(None, {name: x})[0]
     np.testing.assert_array_equal(y[:, 5], convolve(x, w, [0] * 4)[:, 5])
+
+# The tiles of a dilated filter interleave. With few results, a large one is direct.
+for shape, taps, dilations, sizes in [
+    ([1, 64, 33, 29], [3, 3], [3, 2], [(1, 64, 33, 29)]),
+    ([1, 64, "n"], [7], [3], [(1, 64, n) for n in (1, 5, 200)]),
+    (["n", 200, "h", "w"], [3, 3], [1, 1], [(1, 200, 5, 4), (2, 200, 13, 15)]),
+]:
+    w = np.float32(rng.uniform(-0.1, 0.1, [shape[1], shape[1], *taps]))
+    spread = np.zeros([*w.shape[:2], *(np.subtract(taps, 1) * dilations + 1)], "f")
+    spread[(..., *(slice(None, None, step) for step in dilations))] = w
+    pads = [size // 2 for size in spread.shape[2:]] * 2
+    graph = Graph()
+    name = graph.input(shape)
+    graph.output(
+        graph.node("Conv", name, graph.constant(w), pads=pads, dilations=dilations)
+    )
+    for session in compile_all(graph, 1):
+        for size in sizes:
+            x = np.float32(rng.normal(size=size))
+            # This sends its tiles the direct way.
+            x[0, 0].flat[0] = 300
+            found = session.run(None, {name: x})[0]
+            np.testing.assert_allclose(found, convolve(x, spread, pads), atol=1e-4)

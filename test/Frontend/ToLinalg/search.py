@@ -82,3 +82,16 @@ graph = Graph()
 k = graph.input([1], "int64")
 output_all(graph, graph.node_with_results(2, "TopK", graph.input([5]), k), "none")
 check(graph.model(), Options(ranges={k: (0, 0)}))
+
+# Each width of a radix, each kind of key, and the reductions for a few of few.
+graph, rng, feeds = Graph(), np.random.default_rng(0), {}
+for dtype in "float32", "float64", "int32", "int64":
+    for length, count in (40, 40), (60, 3), (700, 50), (9000, 9000):
+        x = graph.input([2, length], dtype)
+        scales = 10.0 ** rng.integers(0, 9, (2, length))
+        feeds[x] = (rng.integers(-9, 9, (2, length)) * scales).astype(dtype)
+        for largest in 0, 1:
+            k = graph.constant([count])
+            top = graph.node_with_results(2, "TopK", x, k, largest=largest)
+            output_all(graph, top, f"TopK {dtype} {length} {largest}")
+check(graph.model(), Options(feeds=feeds))

@@ -48,3 +48,11 @@ feeds = {
     numbers: np.array(["1e-3", "-2", "INF", "-INF", "NaN"], object),
 }
 check(graph.model(), Options(feeds=feeds))
+
+# These have more states than are kept, and more ways than a state holds.
+graph, rng = Graph(), np.random.default_rng(0)
+x = graph.input([300], object)
+for pattern in "[ab]*a[ab]{9}", "[ab]*a[ab]{70}":
+    graph.output(graph.node("RegexFullMatch", x, pattern=pattern), f"/{pattern}/")
+texts = ["".join(rng.choice(["a", "b"], rng.integers(150))) for _ in range(300)]
+check(graph.model(), Options(feeds={x: np.array(texts, object)}))

@@ -229,8 +229,8 @@ MINILM, BERT = "sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-
 CHANGES: dict[str, tuple[Change, Recipe]] = {
     "minilm_int8": (dynamic_int8, partial(from_suite, "minilm")),
     "minilm_bnb4": (normal_floats, partial(from_suite, "minilm_published")),
-    "resnet50_qdq": (per_channel_qdq, partial(from_suite, "resnet50")),
-    "mobilenet_v2_qdq": (per_channel_qdq, partial(from_suite, "mobilenet_v2")),
+    "resnet50_qdq": (per_channel_qdq, partial(from_suite, "resnet50_fixed")),
+    "mobilenet_v2_qdq": (per_channel_qdq, partial(from_suite, "mobilenet_v2_fixed")),
     "bert_fp16": (optimized_fp16, partial(from_suite, "bert_base")),
     "llama_int4": (four_bits, llama),
     "minilm_int8_trained": (dynamic_int8, partial(trained_encoder, MINILM)),

@@ -15,6 +15,19 @@ for mode, padding, aligns in itertools.product(
     attributes = {"mode": mode, "padding_mode": padding, "align_corners": aligns}
     graph.output(graph.node("GridSample", x, grid, **attributes), str(attributes))
 
+# With many channels, a pixel's are read together.
+image = graph.input([2, 12, 4, 5])
+graph.output(graph.node("GridSample", image, graph.input([2, 3, 6, 2])), "channels")
+for groups, sets in (1, 1), (2, 3):
+    operands = [
+        graph.weight([6, 12 // groups, 3, 2]),
+        graph.input([2, sets * 12, 2, 4]),
+        graph.weight([6]),
+        graph.input([2, sets * 6, 2, 4]),
+    ]
+    y = graph.node("DeformConv", image, *operands, group=groups, offset_group=sets)
+    graph.output(y, f"deformed {groups} {sets}")
+
 for shape, pad in ([2, 2, 7], 0), ([2, 3, 5, 7], 0), ([1, 2, 6, 4, 5], 1):
     rank = len(shape) - 2
     window = {"kernel_shape": [2] * rank, "strides": [2] * rank}
