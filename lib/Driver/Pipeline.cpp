@@ -39,6 +39,7 @@ void onnxcc::addScheduleStage(OpPassManager &pm,
                               const PipelineOptions &options) {
   if (options.optimize) {
     pm.addPass(createHoistBroadcasts());
+    pm.addPass(createHoistSlices());
     pm.addPass(createScaleSubnormals());
     pm.addPass(createChooseLayout());
     pm.addPass(createCSEPass());

@@ -38,8 +38,8 @@ static long readQuota(const char *folder, bool version2) {
 
 /// Applies the quotas of `group` and its ancestors. Inside a container only the
 /// root may exist, and it then stands for the container's group.
-static int32_t limitByGroup(int32_t cpus, const char *group, bool version2) {
-  const char *root = version2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
+static int32_t limitByGroup(int32_t cpus, const char *root, const char *group,
+                            bool version2) {
   char folder[MaxPath];
   snprintf(folder, sizeof folder, "%s%s", root, group);
   for (;;) {
@@ -72,19 +72,39 @@ static int32_t limitByGroups(int32_t cpus) {
     *end = 0;
     char *controllers = strchr(line, ':');
     char *path = controllers ? strchr(++controllers, ':') : NULL;
-    if (path && (path == controllers || listsCPUController(controllers)))
-      cpus = limitByGroup(cpus, path + 1, path == controllers);
+    if (path && path == controllers) {
+      cpus = limitByGroup(cpus, "/sys/fs/cgroup", path + 1, true);
+    } else if (path && listsCPUController(controllers)) {
+      static const char *const mounts[] = {"/sys/fs/cgroup/cpu",
+                                           "/sys/fs/cgroup/cpu,cpuacct",
+                                           "/sys/fs/cgroup/cpuacct,cpu"};
+      for (size_t i = 0; i < sizeof mounts / sizeof *mounts; ++i)
+        cpus = limitByGroup(cpus, mounts[i], path + 1, false);
+    }
   }
   return cpus;
 }
 
+/// The first CPU of the core that `cpu` is a hardware thread of.
+static long findCore(long cpu) {
+  char folder[64], text[32];
+  snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%ld/topology", cpu);
+  readFile(folder, "thread_siblings_list", text, sizeof text);
+  long first = *text ? strtol(text, NULL, 10) : cpu;
+  return first >= 0 && first < cpu ? first : cpu;
+}
+
 int32_t onnxccCountCPUs(void) {
-  uint64_t mask[128];
+  uint64_t mask[128], cores[128] = {0};
   long bytes = syscall(SYS_sched_getaffinity, 0L, sizeof mask, mask);
   int32_t cpus = 0;
-  for (long i = 0; i < bytes / 8; ++i)
-    for (uint64_t bits = mask[i]; bits; bits &= bits - 1)
-      ++cpus;
+  for (long cpu = 0; cpu < 8 * bytes; ++cpu) {
+    if (!(mask[cpu / 64] >> cpu % 64 & 1))
+      continue;
+    long core = findCore(cpu);
+    cpus += !(cores[core / 64] >> core % 64 & 1);
+    cores[core / 64] |= (uint64_t)1 << core % 64;
+  }
   if (cpus <= 1)
     return 1;
   return limitByGroups(cpus < MaxThreads ? cpus : MaxThreads);

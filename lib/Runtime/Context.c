@@ -73,6 +73,7 @@ void onnxccDestroyContext(onnxcc_context *context) {
     }
   onnxccTrimHeap(&context->heap);
   free(context->spans.data);
+  free(context->spanTasks.data);
   free(context->shares.data);
   free(context->scratch.data);
   free(context->arena.data);

@@ -122,4 +122,5 @@ const onnxcc_api onnxccApi = {
     .bind_output = onnxccBindOutput,
     .create_pool = onnxccCreatePool,
     .profile = onnxccGetProfile,
+    .profile_tasks = onnxccGetTasks,
 };

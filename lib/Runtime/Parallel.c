@@ -15,35 +15,54 @@
 /// Longer loops are handed out several iterations at a time.
 enum { MaxChunksPerWorker = 256 };
 
-/// The chunks that are left: the first in the low half, the end in the high.
+/// How many chunks have been taken from the front of a share, and from its back,
+/// below the number of the job that did. A share of an earlier job is whole, so
+/// nobody has to fill them.
 typedef struct Share {
-  _Alignas(Separation) _Atomic uint64_t range;
+  _Alignas(Separation) _Atomic uint64_t taken;
 } Share;
+enum { CountBits = 10, CountMask = (1 << CountBits) - 1 };
 
 typedef struct Job {
   _Alignas(OnnxccAlignment) OnnxccTask task;
   void *closure;
   int64_t count;
-  int64_t chunkSize;
+  int64_t chunkSize, chunks;
   Share *shares;
+  uint64_t number;
+  /// The shares that still have chunks.
+  atomic_int *open;
   char *scratch;
   size_t scratchStride;
   uint64_t floatMode;
   int32_t workers;
 } Job;
 
-/// Removes a chunk from one end of `share`. Returns -1 if none is left.
-static int64_t takeChunk(Share *share, bool front) {
-  uint64_t range = atomic_load_explicit(&share->range, memory_order_relaxed);
+/// Rounding up gives any extra chunk to the caller, which starts first.
+static int64_t getFirstChunk(const Job *job, int32_t worker) {
+  return (job->chunks * worker + job->workers - 1) / job->workers;
+}
+
+/// Removes a chunk from one end of a share of `size`. Returns its place in the
+/// share, or -1 if none is left.
+static int64_t takeChunk(const Job *job, Share *share, int64_t size,
+                         bool front) {
+  uint64_t seen = atomic_load_explicit(&share->taken, memory_order_relaxed);
   for (;;) {
-    uint32_t first = (uint32_t)range, end = (uint32_t)(range >> 32);
+    uint64_t whole = job->number << 2 * CountBits;
+    uint64_t taken = (seen ^ whole) >> 2 * CountBits ? whole : seen;
+    int64_t first = (int64_t)(taken & CountMask),
+            end = size - (int64_t)(taken >> CountBits & CountMask);
     if (first == end)
       return -1;
-    uint64_t rest = front ? range + 1 : range - ((uint64_t)1 << 32);
-    if (atomic_compare_exchange_weak_explicit(&share->range, &range, rest,
-                                              memory_order_relaxed,
-                                              memory_order_relaxed))
-      return front ? first : end - 1;
+    taken += front ? 1 : 1 << CountBits;
+    if (!atomic_compare_exchange_weak_explicit(&share->taken, &seen, taken,
+                                               memory_order_relaxed,
+                                               memory_order_relaxed))
+      continue;
+    if (first + 1 == end)
+      atomic_fetch_sub_explicit(job->open, 1, memory_order_relaxed);
+    return front ? first : end - 1;
   }
 }
 
@@ -57,15 +76,17 @@ static void work(void *opaque, int32_t worker) {
   uint64_t mode = addFloatMode(job.floatMode);
   int32_t owner = worker;
   do {
-    int64_t chunk;
-    while ((chunk = takeChunk(&job.shares[owner], owner == worker)) >= 0) {
-      int64_t begin = chunk * job.chunkSize, left = job.count - begin;
+    int64_t first = getFirstChunk(&job, owner),
+            size = getFirstChunk(&job, owner + 1) - first, chunk;
+    while ((chunk = takeChunk(&job, &job.shares[owner], size, owner == worker)) >= 0) {
+      int64_t begin = (first + chunk) * job.chunkSize, left = job.count - begin;
       int64_t end = begin + (left < job.chunkSize ? left : job.chunkSize);
       for (int64_t index = begin; index < end; ++index)
         job.task(job.closure, index, scratch);
     }
     owner = owner + 1 == job.workers ? 0 : owner + 1;
-  } while (owner != worker);
+  } while (owner != worker &&
+ atomic_load_explicit(job.open, memory_order_relaxed));
   clearFloatMode(mode);
 }
 
@@ -82,14 +103,34 @@ static bool reserveScratch(onnxcc_context *context, int64_t bytes) {
   return true;
 }
 
-int64_t onnxccCountThreads(onnxcc_context *context) {
-  return context->model->threads;
+int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
+                          int64_t units, int64_t fewest, int64_t most) {
+  // With this many tasks for each thread, the last ones cost little.
+  enum { Plenty = 8 };
+  int64_t threads = context->model->threads, best = fewest;
+  if (threads == 1 || others < 1 || fewest < 1 || units > INT32_MAX)
+    return fewest;
+  double leastTime = __builtin_inf();
+  for (int64_t parts = fewest; parts <= most; parts += 1 + parts / 16) {
+    int64_t rounds = (parts * others + threads - 1) / threads;
+    // A part costs a little to begin, and a slow thread is late by part of one.
+    double time =
+        ((double)rounds + 0.25) * ((double)units / (double)parts + 0.25);
+    if (time < leastTime) {
+      leastTime = time;
+      best = parts;
+    }
+    if (rounds >= Plenty)
+      break;
+  }
+  return best;
 }
 
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
                        int64_t count, int64_t scratchBytes) {
   if (count <= 0)
     return ONNXCC_OK;
+  context->tasks = count > context->tasks ? count : context->tasks;
   if (!reserveScratch(context, scratchBytes)) {
     onnxccFailAllocation(context, scratchBytes);
     return context->status;
@@ -105,29 +146,29 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
   }
 
   size_t shareBytes = model->threads * sizeof(Share);
-  if (!reserve(&context->shares, shareBytes)) {
-    onnxccFailAllocation(context, (int64_t)shareBytes);
-    return context->status;
+  if (!context->shares.data) {
+    if (!reserve(&context->shares, shareBytes)) {
+      onnxccFailAllocation(context, (int64_t)shareBytes);
+      return context->status;
+    }
+    __builtin_memset(context->shares.data, 0, shareBytes);
   }
+  _Alignas(Separation) atomic_int open = workers;
+  int64_t chunkSize = (count - 1) / ((int64_t)workers * MaxChunksPerWorker) + 1;
   Job job = {
       .task = task,
       .closure = closure,
       .count = count,
-      .chunkSize = (count - 1) / ((int64_t)workers * MaxChunksPerWorker) + 1,
+      .chunkSize = chunkSize,
+      .chunks = (count - 1) / chunkSize + 1,
       .shares = (Share *)context->shares.data,
+      .number = ++context->jobs,
+      .open = &open,
       .scratch = context->scratch.data,
       .scratchStride = context->scratchStride,
       .floatMode = model->floatMode,
       .workers = workers,
   };
-  uint64_t chunks = (uint64_t)((count - 1) / job.chunkSize + 1), first = 0;
-  for (int32_t worker = 0; worker < workers; ++worker) {
-    // Rounding up gives any extra chunk to the caller, which starts first.
-    uint64_t end = (chunks * (worker + 1) + workers - 1) / workers;
-    atomic_store_explicit(&job.shares[worker].range, first | end << 32,
-                          memory_order_relaxed);
-    first = end;
-  }
   model->pool->run(model->pool, work, &job, workers);
   return ONNXCC_OK;
 }

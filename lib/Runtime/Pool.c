@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The caller posts the job to each helper thread's mailbox and works on it too.
-// When it runs out of work it takes back the posts that nobody has picked up,
-// so it never waits for a thread to wake. A caller that finds the pool busy
-// works alone.
+// The caller posts the job to the mailboxes of a few helper threads, which each
+// post it to a few more, and all work on it. One that runs out of work takes
+// back its posts that nobody has picked up, so it never waits for a thread to
+// wake. A caller that finds the pool busy works alone.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +28,8 @@ typedef struct Helper {
   _Atomic uint32_t asleep;
   void (*work)(void *job, int32_t worker);
   void *job;
-  int32_t worker;
+  /// Its own number, and how many take part in the job.
+  int32_t worker, workers;
   pthread_t thread;
 } Helper;
 
@@ -72,28 +73,6 @@ static bool spinWhile(_Atomic uint32_t *word, uint32_t value) {
   }
 }
 
-static void *serve(void *opaque) {
-  Helper *self = opaque;
-  for (;;) {
-    if (!spinWhile(&self->state, Idle)) {
-      // Either this sees the post, or `wakeIfAsleep` sees the flag.
-      atomic_store(&self->asleep, 1);
-      if (atomic_load(&self->state) == Idle)
-        sleepWhile(&self->asleep, 1);
-      atomic_store(&self->asleep, 0);
-      continue;
-    }
-    uint32_t state = Posted;
-    if (atomic_compare_exchange_strong(&self->state, &state, Working)) {
-      self->work(self->job, self->worker);
-      if (atomic_exchange(&self->state, Idle) == Awaited)
-        wake(&self->state);
-    } else if (state == Stopped) {
-      return NULL;
-    }
-  }
-}
-
 static void wakeIfAsleep(Helper *helper) {
   if (atomic_load(&helper->asleep) && atomic_exchange(&helper->asleep, 0))
     wake(&helper->asleep);
@@ -110,6 +89,50 @@ static void recall(Helper *helper) {
   if (atomic_compare_exchange_strong(&helper->state, &state, Awaited))
     while (atomic_load(&helper->state) == Awaited)
       sleepWhile(&helper->state, Awaited);
+}
+
+/// Does the part of `worker`, while the helpers below it in the tree do theirs.
+static void lead(Helper *helpers, int32_t worker, int32_t workers,
+                 void (*work)(void *, int32_t), void *job) {
+  enum { Branches = 4 };
+  int32_t first = worker * Branches,
+          end = first + Branches < workers ? first + Branches : workers - 1;
+  for (int32_t i = first; i < end; ++i) {
+    helpers[i].work = work;
+    helpers[i].job = job;
+    helpers[i].workers = workers;
+    atomic_store_explicit(&helpers[i].state, Posted, memory_order_release);
+  }
+  if (first < end)
+    atomic_thread_fence(memory_order_seq_cst);
+  for (int32_t i = first; i < end; ++i)
+    wakeIfAsleep(&helpers[i]);
+  work(job, worker);
+  for (int32_t i = first; i < end; ++i)
+    recall(&helpers[i]);
+}
+
+static void *serve(void *opaque) {
+  Helper *self = opaque;
+  for (;;) {
+    if (!spinWhile(&self->state, Idle)) {
+      // Either this sees the post, or `wakeIfAsleep` sees the flag.
+      atomic_store(&self->asleep, 1);
+      if (atomic_load(&self->state) == Idle)
+        sleepWhile(&self->asleep, 1);
+      atomic_store(&self->asleep, 0);
+      continue;
+    }
+    uint32_t state = Posted;
+    if (atomic_compare_exchange_strong(&self->state, &state, Working)) {
+      lead(self - (self->worker - 1), self->worker, self->workers, self->work,
+ self->job);
+      if (atomic_exchange(&self->state, Idle) == Awaited)
+        wake(&self->state);
+    } else if (state == Stopped) {
+      return NULL;
+    }
+  }
 }
 
 /// Threads start on first need, so a model of small kernels never has any.
@@ -147,19 +170,7 @@ static void run(onnxcc_pool *pool, void (*work)(void *, int32_t), void *job,
   if (team->started < count)
     count = team->started;
 
-  for (int32_t i = 0; i < count; ++i) {
-    Helper *helper = &team->helpers[i];
-    helper->work = work;
-    helper->job = job;
-    atomic_store_explicit(&helper->state, Posted, memory_order_release);
-  }
-  atomic_thread_fence(memory_order_seq_cst);
-  for (int32_t i = 0; i < count; ++i)
-    wakeIfAsleep(&team->helpers[i]);
-
-  work(job, 0);
-  for (int32_t i = 0; i < count; ++i)
-    recall(&team->helpers[i]);
+  lead(team->helpers, 0, count + 1, work, job);
   atomic_store_explicit(&team->busy, false, memory_order_release);
 }
 

@@ -6,22 +6,31 @@
 
 #include "Runtime.h"
 
+/// Makes room in a list with an item for each span, for one more.
+static bool makeRoom(onnxcc_context *context, Buffer *list, size_t itemBytes) {
+  size_t used = context->spanCount * itemBytes;
+  if (used + itemBytes <= list->capacity)
+    return true;
+  Buffer larger = {NULL, 0};
+  size_t wanted = 2 * used + 256 * itemBytes;
+  if (!onnxccGrow(&larger, wanted)) {
+    onnxccFailAllocation(context, (int64_t)wanted);
+    return false;
+  }
+  if (used)
+    __builtin_memcpy(larger.data, list->data, used);
+  free(list->data);
+  *list = larger;
+  return true;
+}
+
 int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
                         const char *nodes, int64_t operations,
                         int64_t multiplyAdds, int64_t bytes) {
-  size_t used = context->spanCount * sizeof(onnxcc_span);
-  if (used + sizeof(onnxcc_span) > context->spans.capacity) {
-    Buffer larger = {NULL, 0};
-    size_t wanted = 2 * used + 256 * sizeof(onnxcc_span);
-    if (!onnxccGrow(&larger, wanted)) {
-      onnxccFailAllocation(context, (int64_t)wanted);
-      return context->status;
-    }
-    if (used)
-      __builtin_memcpy(larger.data, context->spans.data, used);
-    free(context->spans.data);
-    context->spans = larger;
-  }
+  if (!makeRoom(context, &context->spans, sizeof(onnxcc_span)) ||
+      !makeRoom(context, &context->spanTasks, sizeof(int64_t)))
+    return context->status;
+  context->tasks = 1;
   onnxcc_span *span = (onnxcc_span *)context->spans.data + context->spanCount;
   *span =
       (onnxcc_span){kernel, nodes, operations, multiplyAdds, bytes, now(), 0};
@@ -29,6 +38,7 @@ int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
 }
 
 void onnxccEndSpan(onnxcc_context *context) {
+  ((int64_t *)context->spanTasks.data)[context->spanCount] = context->tasks;
   ((onnxcc_span *)context->spans.data)[context->spanCount++].end_ns = now();
 }
 
@@ -38,4 +48,10 @@ size_t onnxccGetProfile(const onnxcc_context *context,
     context = context->general;
   *spans = (const onnxcc_span *)context->spans.data;
   return context->spanCount;
+}
+
+const int64_t *onnxccGetTasks(const onnxcc_context *context) {
+  if (context->isForwarded)
+    context = context->general;
+  return (const int64_t *)context->spanTasks.data;
 }

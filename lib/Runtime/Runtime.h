@@ -132,13 +132,17 @@ struct onnxcc_context {
   size_t scratchStride;
   /// One range of a parallel loop for each thread.
   Buffer shares;
+  /// The parallel loops so far, and the most tasks of one in this span.
+  uint64_t jobs;
+  int64_t tasks;
   Heap heap;
   /// What lasts until the call ends, and boxes, which a loop may free earlier.
   Region lasting, boxes;
   /// The strings of this call that the model does not have.
   StringTable strings;
 
-  Buffer spans;
+  /// The profile, and the tasks of each span.
+  Buffer spans, spanTasks;
   size_t spanCount;
   /// What `onnxccEntropy` last gave.
   uint64_t entropy;
@@ -305,10 +309,11 @@ onnxcc_status onnxccFindWeights(onnxcc_model *model, const char *path,
 
 size_t onnxccGetProfile(const onnxcc_context *context,
                         const onnxcc_span **spans);
+const int64_t *onnxccGetTasks(const onnxcc_context *context);
 
 // CPUCount.c and CPUFeatures.c
 
-/// How many CPUs the affinity mask and the control group's quota allow.
+/// How many cores the affinity mask and the control group's quota allow.
 int32_t onnxccCountCPUs(void);
 onnxcc_status onnxccCheckCPU(const onnxcc_library *library,
                              onnxcc_error *error);

@@ -6,6 +6,7 @@ onnxcc_add_library(OnnxccTransforms
   FormKernels.cpp
   FuseElementwise.cpp
   HoistBroadcasts.cpp
+  HoistSlices.cpp
   QuantizedProducts.cpp
   LowerToUpstream.cpp
   ScaleSubnormals.cpp

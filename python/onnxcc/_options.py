@@ -49,7 +49,7 @@ class _Logging:
 
 @dataclass
 class SessionOptions(_Logging):
-    # The most threads that one call uses. Zero means every CPU.
+    # The most threads that one call uses. Zero means every core.
     intra_op_num_threads: int = 0
     _dims: dict[str, int] = field(default_factory=dict)
 

@@ -13,6 +13,7 @@ from harness import tools
 from harness.graphs import Graph
 
 rng = np.random.default_rng(0)
+np.seterr(all="ignore")
 TINY = np.finfo(np.float32).tiny
 
 w = np.float32(rng.normal(size=(8, 8)) / 8)
@@ -27,7 +28,7 @@ with tempfile.TemporaryDirectory() as folder:
     onnx.save(graph.model(), file)
     for flags, has_subnormals in ([], False), (["-O0"], True):
         text = tools.call("onnx-translate", file, "--emit=schedule", *flags)
-        numbers = np.abs(np.float64(re.findall(r"\d\.\d+[eE][-+]\d+", text)))
+        numbers = np.abs(np.float32(re.findall(r"\d\.\d+[eE][-+]\d+", text)))
         assert ((numbers > 0) & (numbers < TINY)).any() == has_subnormals
 
 x = np.float32(rng.normal(size=(6, 8)))

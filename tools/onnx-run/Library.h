@@ -30,10 +30,17 @@ public:
   std::vector<onnxcc_value> getOutputs() const;
 
   /// The kernel calls of the last `run`.
-  llvm::ArrayRef<onnxcc_span> getProfile() const {
+  /// `tasks` is zero for a library that does not count them.
+  struct Span : onnxcc_span {
+    int64_t tasks;
+  };
+  std::vector<Span> getProfile() const {
     const onnxcc_span *spans = nullptr;
-    size_t count = onnxcc_profile(context.get(), &spans);
-    return {spans, count};
+    std::vector<Span> all(onnxcc_profile(context.get(), &spans));
+    const int64_t *tasks = onnxcc_profile_tasks(context.get());
+    for (size_t i = 0; i < all.size(); ++i)
+      all[i] = {spans[i], tasks ? tasks[i] : 0};
+    return all;
   }
 
   int32_t getThreadCount() const { return onnxcc_thread_count(model.get()); }

@@ -29,7 +29,7 @@ struct Row {
 };
 } // namespace
 
-using Runs = std::vector<std::vector<onnxcc_span>>;
+using Runs = std::vector<std::vector<Session::Span>>;
 
 static std::vector<Row> summarize(const Runs &runs) {
   std::vector<Row> rows;
@@ -84,8 +84,8 @@ static void printTrace(const Runs &runs, raw_ostream &out) {
   int64_t origin = runs.front().front().begin_ns;
   json::OStream trace(out);
   trace.array([&] {
-    for (const std::vector<onnxcc_span> &spans : runs)
-      for (const onnxcc_span &span : spans)
+    for (const std::vector<Session::Span> &spans : runs)
+      for (const Session::Span &span : spans)
         trace.value(json::Object{
             {"name", escapeText(span.kernel)},
             {"ph", "X"},
@@ -96,7 +96,8 @@ static void printTrace(const Runs &runs, raw_ostream &out) {
             {"args", json::Object{{"nodes", escapeMessage(span.nodes)},
                                   {"operations", span.operations},
                                   {"multiply_adds", span.multiply_adds},
-                                  {"bytes", span.bytes}}}});
+                                  {"bytes", span.bytes},
+{"tasks", span.tasks}}}});
   });
   out << '\n';
 }

@@ -71,6 +71,7 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
             norm_error(ours.outputs, expected),
             ours.count_operations(profiled),
             seconds,
+            [ours.find_ceiling(profiled, count) for count in report.MANY_THREADS],
         )
 
 

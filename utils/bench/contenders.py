@@ -5,11 +5,13 @@ contender is timed.
 """
 
 import json
+import math
+import operator
 import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -80,13 +82,24 @@ class Onnxcc:
         timed = [f"--bench={calls}", "--json"]
         return Turn.parse(tools.call("onnx-run", *self.arguments, *timed))
 
+    def trace(self, profiled: Path, threads: int) -> list[dict[str, Any]]:
+        """The kernels of one call, given a build with `--profile`."""
+        file = profiled.with_suffix(".json")
+        once = ["--profile", "--bench=1", f"--trace={file}", f"--threads={threads}"]
+        tools.call("onnx-run", profiled, self.arguments[1], *once)
+        spans: list[dict[str, Any]] = json.loads(file.read_text())
+        return spans
+
     def count_operations(self, profiled: Path) -> int:
-        """The flops of the model's products, given a build with `--profile`."""
-        trace = profiled.with_suffix(".json")
-        once = ["--profile", "--bench=1", f"--trace={trace}"]
-        tools.call("onnx-run", profiled, *self.arguments[1:], *once)
-        spans = json.loads(trace.read_text())
-        return sum(2 * span["args"]["multiply_adds"] for span in spans)
+        """The flops of the model's products."""
+        return sum(2 * s["args"]["multiply_adds"] for s in self.trace(profiled, 1))
+
+    def find_ceiling(self, profiled: Path, threads: int) -> float:
+        """The speed-up if equal tasks were all that limited so many threads."""
+        times = [span["dur"] for span in self.trace(profiled, 1)]
+        tasks = [span["args"]["tasks"] for span in self.trace(profiled, threads)]
+        shares = (math.ceil(count / threads) / count for count in tasks)
+        return float(sum(times) / sum(map(operator.mul, times, shares)))
 
 
 class Peer:

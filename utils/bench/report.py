@@ -9,6 +9,8 @@ from bench.contenders import PEERS, Turn
 from harness import table
 from suite.catalog import BLOCKS, FIXED, PAIRS, Model
 
+MANY_THREADS = (16, 64)
+
 
 @dataclass
 class Result:
@@ -22,6 +24,8 @@ class Result:
     error: float
     operations: int
     compile_seconds: float
+    # For each of `MANY_THREADS`.
+    ceilings: Sequence[float]
 
     @property
     def title(self) -> str:
@@ -76,8 +80,10 @@ def cost_table(results: Sequence[Result], peers: Sequence[str]) -> str:
         turns = [result.ours, *map(result.peers.get, peers)]
         memory = [f"{turn.peak_memory_mb:.0f}" if turn else "-" for turn in turns]
         seconds, error = f"{result.compile_seconds:.1f}", f"{result.error:.1e}"
-        rows.append([result.title, seconds, *memory, error])
-    return table.markdown(["Model", "Compile (s)", *titles, "Error"], rows)
+        ceilings = (f"{ceiling:.1f}x" for ceiling in result.ceilings)
+        rows.append([result.title, seconds, *memory, error, *ceilings])
+    titles += ["Error", *(f"Ceiling at {count}" for count in MANY_THREADS)]
+    return table.markdown(["Model", "Compile (s)", *titles], rows)
 
 
 def compare_pairs(results: Sequence[Result]) -> Iterator[str]:

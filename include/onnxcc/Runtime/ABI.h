@@ -138,7 +138,10 @@ int32_t onnxccFail(onnxcc_context *context, const char *format,
 /// Puts the description of a node before the message of the failure.
 void onnxccBlame(onnxcc_context *context, const char *node);
 
-int64_t onnxccCountThreads(onnxcc_context *context);
+/// Into how many parts, from `fewest` to `most`, to cut each of `others` runs of
+/// `units`, so that the threads finish soonest.
+int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
+                          int64_t units, int64_t fewest, int64_t most);
 
 /// Runs `task` for each index below `count`. Each call has `scratchBytes` to
 /// itself, aligned to 64 bytes. Not to be called from a task.

@@ -194,7 +194,7 @@ enum {
 typedef struct onnxcc_options {
   uint32_t size;
   /// The most threads that one call uses, its caller included. Zero means the
-  /// whole pool, or without one, every CPU that the process may use.
+  /// whole pool, or without one, every core that the process may use.
   int32_t threads;
   /// Must outlive the model. If null, the model has a pool of its own.
   onnxcc_pool *pool;
@@ -241,6 +241,7 @@ typedef struct onnxcc_api {
                                onnxcc_error *);
   onnxcc_status (*create_pool)(int32_t, onnxcc_pool **, onnxcc_error *);
   size_t (*profile)(const onnxcc_context *, const onnxcc_span **);
+  const int64_t *(*profile_tasks)(const onnxcc_context *);
 } onnxcc_api;
 
 #define ONNXCC_API_OF(handle)                                                  \
@@ -344,8 +345,17 @@ static inline size_t onnxcc_profile(const onnxcc_context *context,
   return ONNXCC_API_OF(context)->profile(context, spans);
 }
 
+/// For each of those spans, the tasks that its kernel had for the threads. Null
+/// for a library that does not count them.
+static inline const int64_t *onnxcc_profile_tasks(const onnxcc_context *context) {
+  const onnxcc_api *api = ONNXCC_API_OF(context);
+  return api->size > offsetof(onnxcc_api, profile_tasks)
+             ? api->profile_tasks(context)
+             : NULL;
+}
+
 /// Makes a pool that models of any library can share. Zero threads means every
-/// CPU that the process may use. `library` must stay loaded while it lives.
+/// core that the process may use. `library` must stay loaded while it lives.
 static inline onnxcc_status onnxcc_create_pool(const onnxcc_library *library,
                                                int32_t threads,
                                                onnxcc_pool **pool,

@@ -66,6 +66,15 @@ def FormQuantizedProducts
   let dependentDialects = ["::onnxcc::onnx::ONNXDialect"];
 }
 
+def HoistSlices : Pass<"hoist-slices", "::mlir::ModuleOp"> {
+  let summary = "Compute only the part of a tensor that is used";
+  let description = [{
+    If all uses of a generic or a reshape take the same few positions along one
+    axis, its operands are sliced instead. A classifier's last layer then runs
+    on one token. See `test/Transforms/hoist-slices.onnxtxt`.
+  }];
+}
+
 def HoistBroadcasts : Pass<"hoist-broadcasts", "::mlir::ModuleOp"> {
   let summary = "Repeat the operands of a contraction, and not its result";
   let description = [{

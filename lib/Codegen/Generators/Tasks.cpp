@@ -61,9 +61,17 @@ static Poly toIndex(KernelBuilder &b, Value number) {
       arith::IndexCastOp::create(b, b.getIndexType(), number));
 }
 
-Poly onnxcc::countThreads(KernelBuilder &b) {
-  return toIndex(b, runtime::CallOp::create(b, "onnxccCountThreads",
-                                            ValueRange()));
+Poly onnxcc::chooseParts(KernelBuilder &b, const Poly &others,
+                         const Poly &units, const Poly &fewest,
+                         const Poly &most) {
+  constexpr int64_t plenty = 256;
+  if (b.scratch || (others * fewest).getConstant().value_or(0) >= plenty ||
+      (most - fewest).getConstant().value_or(1) <= 0)
+    return fewest;
+  Values operands;
+  for (const Poly &operand : {others, units, fewest, most})
+    operands.push_back(b.index(operand));
+  return toIndex(b, runtime::CallOp::create(b, "onnxccChooseParts", operands));
 }
 
 Poly onnxcc::exchangeNote(KernelBuilder &b, Value scratch, const Poly &key) {

@@ -41,8 +41,11 @@ void forEachPoint(
     int64_t grain, const Poly &scratchBytes,
     llvm::function_ref<void(Polys point, mlir::Value scratch)> body);
 
-/// The threads that run the tasks. It cannot be asked within one.
-Poly countThreads(KernelBuilder &b);
+/// Into how many parts to cut each of `others` runs of `units`: at least
+/// `fewest`, and up to `most` if the threads would run out of tasks. No result
+/// may depend on it.
+Poly chooseParts(KernelBuilder &b, const Poly &others, const Poly &units,
+                 const Poly &fewest, const Poly &most);
 
 /// Leaves `key`, which is not negative, for this thread's next task, and gives
 /// what its last task left, or -1. Takes the first 8 bytes of the outermost

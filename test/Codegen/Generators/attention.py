@@ -58,7 +58,7 @@ def draw_masks(m, n):
 
 
 def check(sessions, apply, make_mask):
-    for m, n in (200, 200), (9, 333), (1, 130), (70, 40):
+    for m, n in (200, 200), (9, 1100), (1, 130), (70, 40):
         for keeps in draw_masks(m, n):
             mask = make_mask(np.broadcast_to(keeps, (2, 1, m, n)))
             for q, k, v in draw_operands(m, n):

@@ -132,4 +132,6 @@ for shape, taps, dilations, sizes in [
             # This sends its tiles the direct way.
             x[0, 0].flat[0] = 300
             found = session.run(None, {name: x})[0]
-            np.testing.assert_allclose(found, convolve(x, spread, pads), atol=1e-4)
+            window = convolve(x**2, spread[:1] != 0, pads) ** 0.5
+            error = np.abs(found - convolve(x, spread, pads))
+            assert (error <= 1e-4 * window * w.std()).all()

@@ -116,7 +116,7 @@ func.func @along_memory(%x: tensor<64x512xf32>) -> tensor<64xf32> {
 }
 
 // CHECK-LABEL: @across_memory
-// CHECK: #kernel.schedule<window, rows = 4, unroll = 4, unroll_whole = 7, block = 336, grain = 42>
+// CHECK: #kernel.schedule<window, rows = 4, unroll = 4, unroll_whole = 16, block = 336, grain = 42>
 func.func @across_memory(%x: tensor<64x512xf32>) -> tensor<512xf32> {
   %zero = arith.constant 0.0 : f32
   %init_empty = tensor.empty() : tensor<512xf32>

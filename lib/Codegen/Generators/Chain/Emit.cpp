@@ -267,29 +267,40 @@ void ChainEmitter::fillMargins(const Stage &stage, Value scratch) {
 void ChainEmitter::cutIntoTiles(ArrayRef<int64_t> mostSizes) {
   sizes = extents = readExtents(stages.back().getResult());
   counts.assign(extents.size(), 1);
-  auto cut = [&](unsigned axis, const Poly &most) {
-    counts[axis] = b.ceilDiv(extents[axis], most);
-    sizes[axis] =
-        most == 1 ? 1 : b.ceilDiv(extents[axis], b.max(counts[axis], 1));
+  auto cut = [&](unsigned axis, const Poly &parts) {
+    sizes[axis] = b.ceilDiv(extents[axis], b.max(parts, 1));
+    counts[axis] = b.ceilDiv(extents[axis], b.max(sizes[axis], 1));
   };
+  // One axis is cut further if the threads need it.
+  std::optional<unsigned> spare = rolling;
   for (auto [axis, most] : llvm::enumerate(mostSizes))
-    if (most != 0 && axis != rolling)
-      cut(axis, most);
-  if (!rolling)
+    if (!rolling && most > 1 && (!spare || most > mostSizes[*spare]))
+      spare = axis;
+  for (auto [axis, most] : llvm::enumerate(mostSizes)) {
+    if (most == 0 || axis == spare)
+      continue;
+    if (most != 1)
+      cut(axis, b.ceilDiv(extents[axis], most));
+    else
+      counts[axis] = std::exchange(sizes[axis], 1);
+  }
+  if (!spare)
     return;
 
-  // Shorter rows leave room for more of them, as long as each thread has tiles.
-  constexpr int64_t tilesPerThread = 3;
-  Poly most = mostSizes[*rolling];
-  for (size_t axis = *rolling + 1; axis < extents.size(); ++axis)
+  // Shorter rows leave room for more of them.
+  const Poly &extent = extents[*spare];
+  Poly most = mostSizes[*spare];
+  for (size_t axis = *spare + 1; rolling && axis < extents.size(); ++axis)
     if (mostSizes[axis] != 0 && !extents[axis].getConstant())
       most = b.floorDiv(most * mostSizes[axis], b.max(sizes[axis], 1));
-  if (!most.getConstant()) {
-    Poly wanted = (countThreads(b) - 1) * tilesPerThread + 1;
-    most = b.min(most, b.max(b.ceilDiv(product(counts) * extents[*rolling],
-                                       wanted), 1));
-  }
-  cut(*rolling, most);
+  // Without rows to keep, a tile must repay packing its other operands.
+  constexpr int64_t fewestRows = 8;
+  Poly units = b.floorDiv(extent, rolling ? 1 : fewestRows);
+  Poly mostParts = units;
+  if (attention)
+    mostParts = mostParts * allowsOtherTiles(b, *attention);
+  cut(*spare, chooseParts(b, product(counts), units, b.ceilDiv(extent, most),
+                          mostParts));
 }
 
 Box ChainEmitter::getTile(const Polys &point) {

@@ -14,6 +14,7 @@
 #include "Keys.h"
 #include "../Body.h"
 
+#include "onnxcc/Dialect/Kernel/Outlined.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,8 +27,12 @@ using arith::CmpFPredicate;
 using linalg::GenericOp;
 using vector::CombiningKind;
 
-/// The range is whole blocks of so many keys.
-static constexpr int64_t keyBlock = 32;
+/// The range is whole blocks of so many keys. Leaving out the last ones then
+/// changes the order of no sum.
+static constexpr int64_t keyBlock = 64;
+
+/// Leaving out the first ones does, and so is only done beyond this length.
+static constexpr int64_t shortLength = 1024;
 
 static Value real(KernelBuilder &b, double number) {
   return arith::ConstantOp::create(b,
@@ -160,6 +165,11 @@ static Poly masksAnEnd(KernelBuilder &b, const Nest &nest) {
                                           real(b, -Attention::reach)));
 }
 
+Poly onnxcc::allowsOtherTiles(KernelBuilder &b, Attention attention) {
+  Poly keys = readExtents(attention.mask.getResult(0)).back();
+  return b.min(b.max(shortLength + 1 - keys, 0), 1);
+}
+
 void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
                             Attention attention) {
   Nest scores(tensors, attention.scores, attention.mask);
@@ -175,7 +185,7 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
     auto getBlock = [&](Value key) {
       return b.floorDiv(Poly::variable(key), keyBlock) * keyBlock;
     };
-    Poly first = getBlock(range[0]), end = getBlock(range[1]) + keyBlock;
+    Poly first = getBlock(range[0]) * (1 - allowsOtherTiles(b, attention)), end = getBlock(range[1]) + keyBlock;
     return b.ifLess(
         toIndex(b, arith::CmpFOp::create(b, CmpFPredicate::UNO, bound, bound)), 1,
         [&] { return Values{b.index(first), b.index(b.min(end, keys))}; },
@@ -183,7 +193,7 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
   };
   // Reading the keys and the values once more takes as long as a few rows do.
   constexpr int64_t fewestRows = 8, mostKeys = INT32_MAX;
-  Poly room = b.min(b.min(rows - fewestRows, keys - 2 * keyBlock), mostKeys - keys);
+  Poly room = b.min(b.min(rows - fewestRows, keys - keyBlock - 1), mostKeys - keys);
   Values range = b.ifLess(room, 0, keepAll, [&] {
     return b.ifLess(masksAnEnd(b, scores), 1, keepAll, search);
   });

@@ -17,6 +17,9 @@ namespace onnxcc {
 /// a range of keys outside which all weights are zero.
 void skipMaskedKeys(KernelBuilder &b, TensorMap &tensors, Attention attention);
 
+/// 1 if the bits of the results are the same for any size of the tiles, else 0.
+Poly allowsOtherTiles(KernelBuilder &b, Attention attention);
+
 } // namespace onnxcc
 
 #endif // ONNXCC_LIB_CODEGEN_GENERATORS_CHAIN_KEYS_H

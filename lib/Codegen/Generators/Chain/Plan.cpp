@@ -320,5 +320,9 @@ ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
   ArrayRef<int64_t> first = getShape(links.front()->getResult(0));
   bool isQuadratic = first.size() >= 2 &&
                      llvm::all_of(first.take_back(2), ShapedType::isDynamic);
-  return usual.tile.empty() && isQuadratic ? plan(longLength) : usual;
+  if (!isQuadratic)
+    return usual;
+  ChainPlan longer = plan(longLength);
+  usual.savedCycles = std::max(usual.savedCycles, longer.savedCycles);
+  return usual.tile.empty() ? longer : usual;
 }

@@ -66,6 +66,9 @@ public:
 private:
   void cutDepth();
   void cutRows();
+  Poly countTileSteps() const {
+    return product(nest.getReductionExtents()) * (tileRows * width / b.vectorWidth);
+  }
   void emitTask(Task task, const Poly &panel, const Poly &numColumns,
                 Value scratch);
   void moveToTotals(const Task &task, const Poly &number);
@@ -162,7 +165,12 @@ void ContractionEmitter::cutRows() {
     reciprocals.push_back(b.floorDiv(reciprocalScale, spans.back()) + 1);
   }
   rowBlocks = Blocks(tiles);
-  rowBlocks.count = b.ceilDiv(tiles, schedule.block);
+  Poly others = b.ceilDiv(columns, width);
+  for (unsigned loop : batchLoops)
+    others = others * nest.extents[loop];
+  Poly fewestTiles = b.ceilDiv(schedule.grain, b.max(countTileSteps(), 1));
+  rowBlocks.count = chooseParts(b, others, tiles, b.ceilDiv(tiles, schedule.block),
+                                b.floorDiv(tiles, fewestTiles));
   rowBlocks.size = b.ceilDiv(tiles, b.max(rowBlocks.count, 1));
 }
 
@@ -569,8 +577,7 @@ void ContractionEmitter::emit() {
   Poly scratchRows = sumRows + 2 * totalRows;
   if (!panelStride)
     scratchRows += blockDepth + b.vectorWidth;
-  Poly steps = rowBlocks.size * (tileRows * width / b.vectorWidth) *
-               product(nest.getReductionExtents());
+  Poly steps = rowBlocks.size * countTileSteps();
 
   auto emitPoint = [&](Polys point, Value scratch) {
     Poly panel = point.pop_back_val(), rowBlock = point.pop_back_val();

@@ -432,11 +432,13 @@ void WinogradEmitter::emit() {
       static_cast<int64_t>(llvm::alignTo(channels, b.vectorWidth));
 
   Poly tiles = onnxcc::product(tileCounts);
-  std::optional<int64_t> known = tiles.getConstant();
   int64_t blockTiles = schedule.tiles;
-  Poly blocks = b.ceilDiv(tiles, blockTiles);
-  Poly blockSize = known ? blockTiles : b.ceilDiv(tiles, b.max(blocks, 1));
-
+  int64_t panels = llvm::divideCeilSigned(filters, width);
+  // With fewer tiles, a task would only wait for its filters.
+  constexpr int64_t fewestTiles = 2;
+  Poly blocks = chooseParts(b, panels, b.ceilDiv(tiles, fewestTiles),
+                            b.ceilDiv(tiles, blockTiles),
+                            b.floorDiv(tiles, fewestTiles));
   // An odd number of cache lines from point to point spreads them over the
   // sets.
   auto getStride = [&](int64_t row) {
@@ -457,17 +459,12 @@ void WinogradEmitter::emit() {
     Buffer flags = b.viewAs(scratch, cacheLineLanes * laneBytes, b.getI1Type());
     Access inputs{memory, inputStart, {inputStride, paddedChannels}};
     Access products{memory, productStart, {productStride, width}};
-    Poly first = block * blockSize;
-    Poly numTiles = blocks * blockSize == tiles
-                        ? blockSize
-                        : b.min(blockSize, tiles - first);
-    // A static block is always multiplied whole, and so is always filled.
-    Poly numRows = known ? blockTiles : numTiles;
-
+    Poly first = b.floorDiv(block * tiles, blocks);
+    Poly numTiles =
+        blocks == 1 ? tiles : b.floorDiv((block + 1) * tiles, blocks) - first;
     auto prepare = [&] {
-      b.loop(numRows, [&](const Poly &i) {
-        Poly tile = numRows == numTiles ? i : b.min(i, numTiles - 1);
-        b.store(prepareTile(getOrigin(first + tile),
+      b.loop(numTiles, [&](const Poly &i) {
+        b.store(prepareTile(getOrigin(first + i),
                             {memory, inputs.at({0, i}), {inputStride, 1}}),
                 flags, i);
       });
@@ -479,7 +476,7 @@ void WinogradEmitter::emit() {
 
     int64_t rest = llvm::alignTo(filters % width, b.vectorWidth);
     auto multiplyColumns = [&](int64_t columns) {
-      multiply(inputs, numRows, panel, columns, products);
+      multiply(inputs, numTiles, panel, columns, products);
     };
     if (rest == 0 || rest == width)
       multiplyColumns(width);
@@ -510,7 +507,7 @@ void WinogradEmitter::emit() {
       });
     });
   };
-  forEachPoint(b, {blocks, llvm::divideCeilSigned(filters, width)}, /*steps=*/1,
+  forEachPoint(b, {blocks, panels}, /*steps=*/1,
                /*grain=*/1, scratchBytes, emitTask);
 }
 
