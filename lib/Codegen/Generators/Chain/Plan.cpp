@@ -295,16 +295,23 @@ ChainPlan Planner::choose() {
   return plan;
 }
 
+static bool hasScores(ArrayRef<Operation *> links) {
+  ArrayRef<int64_t> first = getShape(links.front()->getResult(0));
+  return first.size() >= 2 &&
+         llvm::all_of(first.take_back(2), ShapedType::isDynamic);
+}
+
 /// In a network on images, the sides shrink as the channels grow.
 static int64_t guessLength(ArrayRef<Operation *> links) {
-  constexpr int64_t sideTimesChannels = 24000;
-  int64_t length = cost::guessedLength;
+  constexpr int64_t sideTimesChannels = 24000, longestSide = 512;
+  std::optional<int64_t> side;
   for (Operation *link : links)
     if (ArrayRef<int64_t> shape = getShape(link->getResult(0));
         shape.size() >= 3 && shape.back() > 0 &&
         llvm::all_of(shape.drop_back().take_back(2), ShapedType::isDynamic))
-      length = std::clamp<int64_t>(sideTimesChannels / shape.back(), 1, length);
-  return length;
+      side = std::clamp<int64_t>(sideTimesChannels / shape.back(), 1,
+ side.value_or(longestSide));
+  return side && !hasScores(links) ? *side : cost::guessedLength;
 }
 
 ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
@@ -317,10 +324,7 @@ ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
   // them.
   constexpr int64_t longLength = 1024;
   ChainPlan usual = plan(guessLength(links));
-  ArrayRef<int64_t> first = getShape(links.front()->getResult(0));
-  bool isQuadratic = first.size() >= 2 &&
-                     llvm::all_of(first.take_back(2), ShapedType::isDynamic);
-  if (!isQuadratic)
+  if (!hasScores(links))
     return usual;
   ChainPlan longer = plan(longLength);
   usual.savedCycles = std::max(usual.savedCycles, longer.savedCycles);

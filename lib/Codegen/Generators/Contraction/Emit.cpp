@@ -75,15 +75,15 @@ private:
   void emitTiles(const Task &task, const DepthBlock &block);
   void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
                 const Poly &firstRow, int64_t numRows);
-  void emitRest(const Task &task, const DepthBlock &block, const Poly &tile);
+  void emitRest(const Task &task, const DepthBlock &block, const Poly &tile, const Poly &firstRow, const Poly &numRows);
   Values multiplyTile(const Task &task, const DepthBlock &block,
-                      const Poly &tile, ArrayRef<Polys> points, bool unrolls);
+                      const Poly &tile, ArrayRef<Polys> points, bool isWhole);
   Values loadSums(const Task &task, const Poly &row, int64_t numRows);
   void storeSums(const Task &task, const Poly &row, ArrayRef<Value> sums);
   Values addEarlierSums(const Task &task, const DepthBlock &block,
                         const Poly &row, const Values &sums);
   void accumulate(const Task &task, const DepthBlock &block, const Poly &tile,
-                  ArrayRef<Access> rowStarts, bool unrolls, Values &sums);
+                  ArrayRef<Access> rowStarts, bool isWhole, Values &sums);
   Value loadScalar(const Buffer &buffer, const Poly &position, int64_t count);
   Value addProducts(Value sum, Value scalar, Value vector);
   Polys getRowPoint(const Task &task, const Poly &row);
@@ -104,6 +104,9 @@ private:
   /// The columns of a panel.
   int64_t width;
   int64_t sumBytes;
+  /// What a dynamic number of a task's tiles is taken to be, for prefetching.
+  /// Within another generator's task there are few.
+  int64_t usualTiles = b.scratch ? 3 : 8;
   /// The step from one panel of packed weights to the next.
   std::optional<int64_t> panelStride;
 
@@ -116,8 +119,9 @@ private:
   /// reciprocal of that in units of `1 / reciprocalScale`.
   Polys spans, reciprocals;
   /// The first `tallTiles` have `tileRows`, and the others `shortRows`. Of a
-  /// dynamic number of rows, one last tile has the rest.
-  Poly tiles, tallTiles;
+  /// dynamic number of rows, the last of `lineTiles` has the rest.
+  Poly tiles, tallTiles, lineTiles;
+  bool byLines = false;
   int64_t tileRows = 0, shortRows = 0;
   Blocks rowBlocks{1};
   /// The rows of the sums and of the totals in scratch memory.
@@ -157,8 +161,9 @@ void ContractionEmitter::cutRows() {
     tallTiles = *known - count * shortRows;
   } else {
     tileRows = most;
-    tallTiles = b.floorDiv(rows, most);
-    tiles = b.ceilDiv(rows, most);
+    byLines = schedule.byLines && rowLoops.size() > 1;
+    lineTiles = b.ceilDiv(byLines ? rowExtents.back() : rows, most);
+    tiles = lineTiles * (byLines ? product(ArrayRef(rowExtents).drop_back()) : 1);
   }
   for (const Poly &extent : ArrayRef(rowExtents).drop_front(!rowLoops.empty())) {
     spans.push_back(b.max(b.min(extent, tileRows), 1));
@@ -221,8 +226,8 @@ SmallVector<Polys> ContractionEmitter::getRowPoints(const Task &task,
       const Poly &extent = rowExtents[i];
       Poly near = b.max(coordinate - extent + spans[i - 1], 0);
       coordinate += carry;
-      bool staysInLine = i + 1 == rowLoops.size() && extent.getConstant() &&
-                         extent.getConstantTerm() % tileRows == 0;
+      bool staysInLine = byLines || (i + 1 == rowLoops.size() && extent.getConstant() &&
+                         extent.getConstantTerm() % tileRows == 0);
       carry = staysInLine ? 0
                           : b.floorDiv((near + carry) * reciprocals[i - 1],
                                        reciprocalScale);
@@ -263,13 +268,13 @@ Value ContractionEmitter::addProducts(Value sum, Value scalar, Value vector) {
 
 void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
                                     const Poly &tile,
-                                    ArrayRef<Access> rowStarts, bool unrolls, Values &sums) {
+                                    ArrayRef<Access> rowStarts, bool isWhole, Values &sums) {
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
-  int64_t unroll = unrolls ? schedule.unroll : 1;
+  int64_t unroll = isWhole ? schedule.unroll : 1;
   if (int64_t inner = block.extents.back().getConstant().value_or(0);
-      unrolls && inner > 0 && inner <= schedule.unrollWhole)
+      isWhole && inner > 0 && inner <= schedule.unrollWhole)
     unroll = inner;
   auto loads = static_cast<int64_t>(rowStarts.size() + task.vectors.size());
   bool isCrowded = static_cast<int64_t>(sums.size()) + unroll * loads >
@@ -295,16 +300,14 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
 
   // The tiles of a block share the work of fetching the next block, which lies
   // right after this one.
-  bool fetches = schedule.prefetch;
+  bool fetches = schedule.prefetch && isWhole;
   Poly share = fetches ? b.ceilDiv(width, task.numTiles) : 0;
   auto fetch = [&](ArrayRef<Poly> depth, int64_t steps) {
     Poly position =
         block.panel.offset + blockDepth * width +
         (tile * blockDepth + dot(depth, getRowMajorStrides(block.extents))) *
             share;
-    // A share that is not known is that of one among a few tiles.
-    constexpr int64_t fewTiles = 3;
-    int64_t elements = steps * share.getConstant().value_or(width / fewTiles);
+    int64_t elements = steps * share.getConstant().value_or(width / usualTiles);
     for (int64_t i = 0; i < elements; i += cacheLineLanes)
       b.prefetch(block.panel.buffer, position + i);
   };
@@ -339,7 +342,7 @@ void ContractionEmitter::finishRow(const Task &task, Polys point,
 Values ContractionEmitter::multiplyTile(const Task &task,
                                         const DepthBlock &block,
                                         const Poly &tile,
-                                        ArrayRef<Polys> points, bool unrolls) {
+                                        ArrayRef<Polys> points, bool isWhole) {
   // Rows at a known distance are addressed from one register, and each other
   // one from its own. The position in the reduction then takes only one more.
   SmallVector<Access> rowStarts;
@@ -362,7 +365,7 @@ Values ContractionEmitter::multiplyTile(const Task &task,
                          block.number, 1,
                          [&] { return Values{b.splat(nest.init, whole)}; },
                          [&] { return Values{zero}; })[0]);
-  accumulate(task, block, tile, rowStarts, unrolls, sums);
+  accumulate(task, block, tile, rowStarts, isWhole, sums);
   return sums;
 }
 
@@ -406,7 +409,7 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
   Poly slot = depthBlocks == 1 ? 0 : tile * tileRows;
   Values sums = addEarlierSums(
       task, block, slot,
-      multiplyTile(task, block, tile, points, /*unrolls=*/true));
+      multiplyTile(task, block, tile, points, /*isWhole=*/true));
   if (schedule.spill)
     storeSums(task, slot, sums);
   auto keep = [&] {
@@ -430,8 +433,7 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
 /// The rows after the last whole tile. Each number of them has its own loop of
 /// products, and all share one epilogue, over the last rows of the sums.
 void ContractionEmitter::emitRest(const Task &task, const DepthBlock &block,
-                                  const Poly &tile) {
-  Poly firstRow = tallTiles * tileRows, numRows = rows - firstRow;
+                                  const Poly &tile, const Poly &firstRow, const Poly &numRows) {
   int64_t spare = sumRows - tileRows;
   SmallVector<Polys> points = getRowPoints(task, firstRow, tileRows - 1);
   std::function<void(int64_t)> multiplyFrom = [&](int64_t count) {
@@ -439,7 +441,7 @@ void ContractionEmitter::emitRest(const Task &task, const DepthBlock &block,
       storeSums(task, spare,
                 multiplyTile(task, block, tile,
                              ArrayRef(points).take_front(count),
-                             /*unrolls=*/false));
+                             /*isWhole=*/false));
     };
     if (count + 1 == tileRows)
       multiply();
@@ -490,17 +492,27 @@ void ContractionEmitter::moveToTotals(const Task &task, const Poly &number) {
 }
 
 void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
+  if (!rows.getConstant())
+    return b.loop(task.numTiles, [&](const Poly &tile) {
+      Poly number = task.firstTile + tile;
+      Poly line = byLines ? b.floorDiv(number, lineTiles) : 0;
+      Poly length = byLines ? rowExtents.back() : rows;
+      Poly place = (number - line * lineTiles) * tileRows;
+      Poly firstRow = line * length + place;
+      auto emitWhole = [&] { emitTile(task, block, tile, firstRow, tileRows); };
+      if (tileRows == 1)
+        return emitWhole();
+      b.branch(tileRows - 1, length - place, emitWhole, [&] {
+        emitRest(task, block, tile, firstRow, length - place);
+      });
+    });
+
   Poly tall = tallTiles == tiles
                   ? task.numTiles
                   : b.max(b.min(tallTiles - task.firstTile, task.numTiles), 0);
   b.loop(tall, [&](const Poly &tile) {
     emitTile(task, block, tile, (task.firstTile + tile) * tileRows, tileRows);
   });
-  if (!rows.getConstant()) {
-    if (tileRows > 1)
-      b.branch(tall, task.numTiles, [&] { emitRest(task, block, tall); });
-    return;
-  }
   b.loop(task.numTiles - tall, [&](const Poly &i) {
     Poly tile = tall + i;
     emitTile(task, block, tile,

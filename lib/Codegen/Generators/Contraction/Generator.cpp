@@ -166,6 +166,10 @@ ContractionGenerator::chooseSchedule(const Workload &work) const {
   if (ShapedType::isStatic(depth.back()))
     depth.back() = llvm::divideCeilSigned(depth.back(), getGroupSize(kind));
   int64_t steps = cost::multiply(depth, cost::guessedLength);
+  // A short sum does not hide the arithmetic for the addresses of its rows.
+  constexpr int64_t shortSum = 32;
+  schedule.byLines = isPacked && steps <= shortSum && numParallel > 2 &&
+                     ShapedType::isDynamic(work.extents[numParallel - 2]);
   schedule.grain =
       std::max<int64_t>(cost::taskInstructions * steps / (steps + epilogue), 1);
   return schedule;

@@ -29,6 +29,9 @@ struct ContractionSchedule {
   bool spill = false;
   /// Whether neighbouring tasks share a panel, and not a block of rows.
   bool panelsFirst = false;
+  /// Whether a tile ends with the last row loop, if that is dynamic. Its rows
+  /// are then at known distances.
+  bool byLines = false;
   /// The multiply-adds of vectors that make a task.
   int64_t grain = 1;
 
@@ -46,6 +49,7 @@ struct ContractionSchedule {
     mapLoops(io);
     io.map("spill", spill);
     io.map("panels_first", panelsFirst);
+    io.map("by_lines", byLines);
     io.map("grain", grain, Parameters::maxSize);
   }
 
