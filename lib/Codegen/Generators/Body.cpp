@@ -201,7 +201,11 @@ Value onnxcc::evaluateEpilogue(KernelBuilder &b, const Nest &nest,
 
 void onnxcc::emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
                           Value reduced) {
-  Value result = evaluateEpilogue(b, nest, site, reduced);
+  storeResult(b, nest, site, evaluateEpilogue(b, nest, site, reduced));
+}
+
+void onnxcc::storeResult(KernelBuilder &b, const Nest &nest, const Site &site,
+                         Value result) {
   b.store(result, nest.output.buffer, nest.output.at(site.point),
           site.lanes.width == 0 ? 0 : nest.output.strides[site.loop],
           site.lanes);

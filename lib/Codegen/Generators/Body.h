@@ -36,6 +36,9 @@ void forEachReductionBox(KernelBuilder &b, const Nest &nest, int64_t lanes,
 mlir::Value evaluateEpilogue(KernelBuilder &b, const Nest &nest,
                              const Site &site, mlir::Value reduced);
 
+void storeResult(KernelBuilder &b, const Nest &nest, const Site &site,
+                 mlir::Value result);
+
 /// Emits the epilogue, if any, and stores the result. A map has no `reduced`.
 void emitEpilogue(KernelBuilder &b, const Nest &nest, const Site &site,
                   mlir::Value reduced = {});

@@ -188,8 +188,20 @@ void KernelBuilder::halvingLoop(
   Values none;
   if (count.getConstant())
     return unrolledLoop(count, factor, none, body);
-  Poly steps = floorDiv(count, factor), done = steps * factor;
+  Poly steps = floorDiv(count, factor), shorter = 0;
+  if (factor > 4) {
+    Poly all = ceilDiv(count, factor), excess = all * factor - count;
+    Values parts = ifLess(
+        all, excess, [&] { return Values{index(steps), index(0)}; },
+        [&] { return Values{index(all - excess), index(excess)}; });
+    steps = Poly::variable(parts[0]);
+    shorter = Poly::variable(parts[1]);
+  }
+  Poly done = steps * factor;
   loop(steps, [&](const Poly &i) { body(i * factor, factor); });
+  loop(shorter,
+       [&](const Poly &i) { body(done + i * (factor - 1), factor - 1); });
+  done += shorter * (factor - 1);
   for (int64_t size = llvm::bit_floor<uint64_t>(factor - 1); size > 0;
        size /= 2) {
     branch(done + size - 1, count, [&] { body(done, size); });

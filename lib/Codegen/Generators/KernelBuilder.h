@@ -84,8 +84,8 @@ public:
   void unrolledLoop(const Poly &count, int64_t factor, Values &carried,
                     llvm::function_ref<void(const Poly &, int64_t)> body);
 
-  /// Likewise, but what is left of a dynamic count takes one step each of the
-  /// powers of two below `factor`.
+  /// Likewise, but a dynamic count is covered by steps of `factor` and of one
+  /// less, if it can be. Else its rest takes the powers of two below `factor`.
   void halvingLoop(const Poly &count, int64_t factor,
                    llvm::function_ref<void(const Poly &, int64_t)> body);
   /// Covers `count` elements, up to `unroll` vectors at a time.

@@ -6,7 +6,10 @@
 
 #include "BlockHistory.h"
 
-#include <algorithm>
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVector.h"
+
 #include <map>
 #include <set>
 
@@ -71,58 +74,107 @@ void Range::release(int64_t offset, int64_t size) {
   gapsBySize.emplace(end - offset, offset);
 }
 
-unsigned BlockHistory::allocate(int64_t size) {
-  sizes.push_back(size);
-  events.push_back({static_cast<unsigned>(sizes.size() - 1), false});
-  return events.back().block;
+BlockHistory::Offsets BlockHistory::fitGaps(Sizes sizes) const {
+  Offsets offsets{std::vector<int64_t>(numBlocks)};
+  Range range;
+  for (auto [block, isRelease] : events) {
+    if (isRelease)
+      range.release(offsets.ofBlock[block], sizes[block]);
+    else
+      offsets.ofBlock[block] = range.allocate(sizes[block]);
+  }
+  offsets.end = range.getSize();
+  return offsets;
 }
 
-BlockHistory::Slots BlockHistory::chooseSlots() const {
-  Slots slots{std::vector<unsigned>(sizes.size()), {}};
+/// Each level is a slot, which holds one block at a time.
+BlockHistory::Levels BlockHistory::fillSlots(Sizes sizes) const {
+  Levels slots;
+  std::vector<unsigned> slotOf(numBlocks);
+  std::vector<int64_t> slotSizes;
   // Of one size, the slot that was released last comes first: it is still warm.
   std::multimap<int64_t, unsigned> idle;
   for (auto [block, isRelease] : events) {
-    unsigned &slot = slots.ofBlock[block];
+    unsigned &slot = slotOf[block];
     if (isRelease) {
-      int64_t size = slots.sizes[slot];
-      idle.emplace_hint(idle.lower_bound(size), size, slot);
+      idle.emplace_hint(idle.lower_bound(slotSizes[slot]), slotSizes[slot], slot);
       continue;
     }
-    auto fit = idle.lower_bound(sizes[block]);
-    if (fit == idle.end() && !idle.empty())
-      --fit;
-    if (fit == idle.end()) {
-      slot = slots.sizes.size();
-      slots.sizes.push_back(0);
+    if (idle.empty()) {
+      slot = slots.size();
+      slots.push_back({{}, std::vector<unsigned>(slot != 0, slot - 1)});
+      slotSizes.push_back(0);
     } else {
+      auto fit = idle.lower_bound(std::min(sizes[block], idle.rbegin()->first));
       slot = fit->second;
       idle.erase(fit);
     }
-    slots.sizes[slot] = std::max(slots.sizes[slot], sizes[block]);
+    slots[slot].blocks.push_back(block);
+    slotSizes[slot] = std::max(slotSizes[slot], sizes[block]);
   }
   return slots;
 }
 
-BlockHistory::Offsets BlockHistory::chooseOffsets() const {
-  Offsets best{std::vector<int64_t>(sizes.size())};
-  Range range;
-  for (auto [block, isRelease] : events) {
-    if (isRelease)
-      range.release(best.ofBlock[block], sizes[block]);
-    else
-      best.ofBlock[block] = range.allocate(sizes[block]);
+/// Each level is one block, which lies between its neighbours at its allocation.
+BlockHistory::Levels BlockHistory::followOffsets(const Offsets &offsets) const {
+  auto order = llvm::to_vector(llvm::seq(numBlocks));
+  llvm::stable_sort(order, [&](unsigned x, unsigned y) {
+    return offsets.ofBlock[x] < offsets.ofBlock[y];
+  });
+  Levels levels(numBlocks);
+  std::vector<unsigned> levelOf(numBlocks);
+  for (auto [level, block] : llvm::enumerate(order)) {
+    levels[level].blocks = {block};
+    levelOf[block] = level;
   }
-  best.end = range.getSize();
+  std::set<unsigned> live;
+  for (auto [block, isRelease] : events) {
+    if (isRelease) {
+      live.erase(levelOf[block]);
+      continue;
+    }
+    auto place = live.insert(levelOf[block]).first;
+    if (place != live.begin())
+      levels[*place].below.push_back(*std::prev(place));
+    if (std::next(place) != live.end())
+      levels[*std::next(place)].below.push_back(*place);
+  }
+  return levels;
+}
 
+static BlockHistory::Offsets stack(const BlockHistory::Levels &levels,
+                                   BlockHistory::Sizes sizes) {
+  BlockHistory::Offsets offsets{std::vector<int64_t>(sizes.size())};
+  std::vector<int64_t> ends;
+  for (const BlockHistory::Level &level : levels) {
+    int64_t start = 0, size = 0;
+    for (unsigned other : level.below)
+      start = std::max(start, ends[other]);
+    for (unsigned block : level.blocks) {
+      offsets.ofBlock[block] = start;
+      size = std::max(size, sizes[block]);
+    }
+    ends.push_back(start + size);
+    offsets.end = std::max(offsets.end, ends.back());
+  }
+  return offsets;
+}
+
+BlockHistory::Offsets BlockHistory::chooseOffsets(Sizes sizes) const {
   // Small blocks may cut up the gaps that large ones need, which slots prevent.
-  Slots slots = chooseSlots();
-  std::vector<int64_t> starts = {0};
-  for (int64_t size : slots.sizes)
-    starts.push_back(starts.back() + size);
-  if (starts.back() >= best.end)
-    return best;
-  best.end = starts.back();
-  for (size_t block = 0; block < sizes.size(); ++block)
-    best.ofBlock[block] = starts[slots.ofBlock[block]];
-  return best;
+  Offsets fitted = fitGaps(sizes), slotted = stack(fillSlots(sizes), sizes);
+  return slotted.end < fitted.end ? slotted : fitted;
+}
+
+BlockHistory::Levels
+BlockHistory::chooseLevels(llvm::ArrayRef<std::vector<int64_t>> guesses) const {
+  // Slots are few, and suffer little from a wrong guess.
+  constexpr unsigned mostLevels = 1024;
+  Levels slots = fillSlots(guesses.front());
+  if (numBlocks > mostLevels)
+    return slots;
+  Levels fitted = followOffsets(chooseOffsets(guesses.front()));
+  return llvm::all_of(guesses, [&](Sizes sizes) {
+           return stack(fitted, sizes).end < stack(slots, sizes).end;
+         }) ? fitted : slots;
 }

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // Allocations and releases are replayed in program order. Static blocks get
-// fixed offsets. Dynamic ones share slots after them, each as large as its
-// largest tenant, which the entry function works out on every call.
+// fixed offsets. Dynamic ones get an order in the memory after them, from which
+// the entry function works out their offsets on every call.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,14 +45,15 @@ struct PlanMemoryPass : onnxcc::impl::PlanMemoryBase<PlanMemoryPass> {
 };
 } // namespace
 
-/// What the scalars in front of `end` would be for usual sizes of the inputs.
-static DenseMap<Value, Attribute> guessScalars(Operation *end) {
+/// What the scalars in front of `end` would be for inputs of this batch and length.
+static DenseMap<Value, Attribute> guessScalars(Operation *end, int64_t batch,
+ int64_t length) {
   DenseMap<Value, Attribute> guesses;
   for (Operation &op :
        llvm::make_range(end->getBlock()->begin(), end->getIterator())) {
     if (auto dim = dyn_cast<runtime::InputDimOp>(op)) {
       guesses[dim] = Builder(&op).getIndexAttr(
-          dim.getAxis() == 0 ? cost::guessedBatch : cost::guessedLength);
+          dim.getAxis() == 0 ? batch : length);
       continue;
     }
     SmallVector<Attribute> operands = llvm::map_to_vector(
@@ -69,26 +70,62 @@ static DenseMap<Value, Attribute> guessScalars(Operation *end) {
   return guesses;
 }
 
-/// Emits the offset of each slot, and then the end of the last.
-static SmallVector<Value> createOffsets(OpBuilder &b, Location loc,
-                                        ArrayRef<SetVector<Value>> tenantSizes,
-                                        int64_t start) {
-  auto constant = [&](int64_t value) -> Value {
-    return b.create<arith::ConstantIndexOp>(loc, value);
-  };
-  SmallVector<Value> offsets = {constant(start)};
-  for (const SetVector<Value> &sizes : tenantSizes) {
-    Value largest = sizes.front();
-    for (Value size : llvm::drop_begin(sizes))
-      largest = arith::MaxUIOp::create(b, loc, largest, size);
-    // Past the limit the arena cannot be had, which is reported as an error.
-    Value bounded =
-        arith::MinUIOp::create(b, loc, largest, constant(8 * maxPlannedBytes));
-    Value end = arith::AddIOp::create(b, loc, offsets.back(), bounded);
-    end = arith::AddIOp::create(b, loc, end, constant(OnnxccAlignment - 1));
-    offsets.push_back(
-        arith::AndIOp::create(b, loc, end, constant(-OnnxccAlignment)));
+/// The usual guess at `sizes`, and two that are far from it.
+static std::vector<std::vector<int64_t>> guessSizes(ArrayRef<Value> sizes,
+                                                    Operation *end) {
+  constexpr int64_t far = 8, batch = cost::guessedBatch,
+                    length = cost::guessedLength;
+  std::vector<std::vector<int64_t>> all;
+  for (auto [first, other] : {std::pair(batch, length),
+                              {batch * far, length / 2},
+                              {1, length * far}}) {
+    DenseMap<Value, Attribute> guesses = guessScalars(end, first, other);
+    all.emplace_back();
+    for (Value size : sizes) {
+      auto guess = dyn_cast_or_null<IntegerAttr>(guesses.lookup(size));
+      all.back().push_back(
+          std::clamp<int64_t>(guess ? guess.getInt() : 0, 1, maxPlannedBytes));
+    }
   }
+  return all;
+}
+
+/// Emits the offset of each block, and then the end of all.
+static SmallVector<Value> createOffsets(ImplicitLocOpBuilder &b,
+                                        const BlockHistory::Levels &levels,
+                                        ArrayRef<Value> sizes, int64_t start) {
+  auto constant = [&](int64_t value) -> Value {
+    return b.create<arith::ConstantIndexOp>(value);
+  };
+  auto getGreatest = [&](ArrayRef<unsigned> numbers, ArrayRef<Value> values) {
+    SetVector<Value> distinct;
+    for (unsigned number : numbers)
+      distinct.insert(values[number]);
+    Value greatest = distinct.front();
+    for (Value value : llvm::drop_begin(distinct))
+      greatest = arith::MaxUIOp::create(b, greatest, value);
+    return greatest;
+  };
+  Value base = constant(start), total = base;
+  SmallVector<Value> offsets(sizes.size()), ends;
+  // Equal layers lie alike.
+  DenseMap<std::pair<Value, Value>, Value> known;
+  for (const BlockHistory::Level &level : levels) {
+    Value offset = level.below.empty() ? base : getGreatest(level.below, ends);
+    for (unsigned block : level.blocks)
+      offsets[block] = offset;
+    Value size = getGreatest(level.blocks, sizes), &end = known[{offset, size}];
+    if (!end) {
+      // Past the limit the arena cannot be had, which is reported as an error.
+      size = arith::MinUIOp::create(b, size, constant(8 * maxPlannedBytes));
+      end = arith::AddIOp::create(b, offset, size);
+      end = arith::AddIOp::create(b, end, constant(OnnxccAlignment - 1));
+      end = arith::AndIOp::create(b, end, constant(-OnnxccAlignment));
+      total = total == offset ? end : arith::MaxUIOp::create(b, total, end);
+    }
+    ends.push_back(end);
+  }
+  offsets.push_back(total);
   return offsets;
 }
 
@@ -105,13 +142,14 @@ void PlanMemoryPass::runOnOperation() {
   Block &entry = model.front();
   Operation *boundary = hoistSizes(entry);
 
-  DenseMap<Value, Attribute> guesses = guessScalars(boundary);
 
   /// The blocks of one kind, and their numbers in its history.
   struct Area {
     llvm::MapVector<Value, unsigned> blocks;
     BlockHistory history;
   } fixed, dynamic;
+  SmallVector<int64_t> fixedSizes;
+  SmallVector<Value> dynamicSizes;
   SmallVector<Operation *> releases;
   model.walk([&](Operation *op) {
     for (Area *area : {&fixed, &dynamic}) {
@@ -132,29 +170,24 @@ void PlanMemoryPass::runOnOperation() {
         return;
       auto rounded = static_cast<int64_t>(
           llvm::alignTo(std::max<int64_t>(*bytes, 1), OnnxccAlignment));
-      fixed.blocks[allocate] = fixed.history.allocate(rounded);
+      fixed.blocks[allocate] = fixed.history.allocate();
+      fixedSizes.push_back(rounded);
     } else if (op->getBlock() == &entry && size.getParentBlock() == &entry &&
                size.getDefiningOp() &&
                size.getDefiningOp()->isBeforeInBlock(boundary)) {
       // Only here is a size sure to be valid: a branch may never be taken.
-      auto guess = dyn_cast_or_null<IntegerAttr>(guesses.lookup(size));
-      dynamic.blocks[allocate] = dynamic.history.allocate(
-          std::clamp<int64_t>(guess ? guess.getInt() : 0, 0, maxPlannedBytes));
+      dynamic.blocks[allocate] = dynamic.history.allocate();
+      dynamicSizes.push_back(size);
     }
   });
   if (fixed.blocks.empty() && dynamic.blocks.empty())
     return;
 
-  BlockHistory::Offsets offsets = fixed.history.chooseOffsets();
-  BlockHistory::Slots slots = dynamic.history.chooseSlots();
-  SmallVector<SetVector<Value>> tenantSizes(slots.sizes.size());
-  for (auto [block, number] : dynamic.blocks)
-    tenantSizes[slots.ofBlock[number]].insert(
-        block.getDefiningOp<runtime::AllocateOp>().getBytes());
-
-  OpBuilder b(boundary);
-  SmallVector<Value> starts =
-      createOffsets(b, model.getLoc(), tenantSizes, offsets.end);
+  BlockHistory::Offsets offsets = fixed.history.chooseOffsets(fixedSizes);
+  ImplicitLocOpBuilder b(model.getLoc(), boundary);
+  SmallVector<Value> starts = createOffsets(
+      b, dynamic.history.chooseLevels(guessSizes(dynamicSizes, boundary)),
+      dynamicSizes, offsets.end);
   Value arena = runtime::ArenaOp::create(b, model.getLoc(), starts.back());
   for (Operation *release : releases)
     release->erase();
@@ -167,5 +200,5 @@ void PlanMemoryPass::runOnOperation() {
   for (auto [block, number] : fixed.blocks)
     place(block, offsets.ofBlock[number]);
   for (auto [block, number] : dynamic.blocks)
-    place(block, Poly::variable(starts[slots.ofBlock[number]]));
+    place(block, Poly::variable(starts[number]));
 }

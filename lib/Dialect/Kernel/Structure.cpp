@@ -227,8 +227,7 @@ static bool isReusingContraction(GenericOp op) {
          });
 }
 
-/// Whether `op` looks up rows, along which its last parallel loop runs.
-static bool extractsRows(GenericOp op) {
+bool onnxcc::extractsRows(GenericOp op) {
   return llvm::any_of(
       op.getBody()->getOps<tensor::ExtractOp>(),
       [&](tensor::ExtractOp extract) {

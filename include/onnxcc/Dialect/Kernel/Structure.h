@@ -51,6 +51,9 @@ bool isOneWithEpilogue(llvm::ArrayRef<mlir::linalg::GenericOp> ops);
 /// Whether `ops` are a row's reduction, and ops that each continue the row.
 bool formsRows(llvm::ArrayRef<mlir::linalg::GenericOp> ops);
 
+/// Whether `op` looks up rows, along which its last parallel loop runs.
+bool extractsRows(mlir::linalg::GenericOp op);
+
 /// Whether `op` sums the products of its two inputs: of floats as `f32`, or as
 /// `i32` of a signed byte and an unsigned one, or of a signed word and a signed
 /// byte or word.

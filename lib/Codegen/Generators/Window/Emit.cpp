@@ -20,8 +20,15 @@ using namespace onnxcc;
 static void emitTile(KernelBuilder &b, const Nest &nest,
                      const WindowSchedule &schedule, ArrayRef<Site> sites) {
   if (!nest.reduction.block) {
-    for (const Site &site : sites)
-      emitEpilogue(b, nest, site);
+    // With no store between them, the vectors of a row share their scalars.
+    for (size_t first = 0; first < sites.size(); first += schedule.unroll) {
+      ArrayRef<Site> part = sites.drop_front(first).take_front(schedule.unroll);
+      Values results;
+      for (const Site &site : part)
+        results.push_back(evaluateEpilogue(b, nest, site, {}));
+      for (auto [site, result] : llvm::zip_equal(part, results))
+        storeResult(b, nest, site, result);
+    }
     return;
   }
   Values sums(sites.size(), b.splat(nest.init, sites.front().lanes));

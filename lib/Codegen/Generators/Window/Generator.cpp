@@ -48,11 +48,6 @@ struct WindowGenerator : GeneratorOf<WindowSchedule> {
     WindowSchedule schedule;
     schedule.rows =
         work.target.vectorRegisters / (epilogue > costlyEpilogue ? 8 : 4);
-    // What is left over takes steps of 4, 2 and 1. Seven rows leave few of the
-    // sides that are usual, which are multiples of 7 or of 8.
-    if (unsigned rank = op.getNumParallelLoops();
-        schedule.rows == 8 && rank > 1 && ShapedType::isDynamic(work.extents[rank - 2]))
-      schedule.rows = 7;
     schedule.unroll = fewestVectors;
     schedule.unrollWhole = op.getNumReductionLoops() == 1
  ? Parameters::maxUnroll : mostUnrolledTaps;

@@ -432,13 +432,19 @@ void WinogradEmitter::emit() {
       static_cast<int64_t>(llvm::alignTo(channels, b.vectorWidth));
 
   Poly tiles = onnxcc::product(tileCounts);
-  int64_t blockTiles = schedule.tiles;
+  int64_t tileRows = schedule.product.rows;
+  auto blockTiles = static_cast<int64_t>(llvm::alignTo(schedule.tiles, tileRows));
   int64_t panels = llvm::divideCeilSigned(filters, width);
   // With fewer tiles, a task would only wait for its filters.
   constexpr int64_t fewestTiles = 2;
   Poly blocks = chooseParts(b, panels, b.ceilDiv(tiles, fewestTiles),
                             b.ceilDiv(tiles, blockTiles),
                             b.floorDiv(tiles, fewestTiles));
+  // Where there are enough, a block is whole tiles of the product.
+  Poly unit = 1 + b.min(b.floorDiv(tiles, b.max(blocks, 1) * 2 * tileRows), 1) *
+                      (tileRows - 1);
+  unit = unit.getConstant() ? unit : Poly::variable(b.index(unit));
+  Poly units = b.ceilDiv(tiles, unit);
   // An odd number of cache lines from point to point spreads them over the
   // sets.
   auto getStride = [&](int64_t row) {
@@ -459,9 +465,9 @@ void WinogradEmitter::emit() {
     Buffer flags = b.viewAs(scratch, cacheLineLanes * laneBytes, b.getI1Type());
     Access inputs{memory, inputStart, {inputStride, paddedChannels}};
     Access products{memory, productStart, {productStride, width}};
-    Poly first = b.floorDiv(block * tiles, blocks);
+    Poly first = b.floorDiv(block * units, blocks) * unit;
     Poly numTiles =
-        blocks == 1 ? tiles : b.floorDiv((block + 1) * tiles, blocks) - first;
+        b.min(b.floorDiv((block + 1) * units, blocks) * unit, tiles) - first;
     auto prepare = [&] {
       b.loop(numTiles, [&](const Poly &i) {
         b.store(prepareTile(getOrigin(first + i),

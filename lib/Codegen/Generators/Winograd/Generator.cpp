@@ -245,7 +245,7 @@ WinogradSchedule WinogradGenerator::chooseSchedule(const Workload &work) const {
   tiles = isStatic
               ? llvm::divideCeilSigned(
                     tiles, std::max<int64_t>((tiles + wanted / 2) / wanted, 1))
-              : wanted + wanted / 4;
+              : wanted;
   // Only filters that come from memory need many results to repay their size.
   int64_t fewest = isStatic || weightBytes <= target.l2Bytes
                        ? 0
