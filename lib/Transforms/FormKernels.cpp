@@ -42,7 +42,7 @@ struct FormKernelsPass : onnxcc::impl::FormKernelsBase<FormKernelsPass> {
 /// A few long rows are better spread over threads one op at a time.
 static bool repaysSharingRows(const Group &group, GenericOp op) {
   constexpr size_t maxStages = 16;
-  constexpr int64_t minRows = 8, longRow = 1 << 14;
+  constexpr int64_t minRows = 4, longRow = 1 << 15;
   auto rows = cast<ShapedType>(group.members.front()->getResult(0).getType());
   auto result = cast<ShapedType>(op.getResult(0).getType());
   return group.members.size() < maxStages &&

@@ -138,16 +138,25 @@ template <typename Op> static void lowerCumulative(Op op, Lowering &l) {
 
   auto accumulate = [&](Lowering::Buffers in, Lowering::Buffers out) {
     const Buffer &totals = out[1];
+    Scalar start = l.constant(multiplies ? 1 : 0, totals.type);
+    auto advance = [&](Scalar row, Scalar step, Scalar j, Scalar before) {
+      Scalar i = op.getReverse() ? l.index(length - 1) - step : step;
+      Scalar term = in[0].load({row, i, j});
+      Scalar after = multiplies ? before * term : before + term;
+      out[0].store(op.getExclusive() ? before : after, {row, i, j});
+      return after;
+    };
     l.forEach({outer}, [&](Scalars row) {
-      l.forEach({inner},
-                [&](Scalars j) { totals.store(multiplies ? 1 : 0, j); });
-      l.forEach({length, inner}, [&](Scalars step) {
-        Scalar i = op.getReverse() ? l.index(length - 1) - step[0] : step[0];
-        Scalar j = step[1], before = totals.load(j),
-               term = in[0].load({row[0], i, j});
-        Scalar after = multiplies ? before * term : before + term;
-        totals.store(after, j);
-        out[0].store(op.getExclusive() ? before : after, {row[0], i, j});
+      // A single total stays in a register.
+      if (inner.is(1)) {
+        l.forRange(0, l.index(length), start, [&](Scalar step, Scalars total) {
+          return Lowering::State{advance(row[0], step, 0, total[0])};
+        });
+        return;
+      }
+      l.forEach({inner}, [&](Scalars j) { totals.store(start, j); });
+      l.forEach({length, inner}, [&](Scalars at) {
+        totals.store(advance(row[0], at[0], at[1], totals.load(at[1])), at[1]);
       });
     });
   };

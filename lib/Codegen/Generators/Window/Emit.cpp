@@ -138,7 +138,10 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
                    schedule.assume ? schedule.assume : schedule.block)),
       b.vectorWidth);
   int64_t tileRows = transposes ? b.vectorWidth : evenOut(rows, schedule.rows);
-  Blocks rowBlocks(b, rows, schedule.grain / vectors, tileRows);
+  // Within a chain's task, blocks would only leave short tiles at their ends.
+  Blocks rowBlocks = b.scratch && !transposes
+                         ? Blocks(rows)
+                         : Blocks(b, rows, schedule.grain / vectors, tileRows);
 
   Polys space(nest.getParallelExtents().drop_back(2));
   space.append({rowBlocks.count, columnBlocks.count});
