@@ -228,7 +228,7 @@ llvm::FailureOr<Codes> onnxcc::generateCode(mlir::ModuleOp module,
     // LLVM would abort on an instruction that it cannot select.
     if (function.isTargetIntrinsic() &&
         !DotProduct::isAvailable(target, function.getName()) &&
- !(target.hasScaling() && function.getName() == TargetInfo::scaling))
+        !(target.hasScaling() && function.getName() == TargetInfo::scaling))
       return mlir::emitError(module.getLoc())
              << function.getName() << " is not supported on " << target.cpu;
     setAttributes(function, target);

@@ -47,8 +47,8 @@ Partition::Partition(Module &module, StringRef suffix) {
 
 std::unique_ptr<Module> Partition::load(size_t part,
                                         LLVMContext &context) const {
-  std::unique_ptr<Module> module =
-      cantFail(getLazyBitcodeModule(MemoryBufferRef(bitcode, "model"), context));
+  std::unique_ptr<Module> module = cantFail(
+      getLazyBitcodeModule(MemoryBufferRef(bitcode, "model"), context));
   for (auto [function, owner] : zip_equal(*module, owners))
     if (owner != part && !function.isDeclaration())
       function.deleteBody();

@@ -88,7 +88,8 @@ static int32_t limitByGroups(int32_t cpus) {
 /// The first CPU of the core that `cpu` is a hardware thread of.
 static long findCore(long cpu) {
   char folder[64], text[32];
-  snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%ld/topology", cpu);
+  snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%ld/topology",
+           cpu);
   readFile(folder, "thread_siblings_list", text, sizeof text);
   long first = *text ? strtol(text, NULL, 10) : cpu;
   return first >= 0 && first < cpu ? first : cpu;

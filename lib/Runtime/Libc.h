@@ -30,7 +30,9 @@ static inline void setFloatMode(uint64_t mode) {
 enum { SYS_futex = 98, SYS_sched_getaffinity = 123 };
 static inline void pauseCPU(void) { __asm__ volatile("isb"); }
 enum { FlushingMode = 1 << 24 };
-static inline uint64_t getFloatMode(void) { return __builtin_arm_rsr64("fpcr"); }
+static inline uint64_t getFloatMode(void) {
+  return __builtin_arm_rsr64("fpcr");
+}
 static inline void setFloatMode(uint64_t mode) {
   __builtin_arm_wsr64("fpcr", mode);
 }

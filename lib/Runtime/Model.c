@@ -89,8 +89,9 @@ static onnxcc_status createModel(const onnxcc_library *library,
   status = onnxccIndexStrings(model) ? chooseThreads(model, options, error)
                                      : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
                                                     "cannot allocate a model");
-  const char *weights =
-      options->size < offsetof(onnxcc_options, flags) ? NULL : options->weights_path;
+  const char *weights = options->size < offsetof(onnxcc_options, flags)
+                            ? NULL
+                            : options->weights_path;
   if (!status)
     status = onnxccFindWeights(model, weights, error);
   if (!status && model->program->general) {

@@ -15,9 +15,9 @@
 /// Longer loops are handed out several iterations at a time.
 enum { MaxChunksPerWorker = 256 };
 
-/// How many chunks have been taken from the front of a share, and from its back,
-/// below the number of the job that did. A share of an earlier job is whole, so
-/// nobody has to fill them.
+/// How many chunks have been taken from the front of a share, and from its
+/// back, below the number of the job that did. A share of an earlier job is
+/// whole, so nobody has to fill them.
 typedef struct Share {
   _Alignas(Separation) _Atomic uint64_t taken;
 } Share;
@@ -78,7 +78,8 @@ static void work(void *opaque, int32_t worker) {
   do {
     int64_t first = getFirstChunk(&job, owner),
             size = getFirstChunk(&job, owner + 1) - first, chunk;
-    while ((chunk = takeChunk(&job, &job.shares[owner], size, owner == worker)) >= 0) {
+    while ((chunk = takeChunk(&job, &job.shares[owner], size,
+                              owner == worker)) >= 0) {
       int64_t begin = (first + chunk) * job.chunkSize, left = job.count - begin;
       int64_t end = begin + (left < job.chunkSize ? left : job.chunkSize);
       for (int64_t index = begin; index < end; ++index)
@@ -86,7 +87,7 @@ static void work(void *opaque, int32_t worker) {
     }
     owner = owner + 1 == job.workers ? 0 : owner + 1;
   } while (owner != worker &&
- atomic_load_explicit(job.open, memory_order_relaxed));
+           atomic_load_explicit(job.open, memory_order_relaxed));
   clearFloatMode(mode);
 }
 

@@ -126,7 +126,7 @@ static void *serve(void *opaque) {
     uint32_t state = Posted;
     if (atomic_compare_exchange_strong(&self->state, &state, Working)) {
       lead(self - (self->worker - 1), self->worker, self->workers, self->work,
- self->job);
+           self->job);
       if (atomic_exchange(&self->state, Idle) == Awaited)
         wake(&self->state);
     } else if (state == Stopped) {

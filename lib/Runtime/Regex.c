@@ -92,8 +92,8 @@ static bool takes(const OnnxccRegexStep *set, int32_t c) {
 }
 
 /// As `find`, for any text and any program.
-static bool findSlowly(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
-                 Span *match) {
+static bool findSlowly(Matcher *m, int64_t entry, onnxcc_string text,
+                       Span starts, Span *match) {
   bool isFound = false;
   // No anchor tells apart the bytes of a longer character.
   int32_t before =
@@ -132,7 +132,8 @@ static int32_t getLike(int32_t c) {
   return isWord(c) ? 'a' : c == '\n' || c == NoCharacter ? c : ' ';
 }
 
-/// The number of the state that has the ways in `moved`, or 0 if it has no room.
+/// The number of the state that has the ways in `moved`, or 0 if it has no
+/// room.
 static int32_t findState(Matcher *m, int32_t before, int32_t count) {
   if (!count)
     return 1;
@@ -189,8 +190,8 @@ static bool find(Matcher *m, int64_t entry, onnxcc_string text, Span starts,
       State *state = &m->states[number];
       int32_t column = at == text.length ? EndOfText : bytes[at], next = 0;
       if (at == text.length || column < EndOfText)
-        next = state->next[column] ? state->next[column]
-                                   : learn(m, state, column);
+        next =
+            state->next[column] ? state->next[column] : learn(m, state, column);
       end = next & 1 ? at : end;
       number = next / 2;
     }
@@ -211,13 +212,20 @@ static Matcher createMatcher(onnxcc_context *context,
   int64_t room = stepCount + 2;
   int64_t *visits = onnxccAllocate(
       context, room * (int64_t)(2 * sizeof(int64_t) + 2 * sizeof(Thread)) +
- MostStates * (int64_t)sizeof(State));
+                   MostStates * (int64_t)sizeof(State));
   if (!visits)
     return (Matcher){0};
   __builtin_memset(visits, 0, 8 * (size_t)room);
   Thread *threads = (Thread *)(visits + 2 * room);
-  return (Matcher){program, threads, threads + room, 0, visits + room,
-                   visits,  0, (State *)(threads + 2 * room), 2};
+  return (Matcher){program,
+                   threads,
+                   threads + room,
+                   0,
+                   visits + room,
+                   visits,
+                   0,
+                   (State *)(threads + 2 * room),
+                   2};
 }
 
 int64_t onnxccMatchStrings(onnxcc_context *context, const int64_t *strings,

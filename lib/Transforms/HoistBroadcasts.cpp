@@ -38,8 +38,10 @@ struct HoistBroadcastsPass
 
 /// The tensor that `op` only repeats, or null.
 static Value matchRepeat(GenericOp op, Repeats &repeats) {
-  auto extract =
-      op.getBody()->getTerminator()->getOperand(0).getDefiningOp<tensor::ExtractOp>();
+  auto extract = op.getBody()
+                     ->getTerminator()
+                     ->getOperand(0)
+                     .getDefiningOp<tensor::ExtractOp>();
   auto empty = op.getOutputs()[0].getDefiningOp<tensor::EmptyOp>();
   if (!extract || !empty || op.getNumResults() != 1 ||
       !op.getIndexingMapsArray().back().isIdentity() ||

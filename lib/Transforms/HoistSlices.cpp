@@ -77,7 +77,8 @@ static std::optional<Part> findPart(ExtractSliceOp op) {
            return Value();
          }) == Poly::of(op.getMixedSizes()[axis])))
       continue;
-    if (part || size <= 0 || (ShapedType::isStatic(extent) && 2 * size > extent))
+    if (part || size <= 0 ||
+        (ShapedType::isStatic(extent) && 2 * size > extent))
       return std::nullopt;
     part = {static_cast<unsigned>(axis), start, size};
   }
@@ -123,7 +124,8 @@ Value SliceHoister::rebuild(GenericOp op, const Part &part) {
       return {};
   }
   SmallVector<Value> operands(op->getOperands());
-  for (auto [operand, map] : llvm::zip_equal(operands, op.getIndexingMapsArray()))
+  for (auto [operand, map] :
+       llvm::zip_equal(operands, op.getIndexingMapsArray()))
     if (std::optional<unsigned> axis = map.getResultPosition(loop))
       operand = slice(operand, part.along(*axis));
   Operation *copy = b.clone(*op);
@@ -168,7 +170,8 @@ void SliceHoister::run(Operation *op) {
   Operation *first = nullptr;
   for (Operation *user : op->getUsers()) {
     std::optional<Part> own = findPart(dyn_cast<ExtractSliceOp>(user));
-    if (!own || user->getBlock() != op->getBlock() || (part && !(*part == *own)))
+    if (!own || user->getBlock() != op->getBlock() ||
+        (part && !(*part == *own)))
       return;
     if (!first || user->isBeforeInBlock(first))
       std::tie(first, part) = std::pair(user, own);
@@ -186,9 +189,10 @@ void SliceHoister::run(Operation *op) {
     return;
   for (Operation *user : llvm::to_vector(op->getUsers())) {
     Value old = user->getResult(0);
-    old.replaceAllUsesWith(old.getType() == result.getType()
-                               ? result
-                               : tensor::CastOp::create(b, old.getType(), result));
+    old.replaceAllUsesWith(
+        old.getType() == result.getType()
+            ? result
+            : tensor::CastOp::create(b, old.getType(), result));
     user->erase();
   }
   op->erase();
@@ -199,7 +203,8 @@ void HoistSlicesPass::runOnOperation() {
     return signalPassFailure();
   SmallVector<Operation *> ops;
   getOperation().walk([&](Operation *op) {
-    if (isa<GenericOp, linalg::FillOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op) &&
+    if (isa<GenericOp, linalg::FillOp, tensor::CollapseShapeOp,
+            tensor::ExpandShapeOp>(op) &&
         op->getNumResults() == 1)
       ops.push_back(op);
   });

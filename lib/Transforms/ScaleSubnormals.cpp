@@ -106,12 +106,12 @@ static GenericOp scaleDown(ImplicitLocOpBuilder &b, Value x, unsigned axis,
         b, isLost, arith::ConstantOp::create(b, b.getF32FloatAttr(0)), y[0]);
     linalg::YieldOp::create(b, Value(arith::MulFOp::create(b, kept, y[1])));
   };
-  return GenericOp::create(
-      b, x.getType(),
-      ValueRange{x, createFloats(b, count, factors),
-                 createFloats(b, count, limits)},
-      empty, ArrayRef{whole, along, along, whole},
-      SmallVector(rank, utils::IteratorType::parallel), body);
+  return GenericOp::create(b, x.getType(),
+                           ValueRange{x, createFloats(b, count, factors),
+                                      createFloats(b, count, limits)},
+                           empty, ArrayRef{whole, along, along, whole},
+                           SmallVector(rank, utils::IteratorType::parallel),
+                           body);
 }
 
 /// The products that are lost are below 2^-160, and so would round to zero.

@@ -30,7 +30,8 @@ static std::string respell(const std::string &path) {
 
 void Model::Unload::operator()(void *handle) const { dlclose(handle); }
 
-Model::Model(const std::string &path, int32_t threads, bool flushes, Converter converter)
+Model::Model(const std::string &path, int32_t threads, bool flushes,
+             Converter converter)
     : converter(std::move(converter)) {
   if (isLibraryCutShort(path))
     throw Failure{ONNXCC_UNSUPPORTED, path + ": the library is cut short"};

@@ -23,7 +23,8 @@ struct Failure {
 class Model {
 public:
   /// `path` is absolute. Zero threads means all that the process may use.
-  Model(const std::string &path, int32_t threads, bool flushes, Converter converter);
+  Model(const std::string &path, int32_t threads, bool flushes,
+        Converter converter);
   ~Model();
   Model(const Model &) = delete;
   Model &operator=(const Model &) = delete;

@@ -83,7 +83,8 @@ onnxcc_value Inputs::read(nb::handle object) {
   std::vector<onnxcc_string> &texts = strings.emplace_back();
   texts.resize(nb::len(data));
   for (size_t i = 0; i < texts.size(); ++i)
-    texts[i] = readString(PyList_GetItem(data.ptr(), static_cast<Py_ssize_t>(i)));
+    texts[i] =
+        readString(PyList_GetItem(data.ptr(), static_cast<Py_ssize_t>(i)));
   return onnxcc_tensor(type, shape.size(), shape.data(), texts.data());
 }
 
@@ -130,8 +131,8 @@ nb::object Converter::allocate(int32_t elementType, const int64_t *shape,
 nb::object Converter::allocateAligned(int32_t elementType, const int64_t *shape,
                                       int64_t rank) const {
   constexpr size_t line = 64;
-  nb::object bytes =
-      empty(countBytes(elementType, shape, rank) + line, dtypes[int{ONNXCC_UINT8}]);
+  nb::object bytes = empty(countBytes(elementType, shape, rank) + line,
+                           dtypes[int{ONNXCC_UINT8}]);
   size_t offset = -reinterpret_cast<uintptr_t>(Memory(bytes).data()) % line;
   return bytes.type()(toTuple(shape, rank), dtypes[elementType], bytes, offset);
 }

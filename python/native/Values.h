@@ -73,7 +73,8 @@ struct Converter {
   bool isPlain(int32_t elementType) const;
   nb::object allocate(int32_t elementType, const int64_t *shape,
                       int64_t rank) const;
-  /// The array starts at a cache line, so that no store of a vector crosses one.
+  /// The array starts at a cache line, so that no store of a vector crosses
+  /// one.
   nb::object allocateAligned(int32_t elementType, const int64_t *shape,
                              int64_t rank) const;
   nb::object copy(const onnxcc_value &value) const;

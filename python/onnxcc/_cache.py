@@ -22,8 +22,8 @@ from pathlib import Path
 from onnxcc._compiler import Source
 from onnxcc._errors import InvalidArgument, LoadError
 from onnxcc._library import Library
-from onnxcc._options import Settings
 from onnxcc._native import checksum
+from onnxcc._options import Settings
 
 LIBRARY, RECORD = "model.so", "record.json"
 DEFAULT_LIMIT = "10G"
@@ -80,7 +80,9 @@ def name_entry(key: str, record: bytes) -> str:
     return f"{key}-{hashlib.sha256(record).hexdigest()}"
 
 
-def find(stripe: Path, key: str, model: Path | None, settings: Settings) -> Library | None:
+def find(
+    stripe: Path, key: str, model: Path | None, settings: Settings
+) -> Library | None:
     digest = cache(digest_file)
 
     def is_current(kind: str, name: str, expected: str) -> bool:

@@ -45,7 +45,9 @@ def load_contents(
     return _cache.load(get_key, build, settings)
 
 
-def load_model(model: Path | bytes, flags: Sequence[str], settings: Settings) -> Library:
+def load_model(
+    model: Path | bytes, flags: Sequence[str], settings: Settings
+) -> Library:
     def get_key() -> str:
         digest = (
             _cache.digest_file(model)

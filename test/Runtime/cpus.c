@@ -50,10 +50,12 @@ static void countFollowsTheLimits(void) {
                     "/sys/fs/cgroup/cpu/cpu.cfs_period_us", "1000\n") == 1);
   assert(COUNT_WITH(self, "2:cpu,cpuacct:/\n",
                     "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "1000\n",
-                    "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "1000\n") == 1);
+                    "/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us",
+                    "1000\n") == 1);
   // Two hardware threads of one core count once.
-  assert(COUNT_WITH("/sys/devices/system/cpu/cpu1/topology/thread_siblings_list",
-                    "0-1\n") == all - (CPU_ISSET(0, &set) && CPU_ISSET(1, &set)));
+  assert(
+      COUNT_WITH("/sys/devices/system/cpu/cpu1/topology/thread_siblings_list",
+                 "0-1\n") == all - (CPU_ISSET(0, &set) && CPU_ISSET(1, &set)));
 
   CPU_ZERO(&set);
   CPU_SET(sched_getcpu(), &set);

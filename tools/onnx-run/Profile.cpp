@@ -97,7 +97,7 @@ static void printTrace(const Runs &runs, raw_ostream &out) {
                                   {"operations", span.operations},
                                   {"multiply_adds", span.multiply_adds},
                                   {"bytes", span.bytes},
-{"tasks", span.tasks}}}});
+                                  {"tasks", span.tasks}}}});
   });
   out << '\n';
 }

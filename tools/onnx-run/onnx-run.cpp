@@ -51,7 +51,8 @@ static cl::opt<double>
     absolute("atol", cl::desc("Absolute tolerance of --expect (default 1e-7)"),
              cl::init(1e-7), cl::cat(category));
 static cl::opt<int>
-    threads("threads", cl::desc("How many threads to use (default: every core)"),
+    threads("threads",
+            cl::desc("How many threads to use (default: every core)"),
             cl::value_desc("N"), cl::cat(category));
 static cl::opt<unsigned> calls("bench", cl::desc("Time N calls"),
                                cl::value_desc("N"), cl::cat(category));

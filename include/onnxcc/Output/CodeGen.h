@@ -36,8 +36,8 @@ struct CodeGenOptions {
 
 using Codes = std::vector<llvm::SmallString<0>>;
 
-/// The optimized code of `module` and the model's description of itself, for the
-/// module's target. That is one text, or objects that belong together.
+/// The optimized code of `module` and the model's description of itself, for
+/// the module's target. That is one text, or objects that belong together.
 llvm::FailureOr<Codes> generateCode(mlir::ModuleOp module,
                                     const Signature &signature,
                                     const CodeGenOptions &options,

@@ -138,8 +138,8 @@ int32_t onnxccFail(onnxcc_context *context, const char *format,
 /// Puts the description of a node before the message of the failure.
 void onnxccBlame(onnxcc_context *context, const char *node);
 
-/// Into how many parts, from `fewest` to `most`, to cut each of `others` runs of
-/// `units`, so that the threads finish soonest.
+/// Into how many parts, from `fewest` to `most`, to cut each of `others` runs
+/// of `units`, so that the threads finish soonest.
 int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
                           int64_t units, int64_t fewest, int64_t most);
 

@@ -347,7 +347,8 @@ static inline size_t onnxcc_profile(const onnxcc_context *context,
 
 /// For each of those spans, the tasks that its kernel had for the threads. Null
 /// for a library that does not count them.
-static inline const int64_t *onnxcc_profile_tasks(const onnxcc_context *context) {
+static inline const int64_t *
+onnxcc_profile_tasks(const onnxcc_context *context) {
   const onnxcc_api *api = ONNXCC_API_OF(context);
   return api->size > offsetof(onnxcc_api, profile_tasks)
              ? api->profile_tasks(context)

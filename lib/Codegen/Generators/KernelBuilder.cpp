@@ -491,9 +491,9 @@ void KernelBuilder::fence(ArrayRef<Value> vectors) {
     return;
   SmallVector<StringRef> places(vectors.size(),
                                 target.vectorRegisters > 16 ? "v" : "x");
-  LLVM::InlineAsmOp::create(
-      *this, TypeRange(), vectors, "", llvm::join(places, ","),
-      /*has_side_effects=*/true, /*is_align_stack=*/false,
-      LLVM::tailcallkind::TailCallKind::None, LLVM::AsmDialectAttr(),
-      ArrayAttr());
+  LLVM::InlineAsmOp::create(*this, TypeRange(), vectors, "",
+                            llvm::join(places, ","),
+                            /*has_side_effects=*/true, /*is_align_stack=*/false,
+                            LLVM::tailcallkind::TailCallKind::None,
+                            LLVM::AsmDialectAttr(), ArrayAttr());
 }

@@ -66,8 +66,9 @@ public:
   Values ifLess(const Poly &a, const Poly &b, llvm::function_ref<Values()> then,
                 llvm::function_ref<Values()> otherwise);
   /// Likewise, without results.
-  void branch(const Poly &a, const Poly &b, llvm::function_ref<void()> then,
-              llvm::function_ref<void()> otherwise = [] {});
+  void branch(
+      const Poly &a, const Poly &b, llvm::function_ref<void()> then,
+      llvm::function_ref<void()> otherwise = [] {});
 
   /// A loop updates the `carried` values in place: its body finds the current
   /// ones there, and leaves the next ones.
@@ -134,8 +135,9 @@ public:
   /// Starts to bring an element into the second-level cache.
   void prefetch(const Buffer &buffer, const Poly &position);
 
-  /// Makes LLVM compute `vectors` before any later load. On x86 it may otherwise
-  /// load so far ahead that it runs out of registers. It is no instruction.
+  /// Makes LLVM compute `vectors` before any later load. On x86 it may
+  /// otherwise load so far ahead that it runs out of registers. It is no
+  /// instruction.
   void fence(llvm::ArrayRef<mlir::Value> vectors);
 
   /// Builds at the start of `block`, and then returns to where it was.

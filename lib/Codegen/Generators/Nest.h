@@ -51,7 +51,9 @@ public:
     auto entry = terms.find(tensor);
     return entry == terms.end() ? nullptr : &entry->second;
   }
-  void restrictTerms(mlir::Value tensor, const Box &box) { terms[tensor] = box; }
+  void restrictTerms(mlir::Value tensor, const Box &box) {
+    terms[tensor] = box;
+  }
 
 private:
   llvm::DenseMap<mlir::Value, Access> places;

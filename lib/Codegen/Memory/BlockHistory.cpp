@@ -97,7 +97,8 @@ BlockHistory::Levels BlockHistory::fillSlots(Sizes sizes) const {
   for (auto [block, isRelease] : events) {
     unsigned &slot = slotOf[block];
     if (isRelease) {
-      idle.emplace_hint(idle.lower_bound(slotSizes[slot]), slotSizes[slot], slot);
+      idle.emplace_hint(idle.lower_bound(slotSizes[slot]), slotSizes[slot],
+                        slot);
       continue;
     }
     if (idle.empty()) {
@@ -115,7 +116,8 @@ BlockHistory::Levels BlockHistory::fillSlots(Sizes sizes) const {
   return slots;
 }
 
-/// Each level is one block, which lies between its neighbours at its allocation.
+/// Each level is one block, which lies between its neighbours at its
+/// allocation.
 BlockHistory::Levels BlockHistory::followOffsets(const Offsets &offsets) const {
   auto order = llvm::to_vector(llvm::seq(numBlocks));
   llvm::stable_sort(order, [&](unsigned x, unsigned y) {
@@ -174,7 +176,11 @@ BlockHistory::chooseLevels(llvm::ArrayRef<std::vector<int64_t>> guesses) const {
   if (numBlocks > mostLevels)
     return slots;
   Levels fitted = followOffsets(chooseOffsets(guesses.front()));
-  return llvm::all_of(guesses, [&](Sizes sizes) {
-           return stack(fitted, sizes).end < stack(slots, sizes).end;
-         }) ? fitted : slots;
+  return llvm::all_of(guesses,
+                      [&](Sizes sizes) {
+                        return stack(fitted, sizes).end <
+                               stack(slots, sizes).end;
+                      })
+             ? fitted
+             : slots;
 }

@@ -14,8 +14,8 @@
 #include "HoistSizes.h"
 #include "Storage.h"
 
-#include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Codegen/Machine/CostModel.h"
+#include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
@@ -25,7 +25,6 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-
 
 namespace onnxcc {
 #define GEN_PASS_DEF_PLANMEMORY
@@ -45,19 +44,22 @@ struct PlanMemoryPass : onnxcc::impl::PlanMemoryBase<PlanMemoryPass> {
 };
 } // namespace
 
-/// What the scalars in front of `end` would be for inputs of this batch and length.
+/// What the scalars in front of `end` would be for inputs of this batch and
+/// length.
 static DenseMap<Value, Attribute> guessScalars(Operation *end, int64_t batch,
- int64_t length) {
+                                               int64_t length) {
   DenseMap<Value, Attribute> guesses;
   for (Operation &op :
        llvm::make_range(end->getBlock()->begin(), end->getIterator())) {
     if (auto dim = dyn_cast<runtime::InputDimOp>(op)) {
-      guesses[dim] = Builder(&op).getIndexAttr(
-          dim.getAxis() == 0 ? batch : length);
+      guesses[dim] =
+          Builder(&op).getIndexAttr(dim.getAxis() == 0 ? batch : length);
       continue;
     }
-    SmallVector<Attribute> operands = llvm::map_to_vector(
-        op.getOperands(), [&](Value operand) { return guesses.lookup(operand); });
+    SmallVector<Attribute> operands =
+        llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+          return guesses.lookup(operand);
+        });
     // Folding may change an op.
     OwningOpRef<Operation *> copy = op.clone();
     SmallVector<OpFoldResult> results;
@@ -141,7 +143,6 @@ void PlanMemoryPass::runOnOperation() {
     return;
   Block &entry = model.front();
   Operation *boundary = hoistSizes(entry);
-
 
   /// The blocks of one kind, and their numbers in its history.
   struct Area {

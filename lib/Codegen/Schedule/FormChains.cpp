@@ -12,12 +12,12 @@
 #include "Schedule.h"
 
 #include "onnxcc/Codegen/Generators/ChainPlan.h"
-#include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Codegen/Machine/CostModel.h"
+#include "onnxcc/Codegen/Schedule/Passes.h"
 #include "onnxcc/Dialect/Kernel/Attention.h"
 #include "onnxcc/Dialect/Kernel/Chain.h"
-#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
+#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Module/Stage.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -68,7 +68,7 @@ static void join(ArrayRef<GroupOp> groups, const ChainPlan &plan,
   Location loc = b.getFusedLoc(llvm::map_to_vector(
       groups, [](GroupOp group) { return group.getLoc(); }));
   auto chain = kernel::ChainOp::create(b, loc, result.getType(), plan.tile,
- repaysSkipping(groups));
+                                       repaysSkipping(groups));
   result.replaceAllUsesWith(chain);
   Block *body = b.createBlock(&chain.getRegion());
   for (Operation *link : links)

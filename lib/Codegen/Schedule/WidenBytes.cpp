@@ -62,7 +62,8 @@ static void widenWeights(GenericOp op, const ConstantData &data,
                         reinterpret_cast<int16_t *>(bytes.data()),
                         [](char byte) { return static_cast<int8_t>(byte); });
       });
-  weights.set(arith::ConstantOp::create(b, op.getLoc(), cast<TypedAttr>(words)));
+  weights.set(
+      arith::ConstantOp::create(b, op.getLoc(), cast<TypedAttr>(words)));
   element.setType(b.getI16Type());
 }
 

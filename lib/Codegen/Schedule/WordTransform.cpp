@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// For tiles of 2x2 results, the transforms of bytes are small whole numbers if the
-// filters' is doubled along each axis. So they fit words, and the sums are exact.
+// For tiles of 2x2 results, the transforms of bytes are small whole numbers if
+// the filters' is doubled along each axis. So they fit words, and the sums are
+// exact.
 //
 //===----------------------------------------------------------------------===//
 
@@ -137,9 +138,10 @@ Value WordTransform::transformFilters(const ConstantData &data) {
         for (int64_t c = 0; c < channels && factor != 0; ++c)
           for (int64_t f = 0; f < filters; ++f, ++word)
             *word = static_cast<int16_t>(
-                *word + factor * static_cast<int8_t>(
-                                     source[c * strides.back() +
-                                            f * strides[rank - 1]]));
+                *word +
+                factor *
+                    static_cast<int8_t>(
+                        source[c * strides.back() + f * strides[rank - 1]]));
       }
     }
   };
@@ -199,18 +201,18 @@ Value WordTransform::multiply(Value inputs, Value filters) {
   AffineMap loops = b.getMultiDimIdentityMap(channel + 1);
   SmallVector iterators(channel, utils::IteratorType::parallel);
   iterators.push_back(utils::IteratorType::reduction);
-  return GenericOp::create(
-             b, init.getType(), ValueRange{inputs, filters}, init,
-             ArrayRef{loops.dropResult(filter),
-                      loops.getSubMap({0, 1, channel, filter}),
-                      loops.dropResult(channel)},
-             iterators,
-             [&](OpBuilder &, Location, ValueRange x) {
-               Value first = arith::ExtSIOp::create(b, i32, x[0]);
-               Value product = arith::MulIOp::create(
-                   b, first, arith::ExtSIOp::create(b, i32, x[1]));
-               linalg::YieldOp::create(b, add(x[2], product));
-             })
+  return GenericOp::create(b, init.getType(), ValueRange{inputs, filters}, init,
+                           ArrayRef{loops.dropResult(filter),
+                                    loops.getSubMap({0, 1, channel, filter}),
+                                    loops.dropResult(channel)},
+                           iterators,
+                           [&](OpBuilder &, Location, ValueRange x) {
+                             Value first = arith::ExtSIOp::create(b, i32, x[0]);
+                             Value product = arith::MulIOp::create(
+                                 b, first,
+                                 arith::ExtSIOp::create(b, i32, x[1]));
+                             linalg::YieldOp::create(b, add(x[2], product));
+                           })
       .getResult(0);
 }
 

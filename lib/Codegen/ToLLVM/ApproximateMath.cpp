@@ -142,7 +142,8 @@ Value MathBuilder::scaledExp(Value x) {
   Value shifter = real(0x1.8p23f);
   Value n = sub(fma(x, real(1.44269504f), shifter), shifter);
   Value r = fma(n, real(-ln2Low), fma(n, real(-ln2High), x));
-  Value y = polynomial(r, {1.0f, 1.0f, 0.49999994f, 0.166665211f, 0.041668389f, 0.00836871099f, 0.00138146104f});
+  Value y = polynomial(r, {1.0f, 1.0f, 0.49999994f, 0.166665211f, 0.041668389f,
+                           0.00836871099f, 0.00138146104f});
   constexpr int allLanes = -1, usualRounding = 4;
   Value lanes = constant(b.getI16Type(), b.getI16IntegerAttr(allLanes));
   Value mode = constant(b.getI32Type(), b.getI32IntegerAttr(usualRounding));
@@ -326,7 +327,8 @@ static Value approximate(Operation *op, const TargetInfo &target) {
 
   if (Value result = to_llvm::approximateInDoubles(op, target.hasFMA))
     return result;
-  if (Value result = target.hasFMA ? to_llvm::approximateOfDoubles(op) : Value())
+  if (Value result =
+          target.hasFMA ? to_llvm::approximateOfDoubles(op) : Value())
     return result;
   Function function = getFunction(op);
   if (!function ||

@@ -33,8 +33,12 @@ protected:
   Value integer(int64_t value);
   /// One of the op's operands, as doubles.
   Value operand(unsigned index);
-  Value toBits(Value x) { return b.create<mlir::arith::BitcastOp>(integers, x); }
-  Value fromBits(Value x) { return b.create<mlir::arith::BitcastOp>(doubles, x); }
+  Value toBits(Value x) {
+    return b.create<mlir::arith::BitcastOp>(integers, x);
+  }
+  Value fromBits(Value x) {
+    return b.create<mlir::arith::BitcastOp>(doubles, x);
+  }
   Value abs(Value x) { return b.create<mlir::math::AbsFOp>(x); }
   Value add(Value x, Value y) { return b.create<mlir::arith::AddFOp>(x, y); }
   Value sub(Value x, Value y) { return b.create<mlir::arith::SubFOp>(x, y); }
@@ -52,8 +56,8 @@ protected:
   Value either(Value x, Value y) { return b.create<mlir::arith::OrIOp>(x, y); }
   /// The coefficients start at the constant term.
   Value polynomial(Value x, llvm::ArrayRef<double> coefficients);
-  /// `e` and `m` such that a positive, normal `x` is 2^e * m, and m lies between
-  /// sqrt(1/2) and sqrt(2).
+  /// `e` and `m` such that a positive, normal `x` is 2^e * m, and m lies
+  /// between sqrt(1/2) and sqrt(2).
   std::pair<Value, Value> split(Value x);
   /// `result` in the op's type.
   Value finish(Value result);
@@ -70,8 +74,8 @@ protected:
 /// within 1 ulp. Null for any other op.
 mlir::Value approximateInDoubles(mlir::Operation *op, bool hasFMA);
 
-/// Likewise for doubles, within 3 ulp, and also for `exp`, `log` and `tanh`. The
-/// target must have FMA.
+/// Likewise for doubles, within 3 ulp, and also for `exp`, `log` and `tanh`.
+/// The target must have FMA.
 mlir::Value approximateOfDoubles(mlir::Operation *op);
 
 } // namespace onnxcc::to_llvm

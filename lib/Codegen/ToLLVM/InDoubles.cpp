@@ -48,8 +48,7 @@ Value FloatFunctions::sine(bool isCosine) {
 
 /// The polynomial is a Chebyshev fit from 0 to 1.
 Value FloatFunctions::arcTangent() {
-  Value x = operand(0), a = abs(x),
-        isSteep = compare(Predicate::OGT, a, 1);
+  Value x = operand(0), a = abs(x), isSteep = compare(Predicate::OGT, a, 1);
   Value t = select(isSteep, div(real(-1), a), a);
   Value p = polynomial(mul(t, t),
                        {1, -0.333332823773, 0.199982306894, -0.142615737151,
@@ -85,7 +84,7 @@ Value FloatFunctions::power() {
       arith::CmpIOp::create(b, arith::CmpIPredicate::eq, toBits(x), integer(0)),
       compare(Predicate::OGT, y, 0));
   Value isRare = either(compare(Predicate::ULE, select(isZero, real(1), x), 0),
-      compare(Predicate::UGE, add(x, abs(y)), HUGE_VAL));
+                        compare(Predicate::UGE, add(x, abs(y)), HUGE_VAL));
   return finish(select(isZero, x, result), isRare);
 }
 

@@ -97,9 +97,9 @@ std::pair<Value, Value> DoubleFunctions::getLogarithm() {
   Value t = mul(f, inverse);
   Value error = mul(fma(mul(t, real(-0.5)), f, sub(f, t)), inverse);
   Value square = mul(mul(t, t), real(0.25));
-  Value tail = fma(mul(t, square),
-                   polynomial(square, getSeries(3, 2, 11, 1, false)),
-                   fma(error, square, error));
+  Value tail =
+      fma(mul(t, square), polynomial(square, getSeries(3, 2, 11, 1, false)),
+          fma(error, square, error));
 
   Value whole = mul(e, real(ln2[0])), high = add(whole, t);
   Value low = add(add(sub(whole, high), t),
@@ -137,7 +137,8 @@ Value DoubleFunctions::sine(bool isCosine) {
              math::CopySignOp::create(b, real(1), y), y);
   Value sign = arith::ShLIOp::create(b, toBits(shifted), integer(63));
   y = fromBits(arith::XOrIOp::create(b, toBits(y), sign));
-  y = select(compare(Predicate::OLT, abs(x), 0x1p-27), isCosine ? real(1) : x, y);
+  y = select(compare(Predicate::OLT, abs(x), 0x1p-27), isCosine ? real(1) : x,
+             y);
   return finish(y, compare(Predicate::OGT, abs(x), 0x1p26));
 }
 

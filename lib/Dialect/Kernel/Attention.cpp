@@ -35,8 +35,9 @@ static Operation *getSource(GenericOp op, Value element) {
     return nullptr;
   OpOperand *operand = op.getMatchingOpOperand(argument);
   AffineMap map = op.getMatchingIndexingMap(operand);
-  if (map != AffineMap::getMultiDimIdentityMap(op.getNumLoops(), op.getContext())
-                 .getMajorSubMap(map.getNumResults()))
+  if (map !=
+      AffineMap::getMultiDimIdentityMap(op.getNumLoops(), op.getContext())
+          .getMajorSubMap(map.getNumResults()))
     return nullptr;
   return getProducer(operand->get());
 }
@@ -99,7 +100,8 @@ static bool combinesRows(GenericOp op, GenericOp source) {
   return op.getNumReductionLoops() == 1 &&
          op.getBody()->getOperations().size() == 2 &&
          isa_and_nonnull<Combiner>(getCombiner(op)) &&
-         op.getNumDpsInputs() == 1 && !op.getBody()->getArgument(0).use_empty() &&
+         op.getNumDpsInputs() == 1 &&
+         !op.getBody()->getArgument(0).use_empty() &&
          getSource(op, op.getBody()->getArgument(0)) == source;
 }
 
@@ -146,7 +148,8 @@ static bool multipliesFloats(GenericOp op) {
 static bool sumsOverKeys(GenericOp op, GenericOp weights) {
   OpOperand &scalars = op->getOpOperand(1 - getVectorInput(op));
   AffineMap map = op.getMatchingIndexingMap(&scalars);
-  return getProducer(scalars.get()) == weights && map.isProjectedPermutation() &&
+  return getProducer(scalars.get()) == weights &&
+         map.isProjectedPermutation() &&
          map.getDimPosition(map.getNumResults() - 1) + 1 == op.getNumLoops() &&
          scalars.get().hasOneUse();
 }
@@ -155,9 +158,13 @@ std::optional<Attention> Attention::find(ArrayRef<ArrayRef<GenericOp>> stages) {
   for (size_t i = 0; i + 2 < stages.size(); ++i) {
     if (stages[i].size() != 2)
       continue;
-    Attention found{i, stages[i][0], stages[i][1], stages[i + 1],
+    Attention found{i,
+                    stages[i][0],
+                    stages[i][1],
+                    stages[i + 1],
                     stages[i + 2].front(),
- stages[i + 2].size() > 1 ? stages[i + 2][1] : GenericOp(), 0};
+                    stages[i + 2].size() > 1 ? stages[i + 2][1] : GenericOp(),
+                    0};
     if (!multipliesFloats(found.scores) || !multipliesFloats(found.sums) ||
         !getYielded(found.mask).getType().isF32() ||
         !variesWithKeys(found.mask) || !isSoftmax(found.softmax, found.mask) ||

@@ -139,7 +139,8 @@ bool onnxcc::isSumOfProducts(GenericOp op) {
 GroupKind onnxcc::getGroupKind(GenericOp op) {
   auto types = op.getBody()->getArgumentTypes();
   if (types[0].isInteger())
-    return types[0].isInteger(8) && types[1].isInteger(8) ? GroupKind::Bytes : GroupKind::Words;
+    return types[0].isInteger(8) && types[1].isInteger(8) ? GroupKind::Bytes
+                                                          : GroupKind::Words;
   if (!types[0].isBF16() || !types[1].isBF16() || !hasPackableWeights(op))
     return GroupKind::Float;
   // A loop whose last group is not full is not cut into blocks.

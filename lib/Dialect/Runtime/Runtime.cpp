@@ -39,34 +39,20 @@ LogicalResult CallOp::verify() {
     #name, findBuffers(decltype(&(name)){})                                    \
   }
   static const llvm::StringMap<std::vector<bool>> functions = {
-      FUNCTION(onnxccAdvanceKey),
-      FUNCTION(onnxccAppend),
-      FUNCTION(onnxccBox),
-      FUNCTION(onnxccChangeCase),
-      FUNCTION(onnxccConcatStrings),
-      FUNCTION(onnxccCountOf),
-      FUNCTION(onnxccChooseParts),
-      FUNCTION(onnxccEmpty),
-      FUNCTION(onnxccErase),
-      FUNCTION(onnxccExtentOf),
-      FUNCTION(onnxccFindMisfit),
-      FUNCTION(onnxccFindOthers),
-      FUNCTION(onnxccInsert),
-      FUNCTION(onnxccFourier),
-      FUNCTION(onnxccHash),
-      FUNCTION(onnxccIsStringLess),
-      FUNCTION(onnxccItemOf),
-      FUNCTION(onnxccJoin),
-      FUNCTION(onnxccKeepBoxes),
-      FUNCTION(onnxccMarkBoxes),
-      FUNCTION(onnxccMatchStrings),
-      FUNCTION(onnxccParseNumbers),
-      FUNCTION(onnxccPrintNumbers),
-      FUNCTION(onnxccRankOf),
-      FUNCTION(onnxccSplitStrings),
-      FUNCTION(onnxccTokenize),
-      FUNCTION(onnxccUnbox),
-      FUNCTION(onnxccZip)};
+      FUNCTION(onnxccAdvanceKey),    FUNCTION(onnxccAppend),
+      FUNCTION(onnxccBox),           FUNCTION(onnxccChangeCase),
+      FUNCTION(onnxccConcatStrings), FUNCTION(onnxccCountOf),
+      FUNCTION(onnxccChooseParts),   FUNCTION(onnxccEmpty),
+      FUNCTION(onnxccErase),         FUNCTION(onnxccExtentOf),
+      FUNCTION(onnxccFindMisfit),    FUNCTION(onnxccFindOthers),
+      FUNCTION(onnxccInsert),        FUNCTION(onnxccFourier),
+      FUNCTION(onnxccHash),          FUNCTION(onnxccIsStringLess),
+      FUNCTION(onnxccItemOf),        FUNCTION(onnxccJoin),
+      FUNCTION(onnxccKeepBoxes),     FUNCTION(onnxccMarkBoxes),
+      FUNCTION(onnxccMatchStrings),  FUNCTION(onnxccParseNumbers),
+      FUNCTION(onnxccPrintNumbers),  FUNCTION(onnxccRankOf),
+      FUNCTION(onnxccSplitStrings),  FUNCTION(onnxccTokenize),
+      FUNCTION(onnxccUnbox),         FUNCTION(onnxccZip)};
 #undef FUNCTION
   auto function = functions.find(getCallee());
   if (function == functions.end())

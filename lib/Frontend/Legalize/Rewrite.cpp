@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Legalizer.h"
 #include "Contrib/Contrib.h"
+#include "Legalizer.h"
 
 #include "onnxcc/Frontend/Legalize/Payload.h"
 #include "onnxcc/Support/Text.h"

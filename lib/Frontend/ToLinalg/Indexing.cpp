@@ -145,9 +145,10 @@ static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
       l.sequential({indices, l.get(op.getUpdates())}, data, scatter)[0]);
 }
 
-/// Calls `body` for each index tuple, with its place among them and in the data.
-static void forEachTuple(Lowering &l, const Buffer &tuples, const Tensor &indices,
-                         ArrayRef<Dim> sizes,
+/// Calls `body` for each index tuple, with its place among them and in the
+/// data.
+static void forEachTuple(Lowering &l, const Buffer &tuples,
+                         const Tensor &indices, ArrayRef<Dim> sizes,
                          function_ref<void(State from, State to)> body) {
   l.forEach(ArrayRef(indices.shape).drop_back(), [&](Scalars outer) {
     State from(outer), to;
@@ -202,7 +203,8 @@ static void lowerScatterND(ScatterNDOp op, Lowering &l) {
   Tensor data = l.get(op.getData()), indices = l.get(op.getIndices()),
          updates = l.get(op.getUpdates());
   Shape shape = data.shape;
-  ArrayRef<Dim> sizes = ArrayRef(shape).take_front(l.getPlan<IndexPlan>().length);
+  ArrayRef<Dim> sizes =
+      ArrayRef(shape).take_front(l.getPlan<IndexPlan>().length);
   ArrayRef<Dim> row = ArrayRef(shape).drop_front(sizes.size());
   if (!isChecked(l, op.getIndices()))
     checkTuples(l, indices, sizes);

@@ -93,9 +93,9 @@ Tables::Tables(const Forest &forest)
   for (Forest::Branch branch : forest.branches) {
     uint64_t set = mergeCategories(forest, branch);
     sets.push_back(static_cast<int64_t>(set));
-    nodes.insert(nodes.end(),
-                 {static_cast<int32_t>(branch.feature), getOutcomes(branch) & (set ? Missing : -1),
-                  number(branch.ifFalse), number(branch.ifTrue)});
+    nodes.insert(nodes.end(), {static_cast<int32_t>(branch.feature),
+                               getOutcomes(branch) & (set ? Missing : -1),
+                               number(branch.ifFalse), number(branch.ifTrue)});
     splits.push_back(branch.split);
   }
   auto addLeaf = [&](const Forest::Leaf &leaf) {
@@ -159,8 +159,8 @@ static void lowerForest(Operation *op, Lowering &l) {
       }
       if (!tables.sets.empty()) {
         Scalar set = in[7].load(node), whole = value.to(set.getType());
-        isTrue = isTrue | ((value == whole) &
-                           (((set >> (whole - split)) & 1) != 0));
+        isTrue =
+            isTrue | ((value == whole) & (((set >> (whole - split)) & 1) != 0));
       }
       return field(isTrue.toIndex() + int{IfFalse}).toIndex();
     };
@@ -206,7 +206,7 @@ static void lowerForest(Operation *op, Lowering &l) {
       {x, getIntegers(tables.roots), getIntegers(tables.nodes),
        getReals(l, tables.splits, real), getIntegers(tables.starts),
        getIntegers(tables.targets), getReals(l, tables.weights, real),
- l.getConstant<int64_t>(tables.sets, l.b.getI64Type())},
+       l.getConstant<int64_t>(tables.sets, l.b.getI64Type())},
       l.fill(shape, l.constant(hasExtremes ? NAN : 0.0, real)), body)[0];
   if (forest.aggregate != Forest::Sum)
     totals = l.map(shape, {totals}, [&](Scalars y) {

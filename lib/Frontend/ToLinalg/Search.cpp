@@ -35,9 +35,8 @@ static Scalar skipBlocks(Lowering &l, Scalar start, Scalar last,
         first[0], select(fits, first[0] + block, first[0]), fits,
         [&](Scalar i, Scalars all) { return State{all[0] & skips(i)}; })[0];
   };
-  return l.whileTrue(start, skipsBlock, [&](Scalars first) {
-    return State{first[0] + block};
-  })[0];
+  return l.whileTrue(start, skipsBlock,
+                     [&](Scalars first) { return State{first[0] + block}; })[0];
 }
 
 /// The first position from `start` on that `skips` does not hold for, but at

@@ -50,7 +50,10 @@ def check(terms, dynamic, flags):
     x, n = given(-1, 3)
     expect("columns", total(x, 0), n)
     places = g.node("Cast", g.node("Less", x, g.constant(0, "f")), to=7)
-    rows = g.constant([[0, 0, 0]], "f"), g.node("Gather", places, g.constant([0]), axis=1)
+    rows = (
+        g.constant([[0, 0, 0]], "f"),
+        g.node("Gather", places, g.constant([0]), axis=1),
+    )
     expect("rows", g.node("ScatterND", *rows, x, reduction="add"), n)
     expect("product", g.node("Gemm", x, x, transA=1), n, 2)
     x, n = given(-1, 2, 5)

@@ -33,4 +33,7 @@ y = graph.node(
 )
 graph.output(y)
 values = [*np.arange(-70, 200, 0.5), -0.0, 1e-30, 2.0**32, 1e30, np.inf, np.nan]
-check(graph.model(), Options(dims=[{"n": len(values)}], feeds={x: np.float32(values)[:, None]}))
+check(
+    graph.model(),
+    Options(dims=[{"n": len(values)}], feeds={x: np.float32(values)[:, None]}),
+)

@@ -16,7 +16,8 @@ def ApproximateMath : Pass<"approximate-math", "::mlir::ModuleOp"> {
     become polynomials that hold over the whole range. An `exp` with the flag
     `afn` gives zero below the normal numbers. `sin`, `cos`, `atan` and `powf` of
     vectors of `f32` become polynomials in doubles, and stay for the rare vector
-    that those do not hold for. `maximumf` and `minimumf` become
+    that those do not hold for. With FMA, so do these and `exp`, `log` and `tanh`
+    of vectors of `f64`. `maximumf` and `minimumf` become
     selects that propagate NaN but do not order the two zeros.
     See `test/Codegen/ToLLVM/math.mlir`.
   }];

@@ -88,8 +88,8 @@ ChainEmitter::ChainEmitter(KernelBuilder &b, TensorMap &tensors,
       numTiled[op.getResult(0)] = countTiledAxes(op, stage.ops.front());
   }
   if (skips)
-    attention = Attention::find(
-        llvm::map_to_vector(stages, [](const Stage &stage) { return stage.ops; }));
+    attention = Attention::find(llvm::map_to_vector(
+        stages, [](const Stage &stage) { return stage.ops; }));
 }
 
 static Value getSource(OpOperand &input) {
@@ -194,8 +194,8 @@ Box ChainEmitter::keepRows(const Stage &stage, const Box &last, Box box,
   unsigned axis = *stage.rolling;
   Poly &start = box.starts[axis], &size = box.sizes[axis];
   Poly shift = start - last.starts[axis];
-  Poly kept = Poly::variable(
-      b.index(follows * b.max(size - b.max(shift, 1), 0)));
+  Poly kept =
+      Poly::variable(b.index(follows * b.max(size - b.max(shift, 1), 0)));
 
   Buffer buffer = b.viewAs(scratch, stage.byteOffset,
                            getElementTypeOrSelf(stage.getResult()));
@@ -330,8 +330,8 @@ void ChainEmitter::emitTile(const Polys &point, const Poly &position,
     unsigned axis = *rolling;
     Polys above = point;
     above[axis] = b.max(point[axis] - 1, 0);
-    Poly follows = b.min(
-        point[axis], 1 - b.min(b.distance(lastPosition + 1, position), 1));
+    Poly follows = b.min(point[axis],
+                         1 - b.min(b.distance(lastPosition + 1, position), 1));
     SmallVector<std::optional<Box>, 0> parts;
     for (auto [stage, last, box] :
          llvm::zip_equal(stages, getBoxes(getTile(above)), boxes))
@@ -393,6 +393,7 @@ void ChainEmitter::emit(ArrayRef<int64_t> mostSizes) {
 }
 
 void onnxcc::emitChain(KernelBuilder &b, TensorMap &tensors,
-                       ArrayRef<ScheduledWork> stages, ArrayRef<int64_t> tile, bool skips) {
+                       ArrayRef<ScheduledWork> stages, ArrayRef<int64_t> tile,
+                       bool skips) {
   ChainEmitter(b, tensors, stages, skips).emit(tile);
 }

@@ -6,8 +6,8 @@
 //
 // No score is needed to know that a key has no weight. The magnitudes of the
 // queries and the keys bound every product, and the mask maps that bound to one
-// for each score. A key counts unless its score is sure to be far below another's
-// in its row. So a row that is masked whole keeps all keys.
+// for each score. A key counts unless its score is sure to be far below
+// another's in its row. So a row that is masked whole keeps all keys.
 //
 //===----------------------------------------------------------------------===//
 
@@ -35,8 +35,8 @@ static constexpr int64_t keyBlock = 64;
 static constexpr int64_t shortLength = 1024;
 
 static Value real(KernelBuilder &b, double number) {
-  return arith::ConstantOp::create(b,
-                                   b.getF32FloatAttr(static_cast<float>(number)));
+  return arith::ConstantOp::create(
+      b, b.getF32FloatAttr(static_cast<float>(number)));
 }
 
 static Poly toIndex(KernelBuilder &b, Value number) {
@@ -50,7 +50,8 @@ static Value findMagnitude(KernelBuilder &b, const Nest &nest, Access access) {
   for (auto [extent, stride] : llvm::zip_equal(extents, access.strides))
     if (stride == 0)
       extent = b.min(extent, 1);
-  if (Poly *unit = llvm::find(access.strides, 1); unit != access.strides.end()) {
+  if (Poly *unit = llvm::find(access.strides, 1);
+      unit != access.strides.end()) {
     std::swap(extents[unit - access.strides.begin()], extents.back());
     std::swap(*unit, access.strides.back());
   }
@@ -108,41 +109,43 @@ static Values findRange(KernelBuilder &b, const Nest &nest, Value bound) {
   Value highest = b.splat(bound, whole),
         lowest = arith::NegFOp::create(b, highest);
   auto integer = [&](const Poly &value) {
-    return b.splat(arith::IndexCastOp::create(b, b.getI32Type(), b.index(value)),
-                   whole);
+    return b.splat(
+        arith::IndexCastOp::create(b, b.getI32Type(), b.index(value)), whole);
   };
   // Each vector of keys counts by its number.
   Values range = {integer(INT32_MAX), integer(0)};
   b.loops(rows, range, [&](const Polys &row) {
     auto forEachScore = [&](Value sum, Values &carried,
                             function_ref<void(Value, const Poly &)> body) {
-      b.vectorLoop(nest.extents[keyLoop], 1, carried, [&](ArrayRef<Chunk> keys) {
-        Site site{row, keyLoop, keys[0].lanes};
-        site.point.push_back(keys[0].start);
-        Value score = evaluateEpilogue(b, nest, site, sum);
-        if (site.lanes.mask)
-          score = arith::SelectOp::create(b, site.lanes.mask, score,
-                                          b.constantLike(score, -HUGE_VAL));
-        body(score, b.floorDiv(keys[0].start, b.vectorWidth));
-      });
+      b.vectorLoop(
+          nest.extents[keyLoop], 1, carried, [&](ArrayRef<Chunk> keys) {
+            Site site{row, keyLoop, keys[0].lanes};
+            site.point.push_back(keys[0].start);
+            Value score = evaluateEpilogue(b, nest, site, sum);
+            if (site.lanes.mask)
+              score = arith::SelectOp::create(b, site.lanes.mask, score,
+                                              b.constantLike(score, -HUGE_VAL));
+            body(score, b.floorDiv(keys[0].start, b.vectorWidth));
+          });
     };
     Values least = {b.constantLike(lowest, -HUGE_VAL)};
     forEachScore(lowest, least, [&](Value score, const Poly &) {
       least[0] = arith::MaximumFOp::create(b, score, least[0]);
     });
     Value greatest = b.splat(
-        vector::ReductionOp::create(b, CombiningKind::MAXIMUMF, least[0]), whole);
+        vector::ReductionOp::create(b, CombiningKind::MAXIMUMF, least[0]),
+        whole);
     forEachScore(highest, range, [&](Value score, const Poly &number) {
       Value below = arith::SubFOp::create(b, score, greatest);
       Value counts =
           arith::CmpFOp::create(b, CmpFPredicate::UGE, below,
                                 b.constantLike(below, -Attention::reach));
       Value here = integer(number);
-      range = {arith::SelectOp::create(
-                   b, counts, arith::MinSIOp::create(b, range[0], here), range[0]),
-               arith::SelectOp::create(
-                   b, counts, arith::MaxSIOp::create(b, range[1], here),
-                   range[1])};
+      range = {
+          arith::SelectOp::create(
+              b, counts, arith::MinSIOp::create(b, range[0], here), range[0]),
+          arith::SelectOp::create(
+              b, counts, arith::MaxSIOp::create(b, range[1], here), range[1])};
     });
   });
   Poly first = toIndex(
@@ -159,8 +162,8 @@ static Poly masksAnEnd(KernelBuilder &b, const Nest &nest) {
   for (auto [coordinate, extent] : llvm::zip(last.point, nest.extents))
     coordinate = extent - 1;
   Value score = evaluateEpilogue(b, nest, first, real(b, 0));
-  score = arith::MinimumFOp::create(b, score,
-                                    evaluateEpilogue(b, nest, last, real(b, 0)));
+  score = arith::MinimumFOp::create(
+      b, score, evaluateEpilogue(b, nest, last, real(b, 0)));
   return toIndex(b, arith::CmpFOp::create(b, CmpFPredicate::OLT, score,
                                           real(b, -Attention::reach)));
 }
@@ -185,20 +188,23 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
     auto getBlock = [&](Value key) {
       return b.floorDiv(Poly::variable(key), keyBlock) * keyBlock;
     };
-    Poly first = getBlock(range[0]) * (1 - allowsOtherTiles(b, attention)), end = getBlock(range[1]) + keyBlock;
+    Poly first = getBlock(range[0]) * (1 - allowsOtherTiles(b, attention)),
+         end = getBlock(range[1]) + keyBlock;
     return b.ifLess(
-        toIndex(b, arith::CmpFOp::create(b, CmpFPredicate::UNO, bound, bound)), 1,
-        [&] { return Values{b.index(first), b.index(b.min(end, keys))}; },
+        toIndex(b, arith::CmpFOp::create(b, CmpFPredicate::UNO, bound, bound)),
+        1, [&] { return Values{b.index(first), b.index(b.min(end, keys))}; },
         keepAll);
   };
   // Reading the keys and the values once more takes as long as a few rows do.
   constexpr int64_t fewestRows = 8, mostKeys = INT32_MAX;
-  Poly room = b.min(b.min(rows - fewestRows, keys - keyBlock - 1), mostKeys - keys);
+  Poly room =
+      b.min(b.min(rows - fewestRows, keys - keyBlock - 1), mostKeys - keys);
   Values range = b.ifLess(room, 0, keepAll, [&] {
     return b.ifLess(masksAnEnd(b, scores), 1, keepAll, search);
   });
 
-  Poly start = Poly::variable(range[0]), size = Poly::variable(range[1]) - start;
+  Poly start = Poly::variable(range[0]),
+       size = Poly::variable(range[1]) - start;
   size = Poly::variable(b.index(size));
   SmallVector<GenericOp> ops = {attention.scores, attention.sums};
   llvm::append_range(ops, attention.softmax);

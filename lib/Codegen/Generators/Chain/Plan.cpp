@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Small tiles stay in the cache, but move or compute their halos again, and fetch or
-// pack the other operands of their products again.
+// Small tiles stay in the cache, but move or compute their halos again, and
+// fetch or pack the other operands of their products again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -199,8 +199,8 @@ SmallVector<Sizes> Planner::getBoxes(const Sizes &tile, int rolling) const {
           moving[source] = static_cast<int>(axis);
           span = std::min(span, reach->stride);
         }
-        box[axis] = std::min(box[axis],
-                             reach->stride * (boxes[i][reach->axis] - 1) + span);
+        box[axis] = std::min(
+            box[axis], reach->stride * (boxes[i][reach->axis] - 1) + span);
       }
     }
   }
@@ -222,7 +222,8 @@ double Planner::estimateChained(const Sizes &tile) const {
   }
   // Each piece of a row in memory is fetched before its prefetching starts.
   constexpr double pieceCycles = 400;
-  if (size_t rank = tile.size(); rank > 2 && tile[rank - 2] != extents[rank - 2])
+  if (size_t rank = tile.size();
+      rank > 2 && tile[rank - 2] != extents[rank - 2])
     work += count(ArrayRef(tile).drop_back(2)) * pieceCycles;
   double tiles = 1;
   for (auto [extent, size] : llvm::zip_equal(extents, tile))
@@ -310,7 +311,7 @@ static int64_t guessLength(ArrayRef<Operation *> links) {
         shape.size() >= 3 && shape.back() > 0 &&
         llvm::all_of(shape.drop_back().take_back(2), ShapedType::isDynamic))
       side = std::clamp<int64_t>(sideTimesChannels / shape.back(), 1,
- side.value_or(longestSide));
+                                 side.value_or(longestSide));
   return side && !hasScores(links) ? *side : cost::guessedLength;
 }
 

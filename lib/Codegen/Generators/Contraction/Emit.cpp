@@ -67,7 +67,8 @@ private:
   void cutDepth();
   void cutRows();
   Poly countTileSteps() const {
-    return product(nest.getReductionExtents()) * (tileRows * width / b.vectorWidth);
+    return product(nest.getReductionExtents()) *
+           (tileRows * width / b.vectorWidth);
   }
   void emitTask(Task task, const Poly &panel, const Poly &numColumns,
                 Value scratch);
@@ -75,7 +76,8 @@ private:
   void emitTiles(const Task &task, const DepthBlock &block);
   void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
                 const Poly &firstRow, int64_t numRows);
-  void emitRest(const Task &task, const DepthBlock &block, const Poly &tile, const Poly &firstRow, const Poly &numRows);
+  void emitRest(const Task &task, const DepthBlock &block, const Poly &tile,
+                const Poly &firstRow, const Poly &numRows);
   Values multiplyTile(const Task &task, const DepthBlock &block,
                       const Poly &tile, ArrayRef<Polys> points, bool isWhole);
   Values loadSums(const Task &task, const Poly &row, int64_t numRows);
@@ -115,8 +117,8 @@ private:
   Blocks cut{1};
   Poly depthBlocks, blockDepth;
 
-  /// For each row loop but the first: its extent, but at most a tile's rows, and the
-  /// reciprocal of that in units of `1 / reciprocalScale`.
+  /// For each row loop but the first: its extent, but at most a tile's rows,
+  /// and the reciprocal of that in units of `1 / reciprocalScale`.
   Polys spans, reciprocals;
   /// The first `tallTiles` have `tileRows`, and the others `shortRows`. Of a
   /// dynamic number of rows, the last of `lineTiles` has the rest.
@@ -163,9 +165,11 @@ void ContractionEmitter::cutRows() {
     tileRows = most;
     byLines = schedule.byLines && rowLoops.size() > 1;
     lineTiles = b.ceilDiv(byLines ? rowExtents.back() : rows, most);
-    tiles = lineTiles * (byLines ? product(ArrayRef(rowExtents).drop_back()) : 1);
+    tiles =
+        lineTiles * (byLines ? product(ArrayRef(rowExtents).drop_back()) : 1);
   }
-  for (const Poly &extent : ArrayRef(rowExtents).drop_front(!rowLoops.empty())) {
+  for (const Poly &extent :
+       ArrayRef(rowExtents).drop_front(!rowLoops.empty())) {
     spans.push_back(b.max(b.min(extent, tileRows), 1));
     reciprocals.push_back(b.floorDiv(reciprocalScale, spans.back()) + 1);
   }
@@ -174,8 +178,9 @@ void ContractionEmitter::cutRows() {
   for (unsigned loop : batchLoops)
     others = others * nest.extents[loop];
   Poly fewestTiles = b.ceilDiv(schedule.grain, b.max(countTileSteps(), 1));
-  rowBlocks.count = chooseParts(b, others, tiles, b.ceilDiv(tiles, schedule.block),
-                                b.floorDiv(tiles, fewestTiles));
+  rowBlocks.count =
+      chooseParts(b, others, tiles, b.ceilDiv(tiles, schedule.block),
+                  b.floorDiv(tiles, fewestTiles));
   rowBlocks.size = b.ceilDiv(tiles, b.max(rowBlocks.count, 1));
 }
 
@@ -226,8 +231,9 @@ SmallVector<Polys> ContractionEmitter::getRowPoints(const Task &task,
       const Poly &extent = rowExtents[i];
       Poly near = b.max(coordinate - extent + spans[i - 1], 0);
       coordinate += carry;
-      bool staysInLine = byLines || (i + 1 == rowLoops.size() && extent.getConstant() &&
-                         extent.getConstantTerm() % tileRows == 0);
+      bool staysInLine =
+          byLines || (i + 1 == rowLoops.size() && extent.getConstant() &&
+                      extent.getConstantTerm() % tileRows == 0);
       carry = staysInLine ? 0
                           : b.floorDiv((near + carry) * reciprocals[i - 1],
                                        reciprocalScale);
@@ -268,7 +274,8 @@ Value ContractionEmitter::addProducts(Value sum, Value scalar, Value vector) {
 
 void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
                                     const Poly &tile,
-                                    ArrayRef<Access> rowStarts, bool isWhole, Values &sums) {
+                                    ArrayRef<Access> rowStarts, bool isWhole,
+                                    Values &sums) {
   Lanes whole{b.vectorWidth, {}};
   ArrayRef<Poly> scalarStrides =
       ArrayRef(getScalars().strides).drop_front(cutLoop);
@@ -407,9 +414,9 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
                                   int64_t numRows) {
   SmallVector<Polys> points = getRowPoints(task, firstRow, numRows);
   Poly slot = depthBlocks == 1 ? 0 : tile * tileRows;
-  Values sums = addEarlierSums(
-      task, block, slot,
-      multiplyTile(task, block, tile, points, /*isWhole=*/true));
+  Values sums =
+      addEarlierSums(task, block, slot,
+                     multiplyTile(task, block, tile, points, /*isWhole=*/true));
   if (schedule.spill)
     storeSums(task, slot, sums);
   auto keep = [&] {
@@ -433,7 +440,8 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
 /// The rows after the last whole tile. Each number of them has its own loop of
 /// products, and all share one epilogue, over the last rows of the sums.
 void ContractionEmitter::emitRest(const Task &task, const DepthBlock &block,
-                                  const Poly &tile, const Poly &firstRow, const Poly &numRows) {
+                                  const Poly &tile, const Poly &firstRow,
+                                  const Poly &numRows) {
   int64_t spare = sumRows - tileRows;
   SmallVector<Polys> points = getRowPoints(task, firstRow, tileRows - 1);
   std::function<void(int64_t)> multiplyFrom = [&](int64_t count) {
@@ -502,9 +510,8 @@ void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
       auto emitWhole = [&] { emitTile(task, block, tile, firstRow, tileRows); };
       if (tileRows == 1)
         return emitWhole();
-      b.branch(tileRows - 1, length - place, emitWhole, [&] {
-        emitRest(task, block, tile, firstRow, length - place);
-      });
+      b.branch(tileRows - 1, length - place, emitWhole,
+               [&] { emitRest(task, block, tile, firstRow, length - place); });
     });
 
   Poly tall = tallTiles == tiles

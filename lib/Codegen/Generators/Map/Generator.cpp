@@ -78,8 +78,9 @@ struct MapGenerator : GeneratorOf<MapSchedule> {
       schedule.block = squareVectors * work.target.getLanes();
     // Finding a row that is looked up costs more than a vector of it.
     constexpr int64_t mostUnrolled = 64, rowVectors = 4;
-    if (!schedule.transpose && extractsRows(op) && instructions <= mostUnrolled &&
-        op.getNumLoops() > 1 && ShapedType::isStatic(work.extents.back()))
+    if (!schedule.transpose && extractsRows(op) &&
+        instructions <= mostUnrolled && op.getNumLoops() > 1 &&
+        ShapedType::isStatic(work.extents.back()))
       schedule.unroll = rowVectors;
     return schedule;
   }

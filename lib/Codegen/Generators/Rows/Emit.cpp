@@ -64,7 +64,8 @@ static Value combineEach(KernelBuilder &b, Operation *combiner, Values rows) {
 }
 
 /// Spreads the fetching of rows over a stage that has work to hide it behind.
-static void prefetch(KernelBuilder &b, ArrayRef<Access> rows, const Site &site) {
+static void prefetch(KernelBuilder &b, ArrayRef<Access> rows,
+                     const Site &site) {
   for (const Access &row : rows)
     if (!site.lanes.mask)
       b.prefetch(row.buffer, row.at(site.point));
@@ -89,31 +90,38 @@ static void forEachChunk(KernelBuilder &b, ArrayRef<Poly> row,
   });
 }
 
-/// Gives a vector whose lanes are still to be combined.
-static Value reduceRow(KernelBuilder &b, const Nest &nest, Operation *combiner,
-                       ArrayRef<Poly> row, int64_t count, ArrayRef<Access> ahead) {
+/// Gives for each of `nests`, which have the same loops, a vector whose lanes
+/// are still to be combined.
+static Values reduceRow(KernelBuilder &b, ArrayRef<Nest> nests,
+                        Operation *combiner, ArrayRef<Poly> row, int64_t count,
+                        ArrayRef<Access> ahead) {
   std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
   assert(neutral && "each combiner has a neutral element");
   Value nothing =
       b.splat(arith::ConstantOp::create(b, *neutral), {b.vectorWidth, {}});
-  Values total = {nothing};
+  Values totals(nests.size(), nothing);
   auto reduceBox = [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
-    Values sums(count, nothing);
-    forEachChunk(b, row, starts, sizes, count, sums,
-                 [&](const Site &site, size_t number) {
-                   prefetch(b, ahead, site);
-                   Value &sum = sums[number];
-                   Value next = emitReductionStep(b, nest, site, sum);
-                   sum = site.lanes.mask ? arith::SelectOp::create(
-                                               b, site.lanes.mask, next, sum)
-                                         : next;
-                 });
-    for (size_t i = 0; i + 1 < sums.size(); i += 2)
-      sums.push_back(combine(b, combiner, sums[i], sums[i + 1]));
-    total = {sums.back()};
+    Values sums(count * nests.size(), nothing);
+    auto step = [&](const Site &site, size_t number) {
+      prefetch(b, ahead, site);
+      for (auto [i, nest] : llvm::enumerate(nests)) {
+        Value &sum = sums[i * count + number];
+        Value next = emitReductionStep(b, nest, site, sum);
+        sum = site.lanes.mask
+                  ? arith::SelectOp::create(b, site.lanes.mask, next, sum)
+                  : next;
+      }
+    };
+    forEachChunk(b, row, starts, sizes, count, sums, step);
+    for (auto [i, total] : llvm::enumerate(totals)) {
+      Values own(ArrayRef(sums).slice(i * count, count));
+      for (size_t j = 0; j + 1 < own.size(); j += 2)
+        own.push_back(combine(b, combiner, own[j], own[j + 1]));
+      total = own.back();
+    }
   };
-  forEachReductionBox(b, nest, b.vectorWidth, total, reduceBox);
-  return total[0];
+  forEachReductionBox(b, nests.front(), b.vectorWidth, totals, reduceBox);
+  return totals;
 }
 
 namespace {
@@ -137,14 +145,16 @@ struct RowGroup {
 } // namespace
 
 static Value reduceRows(KernelBuilder &b, const Nest &nest, Operation *combiner,
-                        const RowGroup &group, int64_t unroll, ArrayRef<Access> ahead) {
+                        const RowGroup &group, int64_t unroll,
+                        ArrayRef<Access> ahead) {
   if (!group.square)
     return combineLanes(
-        b, combiner, reduceRow(b, nest, combiner, group.first.point, unroll, ahead));
+        b, combiner,
+        reduceRow(b, nest, combiner, group.first.point, unroll, ahead)[0]);
   Lanes whole{b.vectorWidth, {}};
   Buffer square = b.viewAs(group.square, 0, nest.init.getType());
   group.forEach(b, [&](const Polys &row, const Poly &i) {
-    b.store(reduceRow(b, nest, combiner, row, unroll, ahead), square,
+    b.store(reduceRow(b, nest, combiner, row, unroll, ahead)[0], square,
             i * b.vectorWidth, 1, whole);
   });
   Values rows;
@@ -155,7 +165,8 @@ static Value reduceRows(KernelBuilder &b, const Nest &nest, Operation *combiner,
 }
 
 static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
-                      const RowGroup &group, int64_t unroll, ArrayRef<Access> ahead) {
+                      const RowGroup &group, int64_t unroll,
+                      ArrayRef<Access> ahead) {
   const Site &first = group.first;
   Nest nest(tensors, op);
   nest.coalesce(first.point.size());
@@ -167,18 +178,44 @@ static void emitStage(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
     Operation *combiner = getCombiner(op);
     return emitEpilogue(
         b, nest, first,
-        inner.empty() ? emitReductionStep(b, nest, first, init)
-                      : combine(b, combiner, init,
-                                reduceRows(b, nest, combiner, group, unroll, ahead)));
+        inner.empty()
+            ? emitReductionStep(b, nest, first, init)
+            : combine(b, combiner, init,
+                      reduceRows(b, nest, combiner, group, unroll, ahead)));
   }
   if (inner.empty())
     return emitEpilogue(b, nest, first);
   group.forEach(b, [&](const Polys &row, const Poly &) {
     Values none;
-    forEachChunk(
-        b, row, Polys(inner.size()), inner, unroll, none,
-        [&](const Site &site, size_t) { prefetch(b, ahead, site); emitEpilogue(b, nest, site); });
+    forEachChunk(b, row, Polys(inner.size()), inner, unroll, none,
+                 [&](const Site &site, size_t) {
+                   prefetch(b, ahead, site);
+                   emitEpilogue(b, nest, site);
+                 });
   });
+}
+
+/// Emits two sums of floats in one pass over a single row, if neither needs the
+/// other and their loops are the same.
+static bool emitPair(KernelBuilder &b, const TensorMap &tensors,
+                     ArrayRef<GenericOp> ops, const RowGroup &group,
+                     int64_t unroll, ArrayRef<Access> ahead) {
+  if (group.square || ops.size() != 2 || !llvm::all_of(ops, isFloatSum) ||
+      llvm::is_contained(ops[1]->getOperands(), ops[0]->getResult(0)))
+    return false;
+  const Polys &row = group.first.point;
+  std::vector<Nest> nests;
+  for (GenericOp op : ops)
+    nests.emplace_back(tensors, op).coalesce(row.size());
+  if (nests[0].extents != nests[1].extents || !nests[0].reduction.block ||
+      !nests[1].reduction.block || nests[0].extents.size() != row.size() + 1)
+    return false;
+  Operation *add = getCombiner(ops[0]);
+  for (auto [nest, sums] :
+       llvm::zip_equal(nests, reduceRow(b, nests, add, row, unroll, ahead)))
+    emitEpilogue(b, nest, group.first,
+                 b.add(nest.init, combineLanes(b, add, sums)));
+  return true;
 }
 
 /// The next row of the first stage's operands, and this row of the last's
@@ -209,14 +246,15 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
   int64_t groupRows = schedule.together ? b.vectorWidth : 1;
   SmallVector<std::pair<Value, Poly>> temporaries;
   Poly scratchBytes =
- schedule.together ? groupRows * groupRows * int64_t{sizeof(double)} : 0;
+      schedule.together ? groupRows * groupRows * int64_t{sizeof(double)} : 0;
   for (GenericOp stage : stages) {
     Value result = stage.getResult(0);
     if (tensors.contains(result))
       continue;
     temporaries.emplace_back(result, scratchBytes);
     Polys extents = readExtents(result);
-    Poly bytes = groupRows * product(ArrayRef(extents).drop_front(rows.size())) *
+    Poly bytes = groupRows *
+                 product(ArrayRef(extents).drop_front(rows.size())) *
                  getElementBytes(getElementTypeOrSelf(result));
     scratchBytes += b.ceilDiv(bytes, OnnxccAlignment) * OnnxccAlignment;
   }
@@ -242,11 +280,16 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
       place.offset = 0 - place.at(box.starts) - place.at(group.first.point);
       tensors.define(tensor, place);
     }
-    for (auto [i, stage, unroll] : llvm::enumerate(stages, schedule.unroll))
-      emitStage(b, tensors, stage, group, unroll,
-                static_cast<int64_t>(i) + 1 == schedule.prefetch
-                    ? findRowsAhead(tensors, stages, rows.size())
-                    : SmallVector<Access, 2>());
+    for (size_t i = 0; i < stages.size(); ++i) {
+      SmallVector<Access, 2> ahead;
+      if (static_cast<int64_t>(i) + 1 == schedule.prefetch)
+        ahead = findRowsAhead(tensors, stages, rows.size());
+      if (emitPair(b, tensors, stages.drop_front(i).take_front(2), group,
+                   schedule.unroll[i], ahead))
+        ++i;
+      else
+        emitStage(b, tensors, stages[i], group, schedule.unroll[i], ahead);
+    }
   };
   Polys groups = rows;
   if (schedule.together)

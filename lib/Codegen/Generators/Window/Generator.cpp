@@ -50,7 +50,8 @@ struct WindowGenerator : GeneratorOf<WindowSchedule> {
         work.target.vectorRegisters / (epilogue > costlyEpilogue ? 8 : 4);
     schedule.unroll = fewestVectors;
     schedule.unrollWhole = op.getNumReductionLoops() == 1
- ? Parameters::maxUnroll : mostUnrolledTaps;
+                               ? Parameters::maxUnroll
+                               : mostUnrolledTaps;
     schedule.chooseTasks(work, epilogue + taps * cost::countInstructions(op));
     return schedule;
   }

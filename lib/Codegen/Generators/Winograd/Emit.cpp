@@ -166,8 +166,10 @@ WinogradEmitter::WinogradEmitter(KernelBuilder &b, Product product,
     const Poly &extent = nest.extents[loop];
     int64_t period = axis.results * axis.dilation;
     Poly periods = b.floorDiv(extent, period);
-    tileCounts.push_back(period == 1 ? extent : periods * axis.dilation +
-                         b.min(extent - periods * period, axis.dilation));
+    tileCounts.push_back(
+        period == 1 ? extent
+                    : periods * axis.dilation +
+                          b.min(extent - periods * period, axis.dilation));
     if (axis.taps == 1)
       continue;
     outer = std::exchange(inner, axis);
@@ -179,7 +181,7 @@ Polys WinogradEmitter::getOrigin(const Poly &tile) {
   Polys origin = b.delinearize(tile, tileCounts);
   for (auto [coordinate, axis] : llvm::zip_equal(origin, plan.axes))
     coordinate += b.floorDiv(coordinate, axis.dilation) *
- (axis.dilation * (axis.results - 1));
+                  (axis.dilation * (axis.results - 1));
   return origin;
 }
 
@@ -187,7 +189,9 @@ Polys WinogradEmitter::getOrigin(const Poly &tile) {
 Poly WinogradEmitter::countResults(const WinogradAxis &axis, unsigned loop,
                                    const Polys &origin) {
   if (nest.extents[loop].getConstant().value_or(1) %
-          (axis.results * axis.dilation) == 0 || axis.results == 1)
+              (axis.results * axis.dilation) ==
+          0 ||
+      axis.results == 1)
     return axis.results;
   return b.min(axis.results,
                b.ceilDiv(nest.extents[loop] - origin[loop], axis.dilation));
@@ -204,7 +208,7 @@ Value WinogradEmitter::hasOnlyZeros(const Polys &origin) {
           sum, [&](Polys input) {
             Poly start = source.at(origin) +
                          input[0] * source.strides[outerLoop] * outer.dilation +
- input[1] * source.strides[innerLoop] * inner.dilation;
+                         input[1] * source.strides[innerLoop] * inner.dilation;
             b.vectorLoop(channels, 1, sum, [&](ArrayRef<Chunk> chunks) {
               Value x = b.load(source.buffer, start + chunks[0].start * step,
                                step, chunks[0].lanes);
@@ -278,7 +282,8 @@ Value WinogradEmitter::prepareTile(const Polys &origin, const Access &points) {
     Poly last = countResults(axis, loop, origin) + (axis.taps - 2);
     Polys offsets;
     for (int64_t i = 0; i < axis.getPoints(); ++i)
-      offsets.push_back((i < axis.taps ? i : b.min(i, last)) * source.strides[loop] * axis.dilation);
+      offsets.push_back((i < axis.taps ? i : b.min(i, last)) *
+                        source.strides[loop] * axis.dilation);
     return offsets;
   };
   Polys down = getOffsets(outer, outerLoop);
@@ -321,7 +326,8 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
   Poly lastColumn = countResults(inner, innerLoop, origin) - 1;
   Polys columns;
   for (int64_t j = 0; j < inner.results; ++j)
-    columns.push_back(b.min(j, lastColumn) * source.strides[innerLoop] * inner.dilation);
+    columns.push_back(b.min(j, lastColumn) * source.strides[innerLoop] *
+                      inner.dilation);
 
   b.loop(countResults(outer, outerLoop, origin), [&](const Poly &i) {
     Values sums(inner.results * numVectors,
@@ -433,13 +439,14 @@ void WinogradEmitter::emit() {
 
   Poly tiles = onnxcc::product(tileCounts);
   int64_t tileRows = schedule.product.rows;
-  auto blockTiles = static_cast<int64_t>(llvm::alignTo(schedule.tiles, tileRows));
+  auto blockTiles =
+      static_cast<int64_t>(llvm::alignTo(schedule.tiles, tileRows));
   int64_t panels = llvm::divideCeilSigned(filters, width);
   // With fewer tiles, a task would only wait for its filters.
   constexpr int64_t fewestTiles = 2;
-  Poly blocks = chooseParts(b, panels, b.ceilDiv(tiles, fewestTiles),
-                            b.ceilDiv(tiles, blockTiles),
-                            b.floorDiv(tiles, fewestTiles));
+  Poly blocks =
+      chooseParts(b, panels, b.ceilDiv(tiles, fewestTiles),
+                  b.ceilDiv(tiles, blockTiles), b.floorDiv(tiles, fewestTiles));
   // Where there are enough, a block is whole tiles of the product.
   Poly unit = 1 + b.min(b.floorDiv(tiles, b.max(blocks, 1) * 2 * tileRows), 1) *
                       (tileRows - 1);

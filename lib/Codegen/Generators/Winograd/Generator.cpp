@@ -70,9 +70,10 @@ static int64_t countTiles(const WinogradAxis &axis, int64_t extent) {
 static int64_t estimateTiles(const Winograd &plan, const Workload &work) {
   // A sequence is as long as an image has pixels.
   int64_t guess = cost::guessedSide;
-  if (llvm::count_if(plan.axes, [](const WinogradAxis &axis) {
-        return axis.taps > 1;
-      }) == 1 && plan.axes.size() <= 2)
+  if (llvm::count_if(plan.axes,
+                     [](const WinogradAxis &axis) { return axis.taps > 1; }) ==
+          1 &&
+      plan.axes.size() <= 2)
     guess *= guess;
   SmallVector<int64_t> counts;
   for (auto [axis, extent] : llvm::zip(plan.axes, work.extents))
@@ -84,7 +85,7 @@ static int64_t estimateTiles(const Winograd &plan, const Workload &work) {
 
 /// With the filters read from memory. Tiles of one result need no transform.
 static double estimateCycles(const Winograd &plan, const Workload &work,
- int64_t tiles) {
+                             int64_t tiles) {
   constexpr double transformCycles = 6;
   double channels = work.extents[plan.channelLoop];
   double filters = work.extents[plan.axes.size()];

@@ -226,8 +226,9 @@ static Exprs expandDeformConv(Node &node) {
   Expr columns = interpolate(node, axes, x.sizes(2),
                              [&](Expr at) { return readPixels(pixels, at); });
   if (mask)
-    columns = columns * arrange(mask.widen().reshape(
-                            {batch, sets, w.sizes(2), outputSizes}));
+    columns =
+        columns *
+        arrange(mask.widen().reshape({batch, sets, w.sizes(2), outputSizes}));
 
   // To (batch, group, place, tap and channel).
   columns = columns.moveAxis(1, 3)
