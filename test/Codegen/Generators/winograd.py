@@ -59,7 +59,8 @@ def compile_all(graph, count):
         file = Path(folder, "model.onnx")
         onnx.save(graph.model(), file)
         for cpu in runnable_cpus():
-            kernels = tools.call("onnx-translate", file, "--explain", f"--cpu={cpu}")
+            flags = "--explain", "--verify-each", f"--cpu={cpu}"
+            kernels = tools.call("onnx-translate", file, *flags)
             assert kernels.count("<winograd") == count
             library = onnxcc.compile(file, file.with_suffix(".so"), cpu=cpu)
             for threads in 1, 3:

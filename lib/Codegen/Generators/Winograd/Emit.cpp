@@ -527,18 +527,22 @@ void WinogradEmitter::emit() {
 void onnxcc::emitWinograd(KernelBuilder &b, Product product,
                           const Winograd &plan,
                           const WinogradSchedule &schedule) {
-  auto transform = [&] { WinogradEmitter(b, product, plan, schedule).emit(); };
-  if (schedule.fewest == 0)
-    return transform();
-  auto multiplyDirectly = [&] {
+  if (schedule.fewest != 0) {
+    // Tasks cannot stand in a branch, so the way that is not taken has none.
+    Poly results =
+        onnxcc::product(product.nest.getParallelExtents().drop_back());
+    Poly isFew = b.min(b.max(schedule.fewest - results, 0), 1);
     Product direct = product;
+    Poly &outermost = product.nest.extents.front();
+    direct.nest.extents.front() = Poly::variable(b.index(outermost * isFew));
+    outermost = Poly::variable(b.index(outermost * (1 - isFew)));
+
     Access &filters = direct.nest.reduction.reads[1].second = product.direct;
     direct.panelStride =
         std::exchange(filters.strides[plan.axes.size()], 0).getConstant();
     ContractionSchedule loops = schedule.product;
     loops.spill = loops.panelsFirst = true;
     emitContraction(b, std::move(direct), loops);
-  };
-  b.branch(onnxcc::product(product.nest.getParallelExtents().drop_back()),
-           schedule.fewest, multiplyDirectly, transform);
+  }
+  WinogradEmitter(b, std::move(product), plan, schedule).emit();
 }
