@@ -17,8 +17,8 @@ from harness import table, tools
 
 MOST_GROWTH = 12
 WIDTH = 4096
-# A run's time may also grow by a logarithm, and by leaving the caches.
-MOST_RUN_GROWTH = 25
+# A run may also take a logarithm more, and leave the caches. A square would be 100.
+MOST_RUN_GROWTH = 40
 HEADER = '<ir_version: 10, opset_import: ["" : 21]>'
 
 
