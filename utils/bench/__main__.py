@@ -5,10 +5,11 @@ The contenders take turns, and each is given the best median of its rounds.
 
 import argparse
 import itertools
+import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -20,9 +21,10 @@ from harness import suite_models, tools
 from harness.compare import norm_error
 from harness.reference import with_onnxruntime
 from harness.tools import ToolError
-from suite.catalog import MODELS, Model
+from suite.catalog import MODELS, PAIRS, Model
 
 MIN_CALLS = 3
+PAIRED_ROUNDS = 25
 
 
 def race(
@@ -73,6 +75,27 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
             seconds,
             [ours.find_ceiling(profiled, count) for count in report.MANY_THREADS],
         )
+
+
+def compare_pair(pair: Sequence[Model], options: argparse.Namespace) -> Iterator[str]:
+    """Many short turns, since two such times are close."""
+    flags = suite_models.compiler_flags(options)
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+        libraries = [
+            tools.compile_model(model.file, Path(work, "model.so"), flags)
+            for model, work in zip(pair, (one, other), strict=True)
+        ]
+        for threads in options.threads:
+            first, second = (
+                Onnxcc(model, model.inputs, library, threads).take_turn
+                for model, library in zip(pair, libraries, strict=True)
+            )
+            ratio = statistics.median(
+                first(MIN_CALLS).median_ms / second(MIN_CALLS).median_ms
+                for _ in range(PAIRED_ROUNDS)
+            )
+            names = [model.name for model in pair]
+            yield f"With --threads={threads}, {names[0]} takes {ratio:.2f}x {names[1]}'s time."
 
 
 def positive(text: str) -> int:
@@ -141,8 +164,9 @@ def main() -> int:
             peers = [p for p in options.peers if any(p in r.peers for r in group)]
             print(report.time_table(group, peers, peaks), end="\n\n")
             print(report.cost_table(group, peers), end="\n\n")
-    for line in report.compare_pairs(results):
-        print(line)
+    for names in PAIRS:
+        if {result.model.name for result in results} >= set(names):
+            print(*compare_pair([MODELS[name] for name in names], options), sep="\n")
     if results and options.chart:
         options.chart.write_text(report.chart([r for r in results if r.counts]))
     target = f" Compiled for {options.cpu}." if options.cpu else ""

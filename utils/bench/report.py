@@ -1,13 +1,13 @@
 """The benchmark's results, as tables and as a chart."""
 
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from bench.contenders import PEERS, Turn
 from harness import table
-from suite.catalog import BLOCKS, FIXED, PAIRS, Model
+from suite.catalog import BLOCKS, FIXED, Model
 
 MANY_THREADS = (16, 64)
 
@@ -84,14 +84,6 @@ def cost_table(results: Sequence[Result], peers: Sequence[str]) -> str:
         rows.append([result.title, seconds, *memory, error, *ceilings])
     titles += ["Error", *(f"Ceiling at {count}" for count in MANY_THREADS)]
     return table.markdown(["Model", "Compile (s)", *titles], rows)
-
-
-def compare_pairs(results: Sequence[Result]) -> Iterator[str]:
-    for threads, group in by_threads(results).items():
-        times = {result.title: result.ours.median_ms for result in group}
-        for one, other in (pair for pair in PAIRS if times.keys() >= set(pair)):
-            ratio = times[one] / times[other]
-            yield f"With --threads={threads}, {one} takes {ratio:.2f}x {other}'s time."
 
 
 def chart(results: Sequence[Result]) -> str:
