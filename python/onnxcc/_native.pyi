@@ -12,7 +12,13 @@ def checksum(data: bytes, /) -> int: ...
 
 class Model:
     def __init__(
-        self, path: bytes, threads: int, flushes: bool, empty: Callable[..., Any], dtypes: list[Any], /
+        self,
+        path: bytes,
+        threads: int,
+        flushes: bool,
+        empty: Callable[..., Any],
+        dtypes: list[Any],
+        /,
     ) -> None: ...
     def inputs(self) -> list[_Info]: ...
     def outputs(self) -> list[_Info]: ...
