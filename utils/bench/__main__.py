@@ -59,9 +59,13 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
                     print(f"{name} cannot run {model.name}:\n{error}", file=sys.stderr)
             if not peers:
                 raise DevError(f"no peer runs {model.name}")
-            turns = race({"": ours, **peers}, options.rounds, options.seconds)
+            timed: Contender = ours
+            if model.generates:
+                session = Peer("onnxcc", model, feeds, threads, work)
+                timed = stack.enter_context(closing(session))
+            turns = race({"": timed, **peers}, options.rounds, options.seconds)
         expected = next(iter(peers.values())).outputs
-        if model.group != "plain":
+        if model.group != "plain" and not model.generates:
             # Its optimizer changes how a quantized model rounds.
             expected = with_onnxruntime(model.file)(suite_models.read_feeds(feeds))
         yield Result(
@@ -70,8 +74,8 @@ def measure(model: Model, work: Path, options: argparse.Namespace) -> Iterator[R
             threads,
             turns.pop(""),
             turns,
-            norm_error(ours.outputs, expected),
-            ours.count_operations(profiled),
+            norm_error(timed.outputs, expected),
+            0 if model.generates else ours.count_operations(profiled),
             seconds,
             [ours.find_ceiling(profiled, count) for count in report.MANY_THREADS],
         )

@@ -11,7 +11,7 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class PeerError(Exception):
 class Onnxcc:
     def __init__(self, model: Model, feeds: Path, library: Path, threads: int) -> None:
         graph = values.load_graph(model.file)
-        inputs = library.with_name("inputs")
+        self.inputs = inputs = library.with_name("inputs")
         values.write_inputs(inputs, graph, suite_models.read_feeds(feeds))
         self.outputs = tools.run_library(library, graph, inputs, threads)
         self.arguments: Sequence[str | Path] = [
@@ -82,22 +82,20 @@ class Onnxcc:
         timed = [f"--bench={calls}", "--json"]
         return Turn.parse(tools.call("onnx-run", *self.arguments, *timed))
 
-    def trace(self, profiled: Path, threads: int) -> list[dict[str, Any]]:
-        """The kernels of one call, given a build with `--profile`."""
-        file = profiled.with_suffix(".json")
-        once = ["--profile", "--bench=1", f"--trace={file}", f"--threads={threads}"]
-        tools.call("onnx-run", profiled, self.arguments[1], *once)
-        spans: list[dict[str, Any]] = json.loads(file.read_text())
-        return spans
-
     def count_operations(self, profiled: Path) -> int:
         """The flops of the model's products."""
-        return sum(2 * s["args"]["multiply_adds"] for s in self.trace(profiled, 1))
+        return sum(
+            2 * s["args"]["multiply_adds"]
+            for s in tools.trace(profiled, self.inputs, 1)
+        )
 
     def find_ceiling(self, profiled: Path, threads: int) -> float:
         """The speed-up if equal tasks were all that limited so many threads."""
-        times = [span["dur"] for span in self.trace(profiled, 1)]
-        tasks = [span["args"]["tasks"] for span in self.trace(profiled, threads)]
+        times = [span["dur"] for span in tools.trace(profiled, self.inputs, 1)]
+        tasks = [
+            span["args"]["tasks"]
+            for span in tools.trace(profiled, self.inputs, threads)
+        ]
         shares = (math.ceil(count / threads) / count for count in tasks)
         return float(sum(times) / sum(map(operator.mul, times, shares)))
 
@@ -108,10 +106,12 @@ class Peer:
     def __init__(
         self, name: str, model: Model, feeds: Path, threads: int, work: Path
     ) -> None:
-        environment = PEERS[name].environment
+        environment = PEERS[name].environment if name in PEERS else RUNTIMES
         self.log = work / f"{name}.log"
         saved = work / f"{name}.npz"
         arguments = [name, model.file, feeds, threads, saved]
+        if model.generates:
+            arguments.append(model.generates)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [environment.python, "-m", "bench.peers", *map(str, arguments)],

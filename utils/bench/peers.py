@@ -1,10 +1,13 @@
-"""usage: python -m bench.peers NAME MODEL INPUTS THREADS OUTPUTS
+"""usage: python -m bench.peers NAME MODEL INPUTS THREADS OUTPUTS [TOKENS]
 
 Runs a model in another runtime, and saves its outputs. Then each line of input
 is a number of calls to time, and is answered by a line of JSON. A runtime is
 imported only in its own process, whose memory it accounts for.
+
+With TOKENS, the model is a decoder, and a call is a whole generation.
 """
 
+import importlib
 import json
 import os
 import re
@@ -12,27 +15,52 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-WARM_UP_CALLS = 3
+from harness.generation import generate
+
+WARM_UP_CALLS, WARM_UP_SECONDS = 3, 0.5
 
 Feeds = dict[str, Any]
 Call = Callable[[], Sequence[Any]]
 
 
-def load_onnxruntime(model: Path, feeds: Feeds, threads: int) -> Call:
+def open_session(name: str, model: Path, threads: int) -> Any:
     """With its default settings: every optimization on, and threads that spin."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
+    runtime = importlib.import_module(name)
+    options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    return lambda: session.run(None, feeds)
+    return runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def load_onnxruntime(model: Path, feeds: Feeds, threads: int) -> Call:
+    return partial(open_session("onnxruntime", model, threads).run, None, feeds)
+
+
+def load_decoder(
+    name: str, model: Path, feeds: Feeds, threads: int, count: int
+) -> Call:
+    """A call gives the logits of each next token. It runs any encoder too."""
+    decoder = open_session(name, model, threads)
+    outputs = [output.name for output in decoder.get_outputs()]
+    if has_encoder := model.with_name("encoder.onnx").exists():
+        encoder = open_session(name, model.with_name("encoder.onnx"), threads)
+        given = dict(np.load(model.with_name("encoder.npz")))
+
+    def call() -> Sequence[Any]:
+        if has_encoder:
+            feeds["encoder_hidden_states"] = encoder.run(None, given)[0]
+        steps = generate(partial(decoder.run, None), outputs, feeds, count)
+        return [logits[:, -1].copy() for logits in steps]
+
+    return call
 
 
 def load_openvino(model: Path, feeds: Feeds, threads: int) -> Call:
@@ -125,19 +153,19 @@ def peak_megabytes() -> float:
 
 
 def median_ms(call: Call, calls: int) -> float:
-    times = []
-    for _ in range(WARM_UP_CALLS + calls):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times[WARM_UP_CALLS:])
+    start = time.perf_counter()
+    for _ in range(WARM_UP_CALLS):
+        if time.perf_counter() < start + WARM_UP_SECONDS:
+            call()
+    return 1000 * statistics.median(timeit.repeat(call, number=1, repeat=calls))
 
 
 def main() -> None:
-    name, model, inputs, threads, outputs = sys.argv[1:]
+    name, model, inputs, threads, outputs, *tokens = sys.argv[1:]
     feeds = dict(np.load(inputs))
     python_megabytes = peak_megabytes()
-    call = LOADERS[name](Path(model), feeds, int(threads))
+    load: Callable[..., Call] = partial(load_decoder, name) if tokens else LOADERS[name]
+    call = load(Path(model), feeds, int(threads), *map(int, tokens))
     # Forgets the peak of loading.
     Path("/proc/self/clear_refs").write_text("5")
     np.savez(outputs, *map(np.asarray, call()))

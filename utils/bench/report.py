@@ -63,7 +63,7 @@ def time_table(
         for result in group:
             times = map(milliseconds, [result.ours, *map(result.peers.get, peers)])
             share = result.operations / result.ours.median_ms / 1e6 / peaks[threads]
-            figures = [*times, f"{result.speed:.2f}x", f"{share:.0%}"]
+            figures = [*times, f"{result.speed:.2f}x", f"{share:.0%}" if share else "-"]
             rows.append([result.title, str(threads), *figures])
         if speeds := [result.speed for result in group if result.counts]:
             mean = f"{statistics.geometric_mean(speeds):.2f}x"

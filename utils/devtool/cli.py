@@ -7,7 +7,7 @@ from typing import Callable, NamedTuple
 
 from devtool.build import SANITIZED, build
 from devtool.common import BUILD, ROOT, DevError
-from devtool.environment import EXPORT, JAX, TOOLCHAIN
+from devtool.environment import EXPORT, JAX, TOOLCHAIN, Extension
 from devtool.lint import lint
 from devtool.lit_tests import run_tests
 from devtool.update_onnx import update_onnx
@@ -46,6 +46,14 @@ def with_tools(module: str, *others: str) -> Callable[[list[str]], int]:
         return TOOLCHAIN.run_module(module, arguments)
 
     return run
+
+
+def decoding(arguments: list[str]) -> int:
+    llama = Extension("llama", ROOT / "utils" / "bench" / "llama.yml", EXPORT)
+    build(["onnx-translate", "_native"])
+    TOOLCHAIN.run_step("harness.models", ["--export-only", "smollm_int4"], "export it")
+    llama.ensure()
+    return llama.run_module("bench.decoding", arguments)
 
 
 def regenerate(arguments: list[str]) -> int:
@@ -87,8 +95,12 @@ COMMANDS = {
         "[NAME...]", "Compile and check real models", with_tools("harness.models"), True
     ),
     "bench": Command(
-        "[NAME...]", "Time them beside other runtimes", with_tools("bench"), True
+        "[NAME...]",
+        "Time them beside other runtimes",
+        with_tools("bench", "_native"),
+        True,
     ),
+    "decoding": Command("", "Time a 4-bit decoder beside llama.cpp", decoding, True),
     "workloads": Command(
         "[REGEX]",
         "Time single operators beside ONNX Runtime",

@@ -1,30 +1,32 @@
-"""Greedy decoding with one of Optimum's merged decoders."""
+"""Greedy decoding with one of Optimum's decoders."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import onnx
 
-from harness.values import Array, Feeds
+Feeds = dict[str, Any]
 
 
 def generate(
     run: Callable[[Feeds], Sequence[Any]],
-    graph: onnx.GraphProto,
+    outputs: Sequence[str],
     first: Feeds,
     count: int,
-) -> Iterator[Array]:
+) -> Iterator[Any]:
     """The logits of `count` calls, of which each is fed by the one before."""
     feeds = dict(first)
     for step in range(count):
         logits, *caches = run(feeds)
         yield logits
-        for output, cache in zip(graph.output[1:], caches, strict=True):
+        for name, cache in zip(outputs[1:], caches, strict=True):
             # Only the first call computes the caches of the encoder's states.
-            if output.name.startswith("present") and (
-                step == 0 or ".decoder." in output.name
-            ):
-                feeds[output.name.replace("present", "past_key_values")] = cache
+            if name.startswith("present") and (step == 0 or ".encoder." not in name):
+                feeds[name.replace("present", "past_key_values")] = cache
         feeds["input_ids"] = logits[:, -1:].argmax(-1)
-        feeds["use_cache_branch"] = np.array([True])
+        if "use_cache_branch" in feeds:
+            feeds["use_cache_branch"] = np.array([True])
+        if "position_ids" in feeds:
+            feeds["position_ids"] = feeds["position_ids"][:, -1:] + 1
+            mask = feeds["attention_mask"]
+            feeds["attention_mask"] = np.concatenate([mask, mask[:, -1:]], 1)

@@ -128,8 +128,9 @@ def generation_error(model: Model, library: Path, flags: Sequence[str]) -> float
         return tools.run_library(library, graph, inputs)
 
     first = suite_models.load_feeds(model)
+    outputs = [output.name for output in graph.output]
     ours, theirs = (
-        list(generate(side, graph, first, model.generates))
+        list(generate(side, outputs, first, model.generates))
         for side in (run, with_onnxruntime(model.file))
     )
     return norm_error(ours, theirs)

@@ -1,11 +1,13 @@
 """onnx-translate and onnx-run, called as a user calls them."""
 
+import json
 import os
 import shlex
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
 
@@ -63,3 +65,12 @@ def run_library(
     with tempfile.TemporaryDirectory() as outputs:
         call("onnx-run", library, "--inputs", inputs, "--outputs", outputs, *flags)
         return read_outputs(Path(outputs), graph)
+
+
+def trace(profiled: Path, inputs: Path, threads: int = 1) -> list[dict[str, Any]]:
+    """The kernels of one call, given a build with `--profile`."""
+    file = profiled.with_suffix(".json")
+    once = ["--profile", "--bench=1", f"--trace={file}", f"--threads={threads}"]
+    call("onnx-run", profiled, f"--inputs={inputs}", *once)
+    spans: list[dict[str, Any]] = json.loads(file.read_text())
+    return spans

@@ -69,6 +69,8 @@ class Exporter(NamedTuple):
 
 BENCHMARKS = Exporter("export.py", EXPORT, ("architectures.py",))
 OTHERS = Exporter("others.py", EXPORT, ("architectures.py", "export.py"))
+TEXT_TASKS = Exporter("text_tasks.py", EXPORT, ("architectures.py", "export.py"))
+FROM_OPTIMUM = Exporter("exporters/from_optimum.py", OPTIMUM)
 FROM_JAX = Exporter("exporters/from_jax.py", JAX)
 PUBLISHED = Exporter("exporters/published.py", EXPORT)
 APPLICATIONS = Exporter(
@@ -132,9 +134,11 @@ class Model(NamedTuple):
     @property
     def group(self) -> str:
         """The table that it is timed in. Only plain models have several peers."""
-        return {APPLICATIONS: "applications", QUANTIZED: "quantized"}.get(
-            self.exporter, "plain"
-        )
+        return {
+            APPLICATIONS: "applications",
+            FROM_OPTIMUM: "generations",
+            QUANTIZED: "quantized",
+        }.get(self.exporter, "plain")
 
     @property
     def original(self) -> Path:
@@ -214,6 +218,10 @@ MODELS = {
         Model("minilm_published", sizes=TEXT_SIZES),
         Model("bert_base", sizes=TEXT_SIZES),
         Model("vit_b16"),
+        *(
+            Model(name, exporter=TEXT_TASKS)
+            for name in ("bert_512", "minilm_padded", "classifier")
+        ),
         Model("lstm"),
         Model("mlp", timed=False),
         Model("block_torch"),
@@ -254,12 +262,9 @@ MODELS = {
             SILERO,
             ["silero_vad", "silero_vad_16k_op15", "silero_vad_half"],
         ),
-        *(
-            model._replace(generates=24)
-            for model in exported_by(
-                "from_optimum.py", OPTIMUM, ["whisper_merged", "t5_merged"]
-            )
-        ),
+        Model("whisper_merged", exporter=FROM_OPTIMUM, generates=48),
+        Model("smollm_optimum", exporter=FROM_OPTIMUM, generates=32),
+        Model("t5_merged", timed=False, exporter=FROM_OPTIMUM, generates=24),
         *exported_by("from_genai.py", GENAI, ["lfm2_moe_genai", "qwen_moe_genai"]),
         Model("minilm_bnb4", timed=False, exporter=QUANTIZED, sizes=TEXT_SIZES),
         Model("piper", timed=False, exporter=PUBLISHED),
