@@ -35,6 +35,18 @@ static constexpr int64_t maxWeightBytesKept = 32 << 20;
 
 static bool isBinary(Stage stage) { return stage >= Stage::Object; }
 
+/// Whether a module repays starting threads.
+static bool isLarge(ModuleOp module) {
+  constexpr int64_t fewestOps = 500;
+  int64_t count = 0;
+  return module
+      .walk([&](Operation *) {
+        return ++count < fewestOps ? WalkResult::advance()
+                                   : WalkResult::interrupt();
+      })
+      .wasInterrupted();
+}
+
 static std::string getOutputPath(const CompileOptions &options) {
   if (!options.output.empty())
     return options.output;
@@ -257,10 +269,13 @@ LogicalResult Compilation::runStages(Stage last, const TargetInfo &target,
     if ((stage <= done && done != Stage::Onnx) || stage < first || stage > last)
       return true;
     progress.show(doing);
+    // The earlier stages are sweeps, which locks would only slow down.
+    context->enableMultithreading(stage >= Stage::Affine && isLarge(*module));
     PassManager pm(context.get());
     // Text of these stages may hold what our own passes never make.
     pm.enableVerifier(options.verifyEach || done >= Stage::Linalg);
-    pm.enableTiming(timing);
+    TimingScope scope = timing.nest(getStageName(stage));
+    pm.enableTiming(scope);
     add(pm);
     return succeeded(pm.run(*module));
   };

@@ -40,6 +40,7 @@ void onnxcc::addScheduleStage(OpPassManager &pm,
   if (options.optimize) {
     pm.addPass(createHoistBroadcasts());
     pm.addPass(createHoistSlices());
+    pm.addPass(createShareKeys());
     pm.addPass(createScaleSubnormals());
     pm.addPass(createChooseLayout());
     pm.addPass(createCSEPass());
@@ -76,7 +77,7 @@ void onnxcc::addKernelStage(OpPassManager &pm, const PipelineOptions &options) {
   if (options.profile)
     pm.addPass(createAddProfile());
   pm.addNestedPass<func::FuncOp>(createGenerateKernels());
-  pm.addPass(createCSEPass());
+  pm.addNestedPass<func::FuncOp>(createCSEPass());
   pm.addPass(createPlanMemory());
 }
 
@@ -88,8 +89,8 @@ void onnxcc::addLLVMStage(OpPassManager &pm, const PipelineOptions &options) {
   }
   if (options.done < Stage::Calls) {
     // A failure returns from the middle of a loop, which takes branches.
-    pm.addPass(createLowerAffinePass());
-    pm.addPass(createSCFToControlFlowPass());
+    pm.addNestedPass<func::FuncOp>(createLowerAffinePass());
+    pm.addNestedPass<func::FuncOp>(createSCFToControlFlowPass());
     pm.addPass(to_llvm::createLowerRuntimeCalls());
   }
   // The functions for integer powers that this adds need no context.

@@ -12,6 +12,8 @@
 
 #include "llvm/Support/Path.h"
 
+#include <future>
+
 using namespace mlir;
 using namespace onnxcc;
 
@@ -69,8 +71,22 @@ LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
     options.weightsDigest = computeDigest(*weights);
   }
 
+  // The weights are written meanwhile.
+  OutputFile &holder = place == WeightsPlace::File
+                           ? weightsFile
+                           : objects.emplace_back(output.getDestination());
+  int64_t partBytes = 0;
+  std::future<llvm::Error> written = std::async([&] {
+    return holder.write([&](raw_ostream &os) {
+      if (place == WeightsPlace::File)
+        partBytes = writeWeightsPart(*weights, options.weightsDigest, os);
+      else
+        writeWeightsObject(*weights, getWeightsSymbol(options), target, os);
+    });
+  });
   FailureOr<Codes> codes = generateCode(module, *signature, options, timing);
-  if (failed(codes))
+  TimingScope step = timing.nest("Write weights");
+  if (failed(report(written.get())) || failed(codes))
     return failure();
   for (StringRef code : *codes)
     if (failed(addObject([&](raw_ostream &os) { os << code; })))
@@ -80,19 +96,11 @@ LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
         writeHeader(*signature, options.name, os);
       }))))
     return failure();
-
-  TimingScope step = timing.nest("Write weights");
-  std::string symbol = getWeightsSymbol(options);
   options.program += !hasGeneral;
-  if (place == WeightsPlace::File)
-    return report(weightsFile.write([&](raw_ostream &os) {
-      options.weightsOffset +=
-          writeWeightsPart(*weights, options.weightsDigest, os);
-    }));
-  linkedWeightBytes += options.weightBytes;
-  return addObject([&](raw_ostream &os) {
-    writeWeightsObject(*weights, symbol, target, os);
-  });
+  options.weightsOffset += partBytes;
+  if (place != WeightsPlace::File)
+    linkedWeightBytes += options.weightBytes;
+  return success();
 }
 
 LogicalResult BinaryWriter::link() {

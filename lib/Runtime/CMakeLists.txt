@@ -6,6 +6,7 @@ set(sources
   Boxes.c
   Builtins.c
   Cache.c
+  Call.c
   Context.c
   CPUCount.c
   CPUFeatures.c

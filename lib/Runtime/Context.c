@@ -52,6 +52,7 @@ onnxcc_status onnxccCreateContext(const onnxcc_model *model,
   onnxcc_context *context = calloc(1, sizeof *context);
   if (context) {
     context->api = model->api;
+    context->root = context;
     context->model = model;
     context->library = &model->program->library;
     if (allocateValues(context)) {
@@ -63,106 +64,47 @@ onnxcc_status onnxccCreateContext(const onnxcc_model *model,
   return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a context");
 }
 
+void onnxccFreeWorkingMemory(onnxcc_context *context) {
+  if (context->general)
+    onnxccFreeWorkingMemory(context->general);
+  onnxccTrimHeap(context);
+  onnxccFree(context, &context->shares);
+  onnxccFree(context, &context->scratch);
+  onnxccFree(context, &context->arena);
+}
+
+void onnxccReleaseMemory(onnxcc_context *context) {
+  if (context->general)
+    onnxccReleaseMemory(context->general);
+  onnxccFreeWorkingMemory(context);
+  for (size_t i = 0; context->outputs && i < context->library->output_count;
+       ++i) {
+    onnxccFree(context, &context->outputs[i].own);
+    onnxccFree(context, &context->outputs[i].spare);
+  }
+  onnxccFree(context, &context->spans);
+  onnxccFree(context, &context->spanTasks);
+  context->spanCount = 0;
+  context->hasOutputs = false;
+}
+
+void onnxccLimitMemory(onnxcc_context *context, size_t bytes) {
+  context->budget.limit = bytes;
+  if (!isWithinLimit(context, 0))
+    onnxccReleaseMemory(context);
+}
+
+size_t onnxccGetHeldMemory(const onnxcc_context *context) {
+  return context->budget.held;
+}
+
 void onnxccDestroyContext(onnxcc_context *context) {
+  onnxccReleaseMemory(context);
   if (context->general)
     onnxccDestroyContext(context->general);
-  if (context->outputs)
-    for (size_t i = 0; i < context->library->output_count; ++i) {
-      free(context->outputs[i].own.data);
-      free(context->outputs[i].spare.data);
-    }
-  onnxccTrimHeap(&context->heap);
-  free(context->spans.data);
-  free(context->spanTasks.data);
-  free(context->shares.data);
-  free(context->scratch.data);
-  free(context->arena.data);
   free(context->given);
   free(context->extents);
   free(context->outputs);
   free(context->inputs);
   free(context);
-}
-
-/// The caller's values may be outputs of the last call, which this one
-/// rewrites.
-static const onnxcc_value *copyInputs(onnxcc_context *context,
-                                      const onnxcc_value *inputs) {
-  for (size_t i = 0; i < context->library->input_count; ++i) {
-    context->given[i] = inputs[i];
-    if (inputs[i].rank == context->library->inputs[i]->rank)
-      context->given[i].shape = context->inputs[i].shape;
-  }
-  return context->given;
-}
-
-static onnxcc_status runGeneral(onnxcc_context *context,
-                                const onnxcc_value *inputs, size_t count,
-                                onnxcc_error *error) {
-  onnxcc_status status = context->general
-                             ? ONNXCC_OK
-                             : onnxccCreateContext(context->model->general,
-                                                   &context->general, error);
-  if (status)
-    return status;
-  for (size_t i = 0; i < context->library->output_count; ++i)
-    context->general->outputs[i].bound = context->outputs[i].bound;
-  context->isForwarded = true;
-  return onnxccRun(context->general, inputs, count, error);
-}
-
-onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
-                        size_t count, onnxcc_error *error) {
-  if (atomic_exchange_explicit(&context->running, true, memory_order_acquire))
-    return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
-                        "the context is in another call; "
-                        "give each calling thread its own");
-  context->error = error;
-  context->status = ONNXCC_OK;
-  context->spanCount = 0;
-  context->seededCall = 0;
-  context->lasting = context->boxes = (Region){0};
-  context->strings = (StringTable){0};
-  context->isForwarded = false;
-  if (!onnxccSetInputs(context, inputs, count)) {
-    if (context->model->general)
-      inputs = copyInputs(context, inputs);
-    uint64_t mode = addFloatMode(context->model->floatMode);
-    if (context->model->program->entry(context) && !context->status)
-      ONNXCC_FAIL(context, ONNXCC_FAILED_CHECK, "the model failed");
-    clearFloatMode(mode);
-  }
-  for (size_t i = 0; i < context->library->output_count; ++i)
-    if (!context->status && context->outputs[i].internal)
-      onnxccExport(context, i);
-  onnxccResetHeap(&context->heap);
-  onnxcc_status status = context->status;
-  context->hasOutputs = !status;
-  if (context->model->general &&
-      (status == ONNXCC_FAILED_CHECK || status == ONNXCC_INVALID_ARGUMENT))
-    status = runGeneral(context, inputs, count, error);
-  atomic_store_explicit(&context->running, false, memory_order_release);
-  return status;
-}
-
-const void *onnxccWeights(onnxcc_context *context) {
-  return context->model->weights;
-}
-
-uint64_t onnxccEntropy(onnxcc_context *context) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  // The address tells apart the contexts that read the clock at one moment.
-  uint64_t fresh = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^
-                   (uint64_t)(uintptr_t)context << 16;
-  return context->entropy = context->entropy * 6364136223846793005U + fresh;
-}
-
-int64_t onnxccAdvanceKey(onnxcc_context *context, int64_t key) {
-  onnxcc_model *model = context->model->owner ? context->model->owner
-                                              : (onnxcc_model *)context->model;
-  if (!context->seededCall)
-    context->seededCall = 1 + atomic_fetch_add_explicit(&model->seededCalls, 1,
-                                                        memory_order_relaxed);
-  return (int64_t)(((uint64_t)key + context->seededCall - 1) & INT64_MAX);
 }

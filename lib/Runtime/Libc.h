@@ -47,6 +47,7 @@ enum {
   FUTEX_WAKE_PRIVATE = 129,
   LC_CTYPE_MASK = 1,
   LC_NUMERIC_MASK = 2,
+  MADV_DONTNEED = 4,
   MADV_HUGEPAGE = 14,
   MADV_WIPEONFORK = 18,
   MAP_PRIVATE = 2,
@@ -126,6 +127,7 @@ int sched_yield(void);
 
 int pthread_create(pthread_t *thread, const void *attributes,
                    void *(*start)(void *), void *argument);
+pthread_t pthread_self(void);
 int pthread_join(pthread_t thread, void **result);
 int pthread_sigmask(int how, const sigset_t *set, sigset_t *old);
 int sigfillset(sigset_t *set);

@@ -9,32 +9,55 @@
 enum { HugePage = 2 << 20 };
 
 /// Allocates at least `*bytes`, and stores how many it got.
-static void *allocate(size_t *bytes) {
+static void *allocate(onnxcc_context *context, size_t *bytes) {
   // Kernels stride across whole tensors, so small pages cost many TLB misses.
-  bool huge = *bytes >= HugePage / 2;
+  bool huge = *bytes >= HugePage / 2 &&
+              isWithinLimit(context, roundUp(*bytes, HugePage));
   size_t alignment = huge ? HugePage : Separation;
-  *bytes = roundUp(*bytes ? *bytes : 1, alignment);
+  size_t size = roundUp(*bytes ? *bytes : 1, alignment);
   void *memory;
-  if (posix_memalign(&memory, alignment, *bytes))
+  if (!isWithinLimit(context, size) || posix_memalign(&memory, alignment, size))
     return NULL;
   if (huge)
-    madvise(memory, *bytes, MADV_HUGEPAGE);
+    madvise(memory, size, MADV_HUGEPAGE);
+  context->root->budget.held += *bytes = size;
   return memory;
 }
 
-bool onnxccGrow(Buffer *buffer, size_t bytes) {
+static void deallocate(onnxcc_context *context, void *memory, size_t bytes) {
+  // `free` may keep the pages for itself.
+  if (bytes >= HugePage && ((uintptr_t)memory | bytes) % HugePage == 0)
+    madvise(memory, bytes, MADV_DONTNEED);
+  free(memory);
+  context->root->budget.held -= bytes;
+}
+
+void onnxccFree(onnxcc_context *context, Buffer *buffer) {
+  deallocate(context, buffer->data, buffer->capacity);
+  *buffer = (Buffer){0};
+}
+
+bool onnxccGrow(onnxcc_context *context, Buffer *buffer, size_t bytes) {
   if (bytes > (size_t)ONNXCC_MAX_BYTES)
     return false;
   // Leave room, since a size that creeps up would reallocate in every call.
   size_t size = buffer->capacity + buffer->capacity / 2;
-  free(buffer->data);
-  buffer->data = size > bytes ? allocate(&size) : NULL;
+  onnxccFree(context, buffer);
+  buffer->data = size > bytes ? allocate(context, &size) : NULL;
   if (!buffer->data) {
     size = bytes;
-    buffer->data = allocate(&size);
+    buffer->data = allocate(context, &size);
   }
   buffer->capacity = buffer->data ? size : 0;
   return buffer->data;
+}
+
+Phrase onnxccDescribeLimit(const onnxcc_context *context) {
+  Phrase phrase = {""};
+  if (context->root->budget.limit)
+    snprintf(phrase.text, sizeof phrase.text, " within the limit of %zu",
+             context->root->budget.limit);
+  return phrase;
 }
 
 void onnxccFailAllocation(onnxcc_context *context, int64_t bytes) {
@@ -43,8 +66,8 @@ void onnxccFailAllocation(onnxcc_context *context, int64_t bytes) {
                 "the size of the working memory is negative or overflows");
   else
     ONNXCC_FAIL(context, ONNXCC_OUT_OF_MEMORY,
-                "cannot allocate %lld bytes of working memory",
-                (long long)bytes);
+                "cannot allocate %lld bytes of working memory%s",
+                (long long)bytes, onnxccDescribeLimit(context).text);
 }
 
 /// The arena serves all nodes, so the message names the input that has the
@@ -74,7 +97,7 @@ static void blameInput(onnxcc_context *context) {
 }
 
 void *onnxccArena(onnxcc_context *context, int64_t bytes) {
-  if (reserve(&context->arena, (size_t)bytes))
+  if (reserve(context, &context->arena, (size_t)bytes))
     return context->arena.data;
   onnxccFailAllocation(context, bytes);
   blameInput(context);
@@ -101,7 +124,8 @@ static size_t classify(size_t *bytes) {
 }
 
 /// Frees the unused blocks of the classes from `first` to before `end`.
-static void freeUnused(Heap *heap, size_t first, size_t end) {
+static void freeUnused(onnxcc_context *context, size_t first, size_t end) {
+  Heap *heap = &context->heap;
   for (Block **link = &heap->all; *link;) {
     Block *block = *link;
     if (block->references || block->sizeClass < first ||
@@ -111,13 +135,15 @@ static void freeUnused(Heap *heap, size_t first, size_t end) {
     }
     heap->unused[block->sizeClass] = NULL;
     *link = block->nextOfAll;
-    free(block);
+    deallocate(context, block, sizeof(Block) + block->capacity);
   }
 }
 
 /// A large block also serves sizes down to a quarter of its own, so a new one
 /// replaces the unused ones of those. Growing sizes then leave none behind.
-static Block *takeUnused(Heap *heap, size_t sizeClass, size_t bytes) {
+static Block *takeUnused(onnxcc_context *context, size_t sizeClass,
+                         size_t bytes) {
+  Heap *heap = &context->heap;
   size_t reach = bytes < HugePage ? 0 : 8;
   for (size_t i = sizeClass; i <= sizeClass + reach && i < BlockClasses; ++i) {
     Block *block = heap->unused[i];
@@ -129,16 +155,18 @@ static Block *takeUnused(Heap *heap, size_t sizeClass, size_t bytes) {
   for (size_t i = sizeClass - reach; i < sizeClass; ++i) {
     // Only a block that can be served by the new one is freed.
     if (heap->unused[i] && heap->unused[i]->capacity + sizeof(Block) > HugePage)
-      freeUnused(heap, i, sizeClass);
+      freeUnused(context, i, sizeClass);
   }
   return NULL;
 }
 
-static Block *addBlock(Heap *heap, size_t sizeClass, size_t bytes) {
-  Block *block = allocate(&bytes);
+static Block *addBlock(onnxcc_context *context, size_t sizeClass,
+                       size_t bytes) {
+  Heap *heap = &context->heap;
+  Block *block = allocate(context, &bytes);
   if (!block) {
-    onnxccTrimHeap(heap);
-    block = allocate(&bytes);
+    onnxccTrimHeap(context);
+    block = allocate(context, &bytes);
   }
   if (block) {
     *block = (Block){.sizeClass = sizeClass,
@@ -162,9 +190,9 @@ void *onnxccAllocate(onnxcc_context *context, int64_t bytes) {
   if (bytes >= 0 && bytes <= ONNXCC_MAX_BYTES) {
     size_t size = sizeof(Block) + (size_t)bytes;
     size_t sizeClass = classify(&size);
-    block = takeUnused(heap, sizeClass, size);
+    block = takeUnused(context, sizeClass, size);
     if (!block)
-      block = addBlock(heap, sizeClass, size);
+      block = addBlock(context, sizeClass, size);
   }
   if (!block) {
     onnxccFailAllocation(context, bytes);
@@ -242,4 +270,6 @@ void onnxccResetHeap(Heap *heap) {
       markUnused(heap, block);
 }
 
-void onnxccTrimHeap(Heap *heap) { freeUnused(heap, 0, BlockClasses); }
+void onnxccTrimHeap(onnxcc_context *context) {
+  freeUnused(context, 0, BlockClasses);
+}

@@ -7,7 +7,7 @@
 #include "Runtime.h"
 
 static uint64_t getFlags(const onnxcc_options *options) {
-  return options->size < sizeof *options ? 0 : options->flags;
+  return options->size < offsetof(onnxcc_options, seed) ? 0 : options->flags;
 }
 
 /// Accepts the options of earlier releases, and of later ones whose additions
@@ -85,6 +85,7 @@ static onnxcc_status createModel(const onnxcc_library *library,
     return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a model");
   model->api = &onnxccApi;
   model->floatMode = getFlags(options) ? FlushingMode : 0;
+  model->seed = options->size < sizeof *options ? 0 : options->seed;
   model->program = (const OnnxccProgram *)library;
   status = onnxccIndexStrings(model) ? chooseThreads(model, options, error)
                                      : onnxccReport(error, ONNXCC_OUT_OF_MEMORY,
@@ -95,8 +96,8 @@ static onnxcc_status createModel(const onnxcc_library *library,
   if (!status)
     status = onnxccFindWeights(model, weights, error);
   if (!status && model->program->general) {
-    onnxcc_options shared = {sizeof shared, model->threads, model->pool,
-                             weights, getFlags(options)};
+    onnxcc_options shared = {sizeof shared, model->threads,    model->pool,
+                             weights,       getFlags(options), model->seed};
     status = createModel(&model->program->general->library, &shared,
                          &model->general, error);
     if (!status)
@@ -124,4 +125,9 @@ const onnxcc_api onnxccApi = {
     .create_pool = onnxccCreatePool,
     .profile = onnxccGetProfile,
     .profile_tasks = onnxccGetTasks,
+    .run_with = onnxccRunWith,
+    .cancel = onnxccCancel,
+    .limit_memory = onnxccLimitMemory,
+    .release_memory = onnxccReleaseMemory,
+    .held_memory = onnxccGetHeldMemory,
 };

@@ -35,6 +35,8 @@ typedef struct Job {
   char *scratch;
   size_t scratchStride;
   uint64_t floatMode;
+  onnxcc_context *root;
+  pthread_t caller;
   int32_t workers;
 } Job;
 
@@ -74,6 +76,8 @@ static void work(void *opaque, int32_t worker) {
   char *scratch = job.scratch + worker * job.scratchStride;
   clearNote(scratch);
   uint64_t mode = addFloatMode(job.floatMode);
+  // A pool may run any worker on any thread.
+  bool isCaller = pthread_self() == job.caller;
   int32_t owner = worker;
   do {
     int64_t first = getFirstChunk(&job, owner),
@@ -82,7 +86,8 @@ static void work(void *opaque, int32_t worker) {
                               owner == worker)) >= 0) {
       int64_t begin = (first + chunk) * job.chunkSize, left = job.count - begin;
       int64_t end = begin + (left < job.chunkSize ? left : job.chunkSize);
-      for (int64_t index = begin; index < end; ++index)
+      for (int64_t index = begin;
+           index < end && !isCancelled(job.root, isCaller); ++index)
         job.task(job.closure, index, scratch);
     }
     owner = owner + 1 == job.workers ? 0 : owner + 1;
@@ -91,17 +96,18 @@ static void work(void *opaque, int32_t worker) {
   clearFloatMode(mode);
 }
 
-/// The stride only grows, so a worker's slice stays where its cache has it.
-static bool reserveScratch(onnxcc_context *context, int64_t bytes) {
-  if (context->scratch.data && (size_t)bytes <= context->scratchStride)
-    return true;
+/// The stride stays while it will do, so that a worker's slice stays where its
+/// cache has it.
+static bool reserveScratch(onnxcc_context *context, int64_t bytes,
+                           int32_t workers) {
   if (bytes < 0 || bytes > ONNXCC_MAX_BYTES)
     return false;
   size_t stride = roundUp((size_t)bytes + 1, Separation);
-  if (!reserve(&context->scratch, stride * context->model->threads))
-    return false;
+  if (stride <= context->scratchStride &&
+      context->scratchStride * workers <= context->scratch.capacity)
+    return true;
   context->scratchStride = stride;
-  return true;
+  return reserve(context, &context->scratch, stride * workers);
 }
 
 int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
@@ -132,23 +138,23 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
   if (count <= 0)
     return ONNXCC_OK;
   context->tasks = count > context->tasks ? count : context->tasks;
-  if (!reserveScratch(context, scratchBytes)) {
+  const onnxcc_model *model = context->model;
+  int32_t workers = count < model->threads ? (int32_t)count : model->threads;
+  if (!reserveScratch(context, scratchBytes, workers)) {
     onnxccFailAllocation(context, scratchBytes);
     return context->status;
   }
 
-  const onnxcc_model *model = context->model;
-  int32_t workers = count < model->threads ? (int32_t)count : model->threads;
   if (workers == 1) {
     clearNote(context->scratch.data);
-    for (int64_t index = 0; index < count; ++index)
+    for (int64_t index = 0; index < count && !onnxccPoll(context); ++index)
       task(closure, index, context->scratch.data);
-    return ONNXCC_OK;
+    return context->status;
   }
 
   size_t shareBytes = model->threads * sizeof(Share);
   if (!context->shares.data) {
-    if (!reserve(&context->shares, shareBytes)) {
+    if (!reserve(context, &context->shares, shareBytes)) {
       onnxccFailAllocation(context, (int64_t)shareBytes);
       return context->status;
     }
@@ -168,8 +174,10 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
       .scratch = context->scratch.data,
       .scratchStride = context->scratchStride,
       .floatMode = model->floatMode,
+      .root = context->root,
+      .caller = pthread_self(),
       .workers = workers,
   };
   model->pool->run(model->pool, work, &job, workers);
-  return ONNXCC_OK;
+  return onnxccPoll(context);
 }

@@ -13,13 +13,13 @@ static bool makeRoom(onnxcc_context *context, Buffer *list, size_t itemBytes) {
     return true;
   Buffer larger = {NULL, 0};
   size_t wanted = 2 * used + 256 * itemBytes;
-  if (!onnxccGrow(&larger, wanted)) {
+  if (!onnxccGrow(context, &larger, wanted)) {
     onnxccFailAllocation(context, (int64_t)wanted);
     return false;
   }
   if (used)
     __builtin_memcpy(larger.data, list->data, used);
-  free(list->data);
+  onnxccFree(context, list);
   *list = larger;
   return true;
 }

@@ -43,6 +43,15 @@ typedef struct Buffer {
   size_t capacity;
 } Buffer;
 
+/// The bytes that a context and its general one hold, those that the caller
+/// has lent to this call, and the most of both, or zero.
+typedef struct Budget {
+  size_t held, lent, limit;
+} Budget;
+
+/// The states of a context.
+enum { NotRunning, Running, Cancelled };
+
 /// The blocks of `onnxccAllocate`, which are kept for reuse by size class.
 typedef struct Heap {
   struct Block *all;
@@ -74,6 +83,7 @@ struct onnxcc_model {
   bool ownsPool;
   /// The bits that a call sets in each thread's floating-point mode.
   uint64_t floatMode;
+  uint64_t seed;
   /// The model of the general program, and for that one the model that has it.
   onnxcc_model *general, *owner;
   StringTable strings;
@@ -102,13 +112,21 @@ typedef struct Output {
   Buffer bound;
   /// How much of that the current call has taken.
   size_t boundBytes;
+  bool isWanted;
 } Output;
 
 struct onnxcc_context {
   const onnxcc_api *api;
   const onnxcc_model *model;
   const onnxcc_library *library;
-  atomic_bool running;
+  /// Itself, unless it runs the general program for another. The next three
+  /// count only there.
+  onnxcc_context *root;
+  atomic_int state;
+  Budget budget;
+  onnxcc_run_options options;
+  /// The outputs that the call wants, as a mask.
+  uint64_t wanted;
   bool hasOutputs;
 
   /// How the current call failed, and where its caller wants to hear of it.
@@ -144,7 +162,7 @@ struct onnxcc_context {
   /// The profile, and the tasks of each span.
   Buffer spans, spanTasks;
   size_t spanCount;
-  /// What `onnxccEntropy` last gave.
+  /// What `onnxccEntropy` last gave in this call.
   uint64_t entropy;
   /// This call's place among the model's `seededCalls`, from 1, or else 0.
   uint64_t seededCall;
@@ -188,11 +206,24 @@ Phrase onnxccShapeText(int64_t rank, const int64_t *shape,
 // Memory.c
 
 /// Makes `buffer` hold at least `bytes`. Growing loses its contents.
-bool onnxccGrow(Buffer *buffer, size_t bytes);
-static inline bool reserve(Buffer *buffer, size_t bytes) {
+bool onnxccGrow(onnxcc_context *context, Buffer *buffer, size_t bytes);
+
+static inline bool reserve(onnxcc_context *context, Buffer *buffer,
+                           size_t bytes) {
   return (buffer->data && bytes <= buffer->capacity) ||
-         onnxccGrow(buffer, bytes);
+         onnxccGrow(context, buffer, bytes);
 }
+
+void onnxccFree(onnxcc_context *context, Buffer *buffer);
+
+/// Whether the limit has room for so many more bytes.
+static inline bool isWithinLimit(const onnxcc_context *context, size_t bytes) {
+  const Budget *budget = &context->root->budget;
+  return !budget->limit || budget->held + budget->lent + bytes <= budget->limit;
+}
+
+/// The end of a message that says why an allocation failed.
+Phrase onnxccDescribeLimit(const onnxcc_context *context);
 
 /// Fails the call because `bytes` could not be had.
 void onnxccFailAllocation(onnxcc_context *context, int64_t bytes);
@@ -205,13 +236,16 @@ void onnxccReleaseSince(onnxcc_context *context, Region later, Region earlier);
 /// Drops all references to blocks.
 void onnxccResetHeap(Heap *heap);
 /// Frees the blocks that have no reference.
-void onnxccTrimHeap(Heap *heap);
+void onnxccTrimHeap(onnxcc_context *context);
 
 // Values.c
 
 /// Checks a call's inputs and records them in the context.
 onnxcc_status onnxccSetInputs(onnxcc_context *context,
                               const onnxcc_value *inputs, size_t count);
+/// Frees the outputs' memory that holds none of the recorded inputs.
+void onnxccFreeOldOutputs(onnxcc_context *context);
+
 const onnxcc_value *onnxccGetOutput(const onnxcc_context *context,
                                     size_t index);
 onnxcc_status onnxccBindOutput(onnxcc_context *context, size_t index,
@@ -290,8 +324,30 @@ int32_t onnxccTakeCharacter(onnxcc_string *text);
 onnxcc_status onnxccCreateContext(const onnxcc_model *model,
                                   onnxcc_context **result, onnxcc_error *error);
 void onnxccDestroyContext(onnxcc_context *context);
+void onnxccLimitMemory(onnxcc_context *context, size_t bytes);
+void onnxccReleaseMemory(onnxcc_context *context);
+size_t onnxccGetHeldMemory(const onnxcc_context *context);
+
+/// Frees all but the outputs.
+void onnxccFreeWorkingMemory(onnxcc_context *context);
+
+// Call.c
+
 onnxcc_status onnxccRun(onnxcc_context *context, const onnxcc_value *inputs,
                         size_t count, onnxcc_error *error);
+onnxcc_status onnxccRunWith(onnxcc_context *context, const onnxcc_value *inputs,
+                            size_t count, const onnxcc_run_options *options,
+                            onnxcc_error *error);
+int32_t onnxccCancel(onnxcc_context *context);
+
+/// Any thread may ask. Only the calling one `mayInterrupt`.
+static inline bool isCancelled(onnxcc_context *root, bool mayInterrupt) {
+  if (mayInterrupt && root->options.interrupt &&
+      atomic_load_explicit(&root->state, memory_order_relaxed) == Running &&
+      root->options.interrupt(root->options.user))
+    onnxccCancel(root);
+  return atomic_load_explicit(&root->state, memory_order_relaxed) == Cancelled;
+}
 
 // Pool.c
 

@@ -157,6 +157,26 @@ onnxcc_status onnxccSetInputs(onnxcc_context *context,
   return ONNXCC_OK;
 }
 
+void onnxccFreeOldOutputs(onnxcc_context *context) {
+  if (context->general)
+    onnxccFreeOldOutputs(context->general);
+  // Inputs that were copied may have been outputs, which a repeat reads again.
+  const onnxcc_context *root = context->root;
+  for (size_t i = 0; i < root->library->input_count; ++i)
+    if (isConverted(root->library->inputs[i]))
+      return;
+  for (size_t i = 0; i < 2 * context->library->output_count; ++i) {
+    Output *output = &context->outputs[i / 2];
+    Buffer *buffer = i % 2 ? &output->spare : &output->own;
+    uintptr_t begin = (uintptr_t)buffer->data;
+    bool isRead = false;
+    for (size_t j = 0; j < root->library->input_count; ++j)
+      isRead |= overlaps(&root->inputs[j], begin, begin + buffer->capacity);
+    if (!isRead)
+      onnxccFree(context, buffer);
+  }
+}
+
 const void *onnxccInput(onnxcc_context *context, int64_t index) {
   return context->inputs[index].data;
 }
@@ -196,6 +216,10 @@ static onnxcc_status checkBinding(onnxcc_context *context,
   return ONNXCC_OK;
 }
 
+static bool isNumeric(const onnxcc_value_info *info) {
+  return info->kind == ONNXCC_TENSOR && info->element_type != ONNXCC_STRING;
+}
+
 char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes) {
   const onnxcc_value_info *info = context->library->outputs[index];
   Output *output = &context->outputs[index];
@@ -203,12 +227,21 @@ char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes) {
     return checkBinding(context, info, output, (size_t)bytes)
                ? NULL
                : output->bound.data;
-  if (reserve(&output->own, (size_t)bytes))
+  const onnxcc_run_options *options = &context->root->options;
+  if (options->allocate && output->isWanted && isNumeric(info) &&
+      isWithinLimit(context, (size_t)bytes)) {
+    char *lent = options->allocate(options->user, index, (size_t)bytes);
+    if (lent) {
+      context->root->budget.lent += (size_t)bytes;
+      return lent;
+    }
+  }
+  if (reserve(context, &output->own, (size_t)bytes))
     return output->own.data;
   onnxccRefuse(context, ONNXCC_OUT_OF_MEMORY, "output", info->name,
-               "has shape %s: cannot allocate %lld bytes",
+               "has shape %s: cannot allocate %lld bytes%s",
                onnxccShapeText(output->value.rank, output->shape, NULL).text,
-               (long long)bytes);
+               (long long)bytes, onnxccDescribeLimit(context).text);
   return NULL;
 }
 
@@ -240,7 +273,8 @@ const onnxcc_value *onnxccGetOutput(const onnxcc_context *context,
                                     size_t index) {
   if (context->isForwarded)
     context = context->general;
-  if (!context->hasOutputs || index >= context->library->output_count)
+  if (!context->hasOutputs || index >= context->library->output_count ||
+      !context->outputs[index].isWanted)
     return NULL;
   return &context->outputs[index].value;
 }
@@ -253,8 +287,7 @@ onnxcc_status onnxccBindOutput(onnxcc_context *context, size_t index,
                         "the output index is %zu, expected less than %zu",
                         index, context->library->output_count);
   const onnxcc_value_info *info = context->library->outputs[index];
-  if (data &&
-      (info->kind != ONNXCC_TENSOR || info->element_type == ONNXCC_STRING))
+  if (data && !isNumeric(info))
     return onnxccReport(error, ONNXCC_INVALID_ARGUMENT,
                         "output %s cannot be bound: it is not a numeric tensor",
                         onnxccQuote(info->name).text);

@@ -71,8 +71,13 @@ ElementsAttr onnxcc::createConstant(ShapedType type, AsmResourceBlob blob) {
 ElementsAttr
 onnxcc::createConstant(ShapedType type,
                        function_ref<void(MutableArrayRef<char>)> fill) {
-  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(getByteSize(type), 16);
-  llvm::fill(blob.getMutableData(), 0);
+  // A large block's pages are then first touched by whichever thread fills
+  // them.
+  size_t size = getByteSize(type);
+  AsmResourceBlob blob(
+      {static_cast<char *>(llvm::safe_calloc(size, 1)), size}, 16,
+      [](void *data, size_t, size_t) { std::free(data); },
+      /*dataIsMutable=*/true);
   fill(blob.getMutableData());
   return createConstant(type, std::move(blob));
 }

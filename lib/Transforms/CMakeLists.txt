@@ -10,6 +10,7 @@ onnxcc_add_library(OnnxccTransforms
   QuantizedProducts.cpp
   LowerToUpstream.cpp
   ScaleSubnormals.cpp
+  ShareKeys.cpp
   SinkReshapes.cpp
   StoredTensors.cpp
   Fold/FoldConstants.cpp

@@ -267,6 +267,12 @@ Order LayoutRewriter::getCommonOrder(ValueRange sources, Value result) {
 
 bool LayoutRewriter::rewrite(tensor::ConcatOp op) {
   Order order = getCommonOrder(op.getInputs(), op);
+  // A cache comes from the caller and goes back, and is larger than the rest.
+  if (isa<BlockArgument>(op.getInputs().front()) &&
+      llvm::any_of(op->getUsers(), [](Operation *user) {
+        return user->hasTrait<OpTrait::IsTerminator>();
+      }))
+    llvm::sort(order);
   if (!llvm::is_contained(order, op.getDim()))
     return false;
   SmallVector<Value> inputs;

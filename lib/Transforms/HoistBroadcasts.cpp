@@ -99,6 +99,22 @@ static Value createEmpty(ImplicitLocOpBuilder &b, Value like,
   return tensor::EmptyOp::create(b, sizes, getElementTypeOrSelf(like));
 }
 
+/// A slice whose steps may be zero. A contraction reads it where it lies.
+static Value createView(ImplicitLocOpBuilder &b, Value tensor,
+                        const Repeats &repeats) {
+  SmallVector<OpFoldResult> sizes = createExtents(b, tensor),
+                            starts(sizes.size(), b.getIndexAttr(0)),
+                            steps(sizes.size(), b.getIndexAttr(1));
+  for (const auto &[axis, repeat] : repeats) {
+    if (!repeat.step)
+      continue;
+    sizes[axis] = repeat.extent;
+    steps[axis] = repeat.step;
+  }
+  return tensor::ExtractSliceOp::create(b, tensor, starts, sizes, steps);
+}
+
+/// A map would gather the lanes of such a view.
 static Value createCopy(ImplicitLocOpBuilder &b, Value tensor,
                         const Repeats &repeats) {
   Value empty = createEmpty(b, tensor, repeats);
@@ -119,6 +135,12 @@ static Value createCopy(ImplicitLocOpBuilder &b, Value tensor,
       .getResult(0);
 }
 
+static bool isProduct(Operation *op) {
+  auto generic = dyn_cast<GenericOp>(op);
+  return generic && generic.getNumReductionLoops() != 0 &&
+         isSumOfProducts(generic);
+}
+
 /// Computes `tensor` again, from operands that are repeated.
 static Value recompute(ImplicitLocOpBuilder &b, Value tensor,
                        const Repeats &repeats) {
@@ -134,6 +156,7 @@ static Value recompute(ImplicitLocOpBuilder &b, Value tensor,
           own[position] = repeat;
     Value x = input->get();
     inputs.push_back(own.empty()           ? x
+                     : isProduct(op)       ? createView(b, x, own)
                      : comesFromProduct(x) ? recompute(b, x, own)
                                            : createCopy(b, x, own));
   }
@@ -154,11 +177,19 @@ void HoistBroadcastsPass::runOnOperation() {
   getOperation().walk([](GenericOp op) {
     Repeats repeats;
     Value source = matchRepeat(op, repeats);
-    if (!source || !comesFromProduct(source) ||
-        source.getParentBlock() != op->getBlock())
+    if (!source)
       return;
     ImplicitLocOpBuilder b(source.getLoc(), op);
-    op.getResult(0).replaceAllUsesWith(recompute(b, source, repeats));
+    Value result = op.getResult(0);
+    if (comesFromProduct(source) && source.getParentBlock() == op->getBlock())
+      result.replaceAllUsesWith(recompute(b, source, repeats));
+    else if (llvm::all_of(op->getUsers(), isProduct) &&
+             !source.getDefiningOp<arith::ConstantOp>() &&
+             !repeats[op.getNumLoops() - 1].step)
+      result.replaceAllUsesWith(b.createOrFold<tensor::CastOp>(
+          result.getType(), createView(b, source, repeats)));
+    else
+      return;
     op.erase();
   });
 }

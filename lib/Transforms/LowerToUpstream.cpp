@@ -40,6 +40,14 @@ static void lowerCheck(kernel::CheckOp op) {
   op.erase();
 }
 
+static void lowerSplit(kernel::SplitOp op) {
+  IRRewriter b(op);
+  Value zero = arith::ConstantOp::create(b, op.getLoc(), b.getIndexAttr(0));
+  op.getBody()->back().erase();
+  b.inlineBlockBefore(op.getBody(), op, {zero, op.getUnits()});
+  op.erase();
+}
+
 static void lowerLoops(kernel::LoopsOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<Value> buffers;
@@ -83,6 +91,8 @@ void LowerToUpstreamPass::runOnOperation() {
     StringRef dialect = op->getName().getDialectNamespace();
     if (auto check = dyn_cast<kernel::CheckOp>(op))
       lowerCheck(check);
+    else if (auto split = dyn_cast<kernel::SplitOp>(op))
+      lowerSplit(split);
     else if (auto loops = dyn_cast<kernel::LoopsOp>(op))
       lowerLoops(loops);
     else if ((dialect == "kernel" || dialect == "runtime") &&

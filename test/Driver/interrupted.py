@@ -20,9 +20,9 @@ COMMAND = ["onnx-translate", "model.onnx", "-o", "out/model.so"]
 def save(factor):
     graph = Graph()
     x = graph.input([500])
-    graph.output(
-        graph.node("MatMul", x, graph.constant(factor * np.eye(500), "float32"))
-    )
+    # No narrower type holds these, so they take a megabyte.
+    weights = graph.constant(factor * np.eye(500) + 1e-12, "float32")
+    graph.output(graph.node("MatMul", x, weights))
     onnx.save(graph.model(), "model.onnx")
 
 

@@ -92,7 +92,7 @@ static void badOptions(void) {
   tryOptions(&options);
 
   // A later release's options are accepted while its additions are zero.
-  // CHECK-NEXT: 5: an option is newer than this library's API version 1
+  // CHECK-NEXT: 5: an option is newer than this library's API version 2
   struct {
     onnxcc_options known;
     int64_t added;

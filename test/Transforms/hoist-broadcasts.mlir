@@ -1,7 +1,7 @@
 // RUN: onnx-opt %s --hoist-broadcasts | FileCheck %s
 
 // CHECK-LABEL: @rows
-// CHECK:       tensor.extract %arg0[
+// CHECK:       tensor.extract_slice %arg0[0, 0] [%arg2, 2] [%arg3, 1]
 // CHECK:       %[[Y:.*]] = linalg.generic {{.*}} ins(%{{.*}}, %arg1 :
 // CHECK:       return %[[Y]]
 func.func @rows(%x: tensor<?x2xf32>, %w: tensor<2x9xf32>, %rows: index, %step: index) -> tensor<?x9xf32> {

@@ -108,6 +108,15 @@ int64_t onnxccInputDim(onnxcc_context *context, int64_t index, int64_t axis);
 void *onnxccOutput(onnxcc_context *context, int64_t index,
                    const int64_t *extents);
 
+/// Outputs from this one on share a bit of a mask.
+enum { OnnxccLastOutputBit = 63 };
+
+/// Whether the call wants any of the outputs in `mask`.
+int32_t onnxccIsWanted(onnxcc_context *context, uint64_t mask);
+
+/// Fails if the call is cancelled. Each iteration of a Loop asks.
+int32_t onnxccPoll(onnxcc_context *context);
+
 /// These two return memory aligned to 64 bytes, and null only on failure.
 void *onnxccArena(onnxcc_context *context, int64_t bytes);
 void *onnxccAllocate(onnxcc_context *context, int64_t bytes);

@@ -26,7 +26,7 @@ extern "C" {
 // NOLINTBEGIN(modernize-*,readability-identifier-naming)
 
 /// Grows when a release adds to this file.
-#define ONNXCC_API_VERSION 1
+#define ONNXCC_API_VERSION 2
 
 /// What a call returns. Anything but zero is a failure.
 typedef int32_t onnxcc_status;
@@ -42,7 +42,9 @@ enum {
   /// The request needs something that this library does not offer.
   ONNXCC_UNSUPPORTED = 5,
   /// The weights file is missing, or is not the one for this library.
-  ONNXCC_BAD_WEIGHTS = 6
+  ONNXCC_BAD_WEIGHTS = 6,
+  /// The call was ended by `onnxcc_cancel`, or by its `interrupt`.
+  ONNXCC_CANCELLED = 7
 };
 
 /// Filled by a call that fails. Pass null to do without the message.
@@ -202,7 +204,26 @@ typedef struct onnxcc_options {
   const char *weights_path;
   /// Zero, or `ONNXCC_FLUSH_SUBNORMALS`.
   uint64_t flags;
+  /// Unless it is zero, random operators without a seed of their own give the
+  /// same numbers each time that the program runs.
+  uint64_t seed;
 } onnxcc_options;
+
+/// For one call. Start from `onnxcc_default_run_options()`. A library of API
+/// version 1 ignores them.
+typedef struct onnxcc_run_options {
+  uint32_t size;
+  /// Null, or for each output whether it is wanted. Kernels that only the
+  /// others need are skipped.
+  const uint8_t *wanted;
+  /// If not null, it is called very often, on the calling thread. The call
+  /// ends once it returns anything but zero.
+  int32_t (*interrupt)(void *user);
+  /// If not null, it is asked for the memory of each wanted numeric tensor that
+  /// is not bound, perhaps twice. Null leaves that to the context.
+  void *(*allocate)(void *user, size_t output, size_t bytes);
+  void *user;
+} onnxcc_run_options;
 
 /// One call of a kernel. Its size never changes.
 typedef struct onnxcc_span {
@@ -241,11 +262,20 @@ typedef struct onnxcc_api {
                                onnxcc_error *);
   onnxcc_status (*create_pool)(int32_t, onnxcc_pool **, onnxcc_error *);
   size_t (*profile)(const onnxcc_context *, const onnxcc_span **);
+  /// The rest is from API version 2.
   const int64_t *(*profile_tasks)(const onnxcc_context *);
+  onnxcc_status (*run_with)(onnxcc_context *, const onnxcc_value *, size_t,
+                            const onnxcc_run_options *, onnxcc_error *);
+  int32_t (*cancel)(onnxcc_context *);
+  void (*limit_memory)(onnxcc_context *, size_t);
+  void (*release_memory)(onnxcc_context *);
+  size_t (*held_memory)(const onnxcc_context *);
 } onnxcc_api;
 
 #define ONNXCC_API_OF(handle)                                                  \
   (*(const onnxcc_api *const *)(const void *)(handle))
+#define ONNXCC_API_HAS(handle, field)                                          \
+  (ONNXCC_API_OF(handle)->size > offsetof(onnxcc_api, field))
 
 /// The standard's name for an element type, such as "float".
 static inline const char *onnxcc_element_name(int32_t element_type) {
@@ -278,7 +308,12 @@ static inline onnxcc_value onnxcc_tensor(int32_t element_type, int64_t rank,
 }
 
 static inline onnxcc_options onnxcc_default_options(void) {
-  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL, NULL, 0};
+  onnxcc_options options = {sizeof(onnxcc_options), 0, NULL, NULL, 0, 0};
+  return options;
+}
+
+static inline onnxcc_run_options onnxcc_default_run_options(void) {
+  onnxcc_run_options options = {sizeof options, NULL, NULL, NULL, NULL};
   return options;
 }
 
@@ -321,8 +356,49 @@ static inline onnxcc_status onnxcc_run(onnxcc_context *context,
   return ONNXCC_API_OF(context)->run(context, inputs, input_count, error);
 }
 
+static inline onnxcc_status onnxcc_run_with(onnxcc_context *context,
+                                            const onnxcc_value *inputs,
+                                            size_t input_count,
+                                            const onnxcc_run_options *options,
+                                            onnxcc_error *error) {
+  return ONNXCC_API_HAS(context, run_with)
+             ? ONNXCC_API_OF(context)->run_with(context, inputs, input_count,
+                                                options, error)
+             : onnxcc_run(context, inputs, input_count, error);
+}
+
+/// Makes the context's running call return soon, and gives whether there is
+/// one. Any thread may call this, and so may a signal handler.
+static inline int32_t onnxcc_cancel(onnxcc_context *context) {
+  return ONNXCC_API_HAS(context, cancel) &&
+         ONNXCC_API_OF(context)->cancel(context);
+}
+
+/// Makes later calls fail that need more than `bytes` for their working memory
+/// and their outputs. Zero lifts the limit. If it holds more, it releases all.
+static inline onnxcc_status onnxcc_limit_memory(onnxcc_context *context,
+                                                size_t bytes) {
+  if (!ONNXCC_API_HAS(context, limit_memory))
+    return bytes ? ONNXCC_UNSUPPORTED : ONNXCC_OK;
+  ONNXCC_API_OF(context)->limit_memory(context, bytes);
+  return ONNXCC_OK;
+}
+
+/// Gives the context's memory back to the system, with the last call's outputs.
+static inline void onnxcc_release_memory(onnxcc_context *context) {
+  if (ONNXCC_API_HAS(context, release_memory))
+    ONNXCC_API_OF(context)->release_memory(context);
+}
+
+/// The bytes that it holds between calls.
+static inline size_t onnxcc_held_memory(const onnxcc_context *context) {
+  return ONNXCC_API_HAS(context, held_memory)
+             ? ONNXCC_API_OF(context)->held_memory(context)
+             : 0;
+}
+
 /// An output of the last call, valid until the next. Null if that call failed
-/// or there is no such output.
+/// or did not want it, or if there is no such output.
 static inline const onnxcc_value *onnxcc_output(const onnxcc_context *context,
                                                 size_t index) {
   return ONNXCC_API_OF(context)->output(context, index);
@@ -349,9 +425,8 @@ static inline size_t onnxcc_profile(const onnxcc_context *context,
 /// for a library that does not count them.
 static inline const int64_t *
 onnxcc_profile_tasks(const onnxcc_context *context) {
-  const onnxcc_api *api = ONNXCC_API_OF(context);
-  return api->size > offsetof(onnxcc_api, profile_tasks)
-             ? api->profile_tasks(context)
+  return ONNXCC_API_HAS(context, profile_tasks)
+             ? ONNXCC_API_OF(context)->profile_tasks(context)
              : NULL;
 }
 

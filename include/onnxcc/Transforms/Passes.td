@@ -35,7 +35,8 @@ def LowerToUpstream : Pass<"lower-to-upstream", "::mlir::ModuleOp"> {
     buffers. An op that needs our runtime is an error. See
     `test/Transforms/lower-to-upstream.onnxtxt`.
   }];
-  let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::bufferization::BufferizationDialect",
                            "::mlir::cf::ControlFlowDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::tensor::TensorDialect"];
@@ -113,6 +114,17 @@ def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
     No arithmetic is ever repeated: an op is merged when all its uses are, and
     none broadcasts it. See `test/Transforms/fuse-elementwise.mlir`.
   }];
+}
+
+def ShareKeys : Pass<"share-keys", "::mlir::ModuleOp"> {
+  let summary = "Lets attention read a cache where it lies";
+  let description = [{
+    Where a product's operand repeats each of its heads, the other operand's
+    heads are split into groups that share one. A constant factor on a cache
+    moves to the queries. See `test/Transforms/share-keys.py`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
 }
 
 def SinkReshapes : Pass<"sink-reshapes", "::mlir::ModuleOp"> {

@@ -13,6 +13,7 @@ onnxcc_add_library(OnnxccGenerators
   Nest.cpp
   Packer.cpp
   Parameters.cpp
+  Split.cpp
   Sums.cpp
   Tasks.cpp
   ${generators}

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Chain/Emit.h"
+#include "Split.h"
 
 #include "onnxcc/Codegen/Generators/Passes.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
@@ -93,6 +94,9 @@ void GenerateKernelsPass::runOnOperation() {
   if (getOperation().isExternal())
     return;
   Block &body = getOperation().front();
+  for (auto split : llvm::make_early_inc_range(body.getOps<kernel::SplitOp>()))
+    emitSplit(split, TargetInfo::of(getOperation()));
+
   auto ops = llvm::to_vector(llvm::make_filter_range(
       llvm::make_pointer_range(body), llvm::IsaPred<ChainOp, GroupOp>));
   if (ops.empty())

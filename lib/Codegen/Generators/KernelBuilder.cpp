@@ -6,6 +6,8 @@
 
 #include "KernelBuilder.h"
 
+#include "onnxcc/Codegen/Machine/CostModel.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -483,6 +485,14 @@ void KernelBuilder::prefetch(const Buffer &buffer, const Poly &position) {
   memref::PrefetchOp::create(*this, buffer.memref, index(position),
                              /*isWrite=*/false, /*localityHint=*/2,
                              /*isDataCache=*/true);
+}
+
+void KernelBuilder::prefetchStream(const Buffer &buffer, const Poly &position,
+                                   int64_t count) {
+  int64_t bytes =
+      getElementTypeOrSelf(buffer.memref).getIntOrFloatBitWidth() / 8;
+  for (int64_t i = 0; i < count * bytes; i += cacheLineLanes * laneBytes)
+    prefetch(buffer, position + (cost::streamBytes + i) / bytes);
 }
 
 void KernelBuilder::fence(ArrayRef<Value> vectors) {

@@ -134,6 +134,10 @@ public:
             const Poly &to, const Poly &count);
   /// Starts to bring an element into the second-level cache.
   void prefetch(const Buffer &buffer, const Poly &position);
+  /// For a loop that reads `count` elements at `position`, and then those after
+  /// them. The CPU's own prefetching stops at the end of each page.
+  void prefetchStream(const Buffer &buffer, const Poly &position,
+                      int64_t count);
 
   /// Makes LLVM compute `vectors` before any later load. On x86 it may
   /// otherwise load so far ahead that it runs out of registers. It is no

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Bufferizer.h"
+#include "Demand.h"
 
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
 #include "onnxcc/Codegen/Memory/Passes.h"
@@ -389,10 +390,17 @@ LogicalResult Bufferizer::convertOp(Operation *op) {
 
 LogicalResult Bufferizer::convertBlock(Block &block) {
   storage.findPlacements(block);
-  for (Operation &op : block)
+  Block *rebuilt = b.getInsertionBlock();
+  for (Operation &op : block) {
+    Operation *last = rebuilt->empty() ? nullptr : &rebuilt->back();
     if (failed(convertOp(&op)))
       return failure();
-  insertReleases(*b.getInsertionBlock());
+    if (uint64_t mask = demands.lookup(&op))
+      callOnDemand({last ? std::next(last->getIterator()) : rebuilt->begin(),
+                    rebuilt->end()},
+                   mask);
+  }
+  insertReleases(*rebuilt);
   return success();
 }
 
@@ -437,6 +445,7 @@ LogicalResult Bufferizer::run(func::FuncOp model) {
                    View::getRowMajor(runtime::InputOp::create(b, loc, index),
                                      getElementTypeOrSelf(input), extents));
   }
+  demands = findDemands(model.front());
   if (failed(convertBlock(model.front())))
     return failure();
   model.erase();

@@ -65,6 +65,7 @@ private:
   mlir::IRMapping scalars;
   Storage storage;
   KernelSet kernels;
+  llvm::DenseMap<mlir::Operation *, uint64_t> demands;
 };
 
 } // namespace onnxcc

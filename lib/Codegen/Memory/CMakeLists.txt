@@ -5,6 +5,7 @@ onnxcc_add_library(OnnxccMemory
   BlockHistory.cpp
   Bufferize.cpp
   ControlFlow.cpp
+  Demand.cpp
   HoistSizes.cpp
   Outliner.cpp
   PlanMemory.cpp

@@ -50,7 +50,8 @@ static void explain(func::FuncOp kernel, raw_ostream &os) {
     hasGroups |= isa<kernel::ChainOp, kernel::GroupOp>(op);
   }
   if (!hasGroups)
-    os << "  plain loops, since it is a sequential algorithm\n";
+    os << "  plain loops, since it is a sequential algorithm"
+       << (kernel.getOps<kernel::SplitOp>().empty() ? "\n" : ", in parts\n");
 }
 
 namespace {

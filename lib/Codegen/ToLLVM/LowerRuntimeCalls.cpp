@@ -50,6 +50,7 @@ public:
 private:
   void lowerSignature(func::FuncOp function);
   LogicalResult lowerBody(func::FuncOp function);
+  void pollInLoops();
   LogicalResult lower(Operation *op);
   void lowerCall(func::CallOp call);
   void lowerCheck(kernel::CheckOp check);
@@ -275,6 +276,10 @@ LogicalResult Lowering::lower(Operation *op) {
   } else if (auto dim = dyn_cast<runtime::InputDimOp>(op)) {
     result = callRuntime("onnxccInputDim", b.getI64Type(),
                          {integer(dim.getIndex()), integer(dim.getAxis())});
+  } else if (auto wanted = dyn_cast<runtime::WantedOp>(op)) {
+    result = callRuntime("onnxccIsWanted", b.getI32Type(),
+                         integer(wanted.getMaskAttr().getInt()));
+    result = LLVM::TruncOp::create(b, b.getI1Type(), result);
   } else if (auto output = dyn_cast<runtime::OutputOp>(op)) {
     result = getMemory("onnxccOutput", {integer(output.getIndex()),
                                         storeIntegers(output.getExtents())});
@@ -373,6 +378,22 @@ void Lowering::lowerSignature(func::FuncOp function) {
   (void)function.insertArgument(0, pointer, {}, function.getLoc());
 }
 
+/// Lets a call be cancelled in each loop of the entry function.
+void Lowering::pollInLoops() {
+  DenseSet<Block *> seen;
+  for (Block &block : llvm::make_early_inc_range(current.function)) {
+    seen.insert(&block);
+    if (llvm::none_of(block.getSuccessors(),
+                      [&](Block *next) { return seen.contains(next); }))
+      continue;
+    b.setLoc(block.getTerminator()->getLoc());
+    b.setInsertionPoint(block.getTerminator());
+    exitUnless(LLVM::ICmpOp::create(
+        b, LLVM::ICmpPredicate::eq,
+        callRuntime("onnxccPoll", b.getI32Type(), {}), integer(0, 32)));
+  }
+}
+
 LogicalResult Lowering::lowerBody(func::FuncOp function) {
   current = {};
   current.function = function;
@@ -386,6 +407,9 @@ LogicalResult Lowering::lowerBody(func::FuncOp function) {
     else if (failed(lower(op)))
       return failure();
   }
+  if (function.getName() == entryName)
+    pollInLoops();
+
   // Users come before what they use.
   SmallVector<Operation *> ops = listOps();
   for (Operation *op : llvm::reverse(ops))

@@ -24,6 +24,7 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/IR/Threading.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -188,7 +189,36 @@ static LogicalResult convert(ModuleOp module) {
   return success();
 }
 
+/// Converts runs of functions on all threads, each in a module of its own.
+static LogicalResult convertInParts(ModuleOp module) {
+  constexpr size_t mostParts = 64;
+  auto &ops = module.getBody()->getOperations();
+  size_t each = llvm::divideCeil(ops.size(), mostParts);
+  std::vector<OwningOpRef<ModuleOp>> parts;
+  for (size_t i = 0; !ops.empty(); ++i) {
+    if (i % each == 0)
+      parts.emplace_back(ModuleOp::create(module.getLoc()));
+    Block *body = parts.back()->getBody();
+    ops.front().moveBefore(body, body->end());
+  }
+  LogicalResult result = failableParallelForEach(
+      module.getContext(), parts,
+      [](OwningOpRef<ModuleOp> &part) { return convert(*part); });
+
+  // Several parts may have declared one function of libc.
+  DenseSet<StringAttr> declared;
+  for (OwningOpRef<ModuleOp> &part : parts) {
+    for (auto function :
+         llvm::make_early_inc_range(part->getOps<LLVM::LLVMFuncOp>()))
+      if (!declared.insert(function.getSymNameAttr()).second)
+        function.erase();
+    ops.splice(ops.end(), part->getBody()->getOperations());
+  }
+  return result;
+}
+
 namespace {
+
 struct LowerToLLVM : to_llvm::impl::LowerToLLVMBase<LowerToLLVM> {
   void runOnOperation() override {
     if (failed(expectStage(getOperation(), Stage::Calls, Stage::LLVM)))
@@ -196,7 +226,7 @@ struct LowerToLLVM : to_llvm::impl::LowerToLLVMBase<LowerToLLVM> {
     advanceStage(getOperation(), Stage::LLVM);
     ModuleOp module = getOperation();
     if (failed(refuseBoolVectorsInMemory(module)) ||
-        failed(expandOps(module)) || failed(convert(module)))
+        failed(expandOps(module)) || failed(convertInParts(module)))
       signalPassFailure();
   }
 };

@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
@@ -162,11 +163,25 @@ LogicalResult LoopsOp::verify() {
   return success();
 }
 
+LogicalResult SplitOp::verify() {
+  if (!llvm::equal(getBody()->getArgumentTypes(), getOperandTypes()))
+    return emitOpError("expects its body to take two indices");
+  auto isOutside = [&](Value value) {
+    return !getRegion().isAncestor(value.getParentRegion());
+  };
+  for (auto memory : getOps<memref::AllocOp>())
+    if (!memory.getType().getLayout().isIdentity() ||
+        !llvm::all_of(memory.getOperands(), isOutside))
+      return memory.emitOpError("must be row-major, with extents from outside");
+  return success();
+}
+
 LogicalResult YieldOp::verify() {
   Operation *parent = (*this)->getParentOp();
-  if (isa<LoopsOp>(parent))
-    return getValues().empty() ? success()
-                               : emitOpError("of kernel.loops takes no values");
+  if (isa<LoopsOp, SplitOp>(parent))
+    return getValues().empty()
+               ? success()
+               : emitOpError("of ") << parent->getName() << " takes no values";
   if (!llvm::equal(getOperandTypes(), parent->getResultTypes()))
     return emitOpError("expects one value of the type of each result");
   return success();

@@ -38,6 +38,8 @@ static std::pair<Stage, Stage> getLifetime(Operation *op) {
     return {Stage::Schedule, Stage::Buffers};
   if (isa<LoopsOp, kernel::DequantizeOp>(op))
     return {Stage::Linalg, Stage::Schedule};
+  if (isa<kernel::SplitOp>(op))
+    return {Stage::Linalg, Stage::Buffers};
   if (isa<memref::LoadOp, memref::StoreOp, memref::DimOp>(op) ||
       (isa<memref::MemRefDialect>(op->getDialect()) &&
        op->getParentOfType<LoopsOp>()))

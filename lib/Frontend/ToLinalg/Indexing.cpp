@@ -127,6 +127,10 @@ static bool mayDrift(const Tensor &data, StringRef reduction, Dim count) {
          !(count <= sumBlockTerms).isTrue();
 }
 
+/// With fewer than these in a row, parts would share cache lines, and spend
+/// their time on indices.
+static constexpr int64_t fewestColumns = 32;
+
 static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
   Tensor data = l.get(op.getData()), indices = l.get(op.getIndices());
   auto axis = l.getPlan<AxisPlan>().axis;
@@ -134,31 +138,57 @@ static void lowerScatterElements(ScatterElementsOp op, Lowering &l) {
     checkIndices(l, indices, data.shape[axis]);
   if (mayDrift(data, op.getReduction(), indices.shape[axis]))
     data = l.convert(data, l.b.getF64Type());
+  // Updates meet only if they differ along `axis` alone. So the parts are
+  // ranges of the axes before it, or else of the one after it.
+  ArrayRef<Dim> shape = indices.shape;
+  bool isByColumns =
+      product(shape.take_front(axis)).is(1) && axis + 1 < indices.rank();
+  int64_t begin = isByColumns ? axis + 1 : 0,
+          end = isByColumns ? axis + 2 : axis;
+  ArrayRef<Dim> before = shape.take_front(begin),
+                parted = shape.slice(begin, end - begin),
+                after = shape.drop_front(end);
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
-    l.forEach(indices.shape, [&](Scalars from) {
-      SmallVector<Scalar> to(from);
-      to[axis] = resolveIndex(l, in[0].load(from), data.shape[axis]);
-      update(out[0], to, in[1].load(from), op.getReduction());
-    });
+    auto scatterPart = [&](Scalar first, Scalar last) {
+      l.forEach(before, [&](Scalars outer) {
+        l.forEach(parted, first, last, [&](Scalars middle) {
+          l.forEach(after, [&](Scalars inner) {
+            State from = join(State(outer), middle, inner), to = from;
+            to[axis] = resolveIndex(l, in[0].load(from), data.shape[axis]);
+            update(out[0], to, in[1].load(from), op.getReduction());
+          });
+        });
+      });
+    };
+    l.split(product(parted), product(shape), scatterPart,
+            floorDiv(product(shape.drop_front(begin)), fewestColumns));
   };
   l.setResult(
       l.sequential({indices, l.get(op.getUpdates())}, data, scatter)[0]);
 }
 
 /// Calls `body` for each index tuple, with its place among them and in the
-/// data.
+/// data. Each part of the data's rows has its thread, which reads all tuples.
 static void forEachTuple(Lowering &l, const Buffer &tuples,
-                         const Tensor &indices, ArrayRef<Dim> sizes,
+                         const Tensor &indices, ArrayRef<Dim> sizes, Dim width,
                          function_ref<void(State from, State to)> body) {
-  l.forEach(ArrayRef(indices.shape).drop_back(), [&](Scalars outer) {
-    State from(outer), to;
-    for (Dim size : sizes) {
-      Scalar member = static_cast<int64_t>(to.size());
-      to.push_back(
-          resolveIndex(l, tuples.load(join(from, Scalars(member))), size));
-    }
-    body(from, to);
-  });
+  ArrayRef<Dim> count = ArrayRef(indices.shape).drop_back();
+  auto visitPart = [&](Scalar first, Scalar end) {
+    l.forEach(count, [&](Scalars outer) {
+      State from(outer), to;
+      Scalar row = l.index(0);
+      for (Dim size : sizes) {
+        Scalar member = static_cast<int64_t>(to.size());
+        to.push_back(
+            resolveIndex(l, tuples.load(join(from, Scalars(member))), size));
+        row = row * l.index(size) + to.back();
+      }
+      l.ifTrue((row >= first) & (row < end), [&] { body(from, to); });
+    });
+  };
+  // A row is copied in vectors.
+  l.split(product(sizes), product(count) * floorDiv(width, 4), visitPart,
+          floorDiv(width, fewestColumns));
 }
 
 /// Adds rows of floats. Only the sums of a row that gets very many are moved to
@@ -168,22 +198,23 @@ static Tensor addRows(Lowering &l, const Tensor &data, const Tensor &indices,
   ArrayRef<Dim> row = ArrayRef(data.shape).drop_front(sizes.size());
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
     const Buffer &sums = out[0], &counts = out[1], &totals = out[2];
-    forEachTuple(l, in[0], indices, sizes, [&](State from, State to) {
-      l.forEach(row, [&](Scalars inner) {
-        update(sums, join(to, inner), in[1].load(join(from, inner)), "add");
-      });
-      Scalar count = counts.load(to) + 1;
-      counts.store(count, to);
-      l.ifTrue(count % sumBlockTerms == 0, [&] {
-        l.forEach(row, [&](Scalars inner) {
-          State at = join(to, inner);
-          totals.store(select(count > sumBlockTerms, totals.load(at), 0) +
-                           sums.load(at),
-                       at);
-          sums.store(0, at);
+    forEachTuple(
+        l, in[0], indices, sizes, product(row), [&](State from, State to) {
+          l.forEach(row, [&](Scalars inner) {
+            update(sums, join(to, inner), in[1].load(join(from, inner)), "add");
+          });
+          Scalar count = counts.load(to) + 1;
+          counts.store(count, to);
+          l.ifTrue(count % sumBlockTerms == 0, [&] {
+            l.forEach(row, [&](Scalars inner) {
+              State at = join(to, inner);
+              totals.store(select(count > sumBlockTerms, totals.load(at), 0) +
+                               sums.load(at),
+                           at);
+              sums.store(0, at);
+            });
+          });
         });
-      });
-    });
     l.forEach(sizes, [&](Scalars to) {
       l.ifTrue(counts.load(to) >= sumBlockTerms, [&] {
         l.forEach(row, [&](Scalars inner) {
@@ -215,12 +246,13 @@ static void lowerScatterND(ScatterNDOp op, Lowering &l) {
     data = l.convert(data, l.b.getF64Type());
   }
   auto scatter = [&](Lowering::Buffers in, Lowering::Buffers out) {
-    forEachTuple(l, in[0], indices, sizes, [&](State from, State to) {
-      l.forEach(row, [&](Scalars inner) {
-        update(out[0], join(to, inner), in[1].load(join(from, inner)),
-               op.getReduction());
-      });
-    });
+    forEachTuple(l, in[0], indices, sizes, product(row),
+                 [&](State from, State to) {
+                   l.forEach(row, [&](Scalars inner) {
+                     update(out[0], join(to, inner),
+                            in[1].load(join(from, inner)), op.getReduction());
+                   });
+                 });
   };
   l.setResult(l.sequential({indices, updates}, data, scatter)[0]);
 }

@@ -121,6 +121,44 @@ void Lowering::forEach(ArrayRef<Dim> shape, function_ref<void(Scalars)> body) {
   });
 }
 
+void Lowering::forEach(ArrayRef<Dim> shape, Scalar first, Scalar end,
+                       function_ref<void(Scalars)> body) {
+  forRange(first, end, {}, [&](Scalar position, Scalars) {
+    State point(shape.size());
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      point[axis] = axis == 0 ? position : position % index(shape[axis]);
+      if (axis != 0)
+        position = position / index(shape[axis]);
+    }
+    body(point);
+    return State();
+  });
+}
+
+void Lowering::split(Dim units, Dim steps,
+                     function_ref<void(Scalar, Scalar)> body,
+                     std::optional<Dim> most) {
+  // So many repay handing a part to another thread.
+  constexpr int64_t partSteps = 8192;
+  Dim parts = floorDiv(steps, partSteps);
+  SmallVector<Value> counts =
+      getIndices(b, {index(units), index(most ? min(parts, *most) : parts)});
+  auto op = kernel::SplitOp::create(b, b.getLoc(), counts[0], counts[1]);
+  OpBuilder::InsertionGuard guard(b);
+  Type type = b.getIndexType();
+  Block *block = b.createBlock(&op.getRegion(), {}, {type, type},
+                               {b.getLoc(), b.getLoc()});
+  body({b, block->getArgument(0), type}, {b, block->getArgument(1), type});
+  kernel::YieldOp::create(b, b.getLoc());
+}
+
+Buffer Lowering::allocate(ArrayRef<Dim> shape, Type type) {
+  return {&b,
+          memref::AllocOp::create(b, b.getLoc(), getMixed(shape),
+                                  getStorageType(type)),
+          type};
+}
+
 Lowering::State Lowering::whileTrue(Scalars initial, Body condition,
                                     function_ref<State(Scalars)> body) {
   SmallVector<Value> start = getValues(initial);

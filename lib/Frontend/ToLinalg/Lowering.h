@@ -195,6 +195,17 @@ public:
                   llvm::function_ref<State(Scalars state)> body);
   void ifTrue(Scalar condition, llvm::function_ref<void()> body);
 
+  /// Directly within such a body: runs `body` on parts of a range, on any
+  /// threads. All of them take about `steps`. There are at most `most`.
+  void split(Dim units, Dim steps,
+             llvm::function_ref<void(Scalar first, Scalar end)> body,
+             std::optional<Dim> most = std::nullopt);
+  /// Directly within a part: its working memory.
+  Buffer allocate(llvm::ArrayRef<Dim> shape, mlir::Type type);
+  /// Loops over the points of `shape` from the `first` on, in row-major order.
+  void forEach(llvm::ArrayRef<Dim> shape, Scalar first, Scalar end,
+               llvm::function_ref<void(Scalars indices)> body);
+
   /// Calls a function of the runtime with integers.
   Scalar call(llvm::StringRef function, Scalars arguments);
   /// Likewise, with the data of `inputs` and of `outputs` in front of them. The

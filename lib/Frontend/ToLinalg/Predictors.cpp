@@ -178,10 +178,10 @@ static void lowerForest(Operation *op, Lowering &l) {
           });
     };
     auto groups = static_cast<int64_t>(tables.roots.size()) / treesAtOnce;
-    l.forEach({groups, shape[0]}, [&](Scalars at) {
+    auto walk = [&](Scalar group, Scalar row) {
       State tops;
       for (int64_t i = 0; i < treesAtOnce; ++i)
-        tops.push_back(roots.load(at[0] * treesAtOnce + i).toIndex());
+        tops.push_back(roots.load(group * treesAtOnce + i).toIndex());
       State leaves = l.whileTrue(
           tops,
           [&](Scalars now) {
@@ -192,12 +192,25 @@ static void lowerForest(Operation *op, Lowering &l) {
           },
           [&](Scalars now) {
             return llvm::map_to_vector(
-                now, [&](Scalar node) { return descend(at[1], node); });
+                now, [&](Scalar node) { return descend(row, node); });
           });
       for (Scalar leaf : leaves)
-        collect(at[1], leaf - tables.firstLeaf);
-    });
+        collect(row, leaf - tables.firstLeaf);
+    };
+
+    // Each part fetches all trees, so it should have some rows.
+    constexpr int64_t groupSteps = 32 * treesAtOnce, fewestRows = 8;
+    l.split(
+        shape[0], shape[0] * (groups * groupSteps),
+        [&](Scalar first, Scalar end) {
+          l.forEach({groups}, [&](Scalars group) {
+            l.forEach({shape[0]}, first, end,
+                      [&](Scalars row) { walk(group[0], row[0]); });
+          });
+        },
+        floorDiv(shape[0], fewestRows));
   };
+
   auto getIntegers = [&](ArrayRef<int32_t> values) {
     return l.getConstant(values, i32);
   };

@@ -136,9 +136,17 @@ template <typename Op> static void lowerCumulative(Op op, Lowering &l) {
   }
   x = l.reshape(x, {outer, length, inner});
 
-  auto accumulate = [&](Lowering::Buffers in, Lowering::Buffers out) {
-    const Buffer &totals = out[1];
-    Scalar start = l.constant(multiplies ? 1 : 0, totals.type);
+  // In doubles, a long row's sums do not drift.
+  Type type = isa<FloatType>(x.type) && !multiplies ? l.b.getF64Type()
+                                                    : getComputeType(x.type);
+  constexpr int64_t stripColumns = 256;
+  Shape strips = {outer, ceilDiv(inner, stripColumns)};
+  Dim width = min(inner, stripColumns);
+
+  auto accumulate = [&](Lowering::Buffers in, Lowering::Buffers out,
+                        Scalar first, Scalar end) {
+    Buffer totals = l.allocate({stripColumns}, type);
+    Scalar start = l.constant(multiplies ? 1 : 0, type);
     auto advance = [&](Scalar row, Scalar step, Scalar j, Scalar before) {
       Scalar i = op.getReverse() ? l.index(length - 1) - step : step;
       Scalar term = in[0].load({row, i, j});
@@ -146,25 +154,32 @@ template <typename Op> static void lowerCumulative(Op op, Lowering &l) {
       out[0].store(op.getExclusive() ? before : after, {row, i, j});
       return after;
     };
-    l.forEach({outer}, [&](Scalars row) {
+    l.forEach(strips, first, end, [&](Scalars strip) {
       // A single total stays in a register.
       if (inner.is(1)) {
         l.forRange(0, l.index(length), start, [&](Scalar step, Scalars total) {
-          return Lowering::State{advance(row[0], step, 0, total[0])};
+          return Lowering::State{advance(strip[0], step, 0, total[0])};
         });
         return;
       }
-      l.forEach({inner}, [&](Scalars j) { totals.store(start, j); });
-      l.forEach({length, inner}, [&](Scalars at) {
-        totals.store(advance(row[0], at[0], at[1], totals.load(at[1])), at[1]);
+      Scalar left = strip[1] * stripColumns,
+             count = min(l.index(inner) - left, stripColumns);
+      l.forEach({width}, [&](Scalars j) { totals.store(start, j); });
+      l.forEach({length}, [&](Scalars step) {
+        l.forEach({width}, 0, count, [&](Scalars j) {
+          totals.store(advance(strip[0], step[0], left + j[0], totals.load(j)),
+                       j);
+        });
       });
     });
   };
-  // In doubles, a long row's sums do not drift.
-  Type type = isa<FloatType>(x.type) && !multiplies ? l.b.getF64Type()
-                                                    : getComputeType(x.type);
-  l.setResult(l.sequential(
-      x, {l.empty(x.shape, x.type), l.empty({inner}, type)}, accumulate)[0]);
+  l.setResult(l.sequential(x, l.empty(x.shape, x.type),
+                           [&](Lowering::Buffers in, Lowering::Buffers out) {
+                             l.split(product(strips), product(x.shape),
+                                     [&](Scalar first, Scalar end) {
+                                       accumulate(in, out, first, end);
+                                     });
+                           })[0]);
 }
 
 void onnxcc::to_linalg::populateReductionLowerings(Lowerings &table) {

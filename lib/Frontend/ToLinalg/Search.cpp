@@ -26,6 +26,9 @@ static Tensor groupAround(Lowering &l, const Tensor &x, int64_t axis) {
 /// LLVM tests so many positions in vectors.
 static constexpr int64_t block = 32;
 
+/// About what sorting takes for each element.
+static constexpr int64_t sortSteps = 32;
+
 /// Goes on from `start` over the blocks before `last` in which `skips` holds.
 static Scalar skipBlocks(Lowering &l, Scalar start, Scalar last,
                          function_ref<Scalar(Scalar)> skips) {
@@ -167,9 +170,9 @@ static void lowerTopK(TopKOp op, Lowering &l) {
     return l.setResult(places, 1);
   }
 
-  auto search = [&](Buffers in, Buffers out) {
-    Positions best(l, out[2]);
-    l.forEach({shape[0], shape[2]}, [&](Scalars row) {
+  auto search = [&](Buffers in, Buffers out, Scalar first, Scalar end) {
+    Positions best(l, capacity + block);
+    l.forEach({shape[0], shape[2]}, first, end, [&](Scalars row) {
       auto load = [&](Scalar i) { return in[0].load({row[0], i, row[1]}); };
       auto precedes = [&](Scalar i, Scalar j) {
         return op.getLargest() ? isLess(load(j), load(i))
@@ -188,11 +191,13 @@ static void lowerTopK(TopKOp op, Lowering &l) {
       });
     });
   };
-  SmallVector<Tensor> results =
-      l.sequential(x,
-                   {l.empty(shape, x.type), l.empty(shape, l.b.getI64Type()),
-                    Positions::createStorage(l, capacity + block)},
-                   search);
+  SmallVector<Tensor> results = l.sequential(
+      x, {l.empty(shape, x.type), l.empty(shape, l.b.getI64Type())},
+      [&](Buffers in, Buffers out) {
+        l.split(shape[0] * shape[2],
+                product(x.shape) + sortSteps * product(shape),
+                [&](Scalar first, Scalar end) { search(in, out, first, end); });
+      });
   l.setResult(results[0], 0);
   l.setResult(results[1], 1);
 }
@@ -375,10 +380,11 @@ static void lowerNonMaxSuppression(NonMaxSuppressionOp op, Lowering &l) {
   Scalar limit = getOrZero(op.getIouThreshold(), boxes.type);
   l.check((limit >= 0) & (limit <= 1), "iou_threshold is not from 0 to 1");
 
-  auto search = [&](Lowering::Buffers in, Lowering::Buffers out) {
-    Positions order(l, out[2]);
-    out[1].store(0, {});
-    l.forEach(ArrayRef(scores.shape).drop_back(), [&](Scalars row) {
+  Shape classes(ArrayRef(scores.shape).drop_back());
+  // Each class fills a list of its own.
+  auto search = [&](Buffers in, Buffers out, Scalar first, Scalar end) {
+    Positions order(l, numBoxes);
+    l.forEach(classes, first, end, [&](Scalars row) {
       auto score = [&](Scalar i) { return in[1].load({row[0], row[1], i}); };
       Scalar count = l.forRange(
           0, l.index(numBoxes), l.index(0), [&](Scalar i, Scalars next) {
@@ -392,23 +398,36 @@ static void lowerNonMaxSuppression(NonMaxSuppressionOp op, Lowering &l) {
       count = suppress(l, order, count, most, limit, [&](Scalar i) {
         return Box::load(in[0], row[0], i, op.getCenterPointBox());
       });
+      l.forRange(0, count, {}, [&](Scalar place, Scalars) {
+        out[2].store(order.get(place), {row[0], row[1], place});
+        return State();
+      });
+      out[3].store(count, row);
+    });
+  };
 
-      Scalar start = out[1].load({});
+  auto searchAndJoin = [&](Buffers in, Buffers out) {
+    l.split(product(classes), 4 * product(scores.shape),
+            [&](Scalar first, Scalar end) { search(in, out, first, end); });
+    out[1].store(0, {});
+    l.forEach(classes, [&](Scalars row) {
+      Scalar start = out[1].load({}), count = out[3].load(row);
       l.forRange(0, count, {}, [&](Scalar place, Scalars) {
         out[0].store(row[0], {start + place, 0});
         out[0].store(row[1], {start + place, 1});
-        out[0].store(order.get(place), {start + place, 2});
+        out[0].store(out[2].load({row[0], row[1], place}), {start + place, 2});
         return State();
       });
       out[1].store(start + count, {});
     });
   };
-  Dim capacity = scores.shape[0] * scores.shape[1] * l.createExtent(most);
+
+  Shape lists = {classes[0], classes[1], l.createExtent(most)};
   SmallVector<Tensor> results =
       l.sequential({boxes, scores},
-                   {l.empty({capacity, 3}, i64), l.empty({}, i64),
-                    Positions::createStorage(l, numBoxes)},
-                   search);
+                   {l.empty({product(lists), 3}, i64), l.empty({}, i64),
+                    l.empty(lists, i64), l.empty(classes, i64)},
+                   searchAndJoin);
   Shape shape = l.getResultShape();
   l.define(shape[0], l.extract(results[1], {}));
   l.setResult(l.slice(results[0], {0, 0}, shape));

@@ -22,9 +22,13 @@ Scalar getOrderKey(Scalar x);
 /// A list of positions in a buffer, with the room that sorting it takes.
 class Positions {
 public:
-  /// The init for a list of at most `capacity`.
+  /// A list of at most `capacity`, within a part of `Lowering::split`.
+  Positions(Lowering &l, Dim capacity)
+      : l(l), storage(l.allocate(getShape(capacity), l.b.getI64Type())) {}
+
+  /// Elsewhere, its storage is an init.
   static Tensor createStorage(Lowering &l, Dim capacity) {
-    return l.empty({int{Rows}, capacity + (1 << usualDigit)}, l.b.getI64Type());
+    return l.empty(getShape(capacity), l.b.getI64Type());
   }
   Positions(Lowering &l, const Buffer &storage) : l(l), storage(storage) {}
 
@@ -44,6 +48,9 @@ private:
   enum : uint8_t { Keys = 2, Counts = 4, Rows };
   static constexpr int usualDigit = 8;
 
+  static Shape getShape(Dim capacity) {
+    return {int{Rows}, capacity + (1 << usualDigit)};
+  }
   void copyBack(Scalar row, Scalar count) const;
   void distribute(Scalar row, Scalar count, Scalar shift, Scalar mask) const;
 

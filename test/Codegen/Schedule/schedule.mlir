@@ -39,7 +39,7 @@ func.func @packed_at_run_time(%a: tensor<96x64xf32>, %b: tensor<64x192xf32>) -> 
 }
 
 // CHECK-LABEL: @large_weights
-// CHECK: #kernel.schedule<contraction, {{.*}} prefetch, panels_first, grain
+// CHECK: #kernel.schedule<contraction, {{.*}} prefetch, panels_first, narrow, grain
 func.func @large_weights(%a: tensor<96x384xf32>) -> tensor<96x384xf32> {
   %b = arith.constant dense<0.5> : tensor<384x384xf32>
   %zero = arith.constant 0.0 : f32
@@ -116,7 +116,7 @@ func.func @along_memory(%x: tensor<64x512xf32>) -> tensor<64xf32> {
 }
 
 // CHECK-LABEL: @across_memory
-// CHECK: #kernel.schedule<window, rows = 4, unroll = 4, unroll_whole = 16, block = 336, grain = 42>
+// CHECK: #kernel.schedule<window, rows = 4, unroll = 4, unroll_whole = 16, block = 80, grain = 42>
 func.func @across_memory(%x: tensor<64x512xf32>) -> tensor<512xf32> {
   %zero = arith.constant 0.0 : f32
   %init_empty = tensor.empty() : tensor<512xf32>
@@ -134,7 +134,7 @@ func.func @across_memory(%x: tensor<64x512xf32>) -> tensor<512xf32> {
 }
 
 // CHECK-LABEL: @transposition
-// CHECK: #kernel.schedule<map, unroll = 1, transpose, block = 128, grain = 2730>
+// CHECK: #kernel.schedule<map, unroll = 1, transpose, block = 128, grain = 1024>
 func.func @transposition(%x: tensor<64x512xf32>) -> tensor<512x64xf32> {
   %init = tensor.empty() : tensor<512x64xf32>
   %y = kernel.group {

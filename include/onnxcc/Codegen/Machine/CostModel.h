@@ -26,6 +26,8 @@ inline constexpr double fmaLatencyCycles = 4;
 inline constexpr double cacheBytesPerCycle = 24, memoryBytesPerCycle = 5;
 /// Its part of the last-level cache.
 inline constexpr double sharedCacheBytes = 8 << 20;
+/// How far ahead a stream from memory must be asked for.
+inline constexpr int64_t streamBytes = 8192;
 
 /// The vector instructions that repay handing a task to another thread.
 inline constexpr int64_t taskInstructions = 8192;

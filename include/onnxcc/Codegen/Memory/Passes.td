@@ -31,6 +31,7 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
     "::mlir::bufferization::BufferizationDialect",
     "::mlir::linalg::LinalgDialect",
     "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect",
     "::mlir::tensor::TensorDialect",
     "::onnxcc::kernel::KernelDialect",
     "::onnxcc::runtime::RuntimeDialect"

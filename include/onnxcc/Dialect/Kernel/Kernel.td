@@ -103,6 +103,29 @@ def Kernel_LoopsOp : Kernel_Op<"loops", [
   let hasVerifier = 1;
 }
 
+def Kernel_SplitOp : Kernel_Op<"split", [
+    RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">,
+    ParentOneOf<["LoopsOp", "::mlir::func::FuncOp"]>]> {
+  let summary = "Independent parts of a sequential algorithm";
+  let description = [{
+    Cuts the range from 0 to `units` into at most `most` parts, but at least
+    one, as suits the threads. The body runs for each, with its first unit and
+    its end. A `memref.alloc` directly in the body, whose extents come from
+    outside, is the part's working memory.
+
+    ```mlir
+    kernel.split %rows into %most {
+    ^bb0(%first: index, %end: index):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Index:$units, Index:$most);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$units `into` $most $region attr-dict";
+  let hasVerifier = 1;
+}
+
 def Kernel_GroupOp : Kernel_Op<"group", [
     NoRegionArguments, RecursiveMemoryEffects,
     SingleBlockImplicitTerminator<"YieldOp">]> {
@@ -150,8 +173,8 @@ def Kernel_ChainOp : Kernel_Op<"chain", [
 }
 
 def Kernel_YieldOp : Kernel_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["ChainOp", "GroupOp", "LoopsOp"]>]> {
-  let summary = "Ends the body of a chain, a group or `kernel.loops`";
+    Pure, Terminator, ParentOneOf<["ChainOp", "GroupOp", "LoopsOp", "SplitOp"]>]> {
+  let summary = "Ends the body of a chain, a group, `kernel.loops` or `kernel.split`";
   let arguments = (ins Variadic<AnyRankedTensor>:$values);
   let builders = [OpBuilder<(ins), [{ /* Yields nothing. */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";

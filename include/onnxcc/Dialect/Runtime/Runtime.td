@@ -67,6 +67,16 @@ def Runtime_InputDimOp : Runtime_Op<"input_dim", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Runtime_WantedOp : Runtime_Op<"wanted", [Pure]> {
+  let summary = "Whether the call wants any of some outputs";
+  let description = [{
+    Output `i` is bit `i` of the mask, and all from 63 on share the last.
+  }];
+  let arguments = (ins I64Attr:$mask);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$mask attr-dict";
+}
+
 def Runtime_OutputOp : Runtime_Op<"output"> {
   let summary = "Sets the shape of an output and gives its storage";
   let description = [{

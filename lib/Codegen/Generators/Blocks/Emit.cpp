@@ -248,6 +248,11 @@ void BlockProductEmitter::addBlock(const Poly &panel, const Poly &slot,
         b.load(nest.reduction.reads[1].second.buffer,
                start + row * layout.width + vector * b.vectorWidth, 1, whole));
   };
+  // So few rows wait for memory.
+  if (numRows <= schedule.rest)
+    b.prefetchStream(nest.reduction.reads[1].second.buffer, start,
+                     layout.getRows() * layout.width);
+
   Values offsets;
   bool isShifted =
       !layout.integerProducts && !(layout.codebook && layout.zero == 0);

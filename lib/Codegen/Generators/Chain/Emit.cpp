@@ -14,6 +14,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Runtime/ABI.h"
 
 #include "../Tasks.h"
@@ -273,8 +274,13 @@ void ChainEmitter::cutIntoTiles(ArrayRef<int64_t> mostSizes) {
   };
   // One axis is cut further if the threads need it.
   std::optional<unsigned> spare = rolling;
+  bool packs = llvm::any_of(stages, [](const Stage &stage) {
+    GenericOp op = stage.ops.front();
+    return getStructure(op) == Structure::Contraction &&
+           !hasPackableWeights(op);
+  });
   for (auto [axis, most] : llvm::enumerate(mostSizes))
-    if (!rolling && most > 1 && (!spare || most > mostSizes[*spare]))
+    if (!rolling && most > 1 && (!spare || (packs && most > mostSizes[*spare])))
       spare = axis;
   for (auto [axis, most] : llvm::enumerate(mostSizes)) {
     if (most == 0 || axis == spare)
@@ -293,9 +299,10 @@ void ChainEmitter::cutIntoTiles(ArrayRef<int64_t> mostSizes) {
   for (size_t axis = *spare + 1; rolling && axis < extents.size(); ++axis)
     if (mostSizes[axis] != 0 && !extents[axis].getConstant())
       most = b.floorDiv(most * mostSizes[axis], b.max(sizes[axis], 1));
-  // Without rows to keep, a tile must repay packing its other operands.
+  // A tile must repay fetching its other operands. A line of an image does.
   constexpr int64_t fewestRows = 8;
-  Poly units = b.floorDiv(extent, rolling ? 1 : fewestRows);
+  bool hasLines = rolling || (!packs && *spare + 2 < extents.size());
+  Poly units = b.floorDiv(extent, hasLines ? 1 : fewestRows);
   Poly mostParts = units;
   if (attention)
     mostParts = mostParts * allowsOtherTiles(b, *attention);

@@ -45,6 +45,8 @@ struct Task {
   Buffer sums;
   /// Their totals, if there may be many blocks.
   Buffer totals;
+  /// Whether the rows after the last whole tile need no copy of the panel.
+  bool readsInPlace = false;
 };
 
 /// One block of the reduction.
@@ -53,7 +55,8 @@ struct DepthBlock {
   /// The loops from the one that is cut, and where they start in each operand.
   Polys extents;
   Poly scalars;
-  Access panel;
+  /// The block of the panel: where it lies, and where a tile reads it.
+  Access source, panel;
 };
 
 class ContractionEmitter {
@@ -73,10 +76,13 @@ private:
   void emitTask(Task task, const Poly &panel, const Poly &numColumns,
                 Value scratch);
   void moveToTotals(const Task &task, const Poly &number);
+  void copyPanel(const Task &task, DepthBlock &block, const Poly &numColumns,
+                 Value scratch);
+  bool canReadInPlace(const Poly &numColumns) const;
   void emitTiles(const Task &task, const DepthBlock &block);
   void emitTile(const Task &task, const DepthBlock &block, const Poly &tile,
                 const Poly &firstRow, int64_t numRows);
-  void emitRest(const Task &task, const DepthBlock &block, const Poly &tile,
+  void emitRest(const Task &task, DepthBlock block, const Poly &tile,
                 const Poly &firstRow, const Poly &numRows);
   Values multiplyTile(const Task &task, const DepthBlock &block,
                       const Poly &tile, ArrayRef<Polys> points, bool isWhole);
@@ -111,6 +117,8 @@ private:
   int64_t usualTiles = b.scratch ? 3 : 8;
   /// The step from one panel of packed weights to the next.
   std::optional<int64_t> panelStride;
+  /// Whether whole tiles read a copy of each block, in scratch memory.
+  bool copiesPanel;
 
   /// The reduction loops before `cutLoop` run one iteration in each block.
   unsigned cutLoop = 0;
@@ -151,6 +159,9 @@ ContractionEmitter::ContractionEmitter(KernelBuilder &b, Product given,
   columns = nest.getParallelExtents().back();
   cutRows();
   cutDepth();
+  copiesPanel =
+      !panelStride || (schedule.narrow && tiles != 1 && groups.size == 1 &&
+                       getVectors().buffer.element != nest.init.getType());
 }
 
 void ContractionEmitter::cutRows() {
@@ -286,8 +297,16 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
   auto loads = static_cast<int64_t>(rowStarts.size() + task.vectors.size());
   bool isCrowded = static_cast<int64_t>(sums.size()) + unroll * loads >
                    b.target.vectorRegisters;
+  // Few rows wait for a panel that comes from memory.
+  constexpr size_t mostStreamRows = 4;
+  bool isStream = rowStarts.size() <= mostStreamRows &&
+                  block.panel.buffer.memref == block.source.buffer.memref &&
+                  (panelStride ? schedule.narrow && (!isWhole || tiles == 1)
+                               : block.panel.strides.back() == width);
   auto step = [&](ArrayRef<Poly> depth, int64_t count) {
     Values panelRow;
+    if (isStream)
+      b.prefetchStream(block.panel.buffer, block.panel.at(depth), width);
     for (int64_t i = 0; i < static_cast<int64_t>(task.vectors.size()); ++i)
       panelRow.push_back(
           b.widen(b.load(block.panel.buffer,
@@ -308,15 +327,16 @@ void ContractionEmitter::accumulate(const Task &task, const DepthBlock &block,
   // The tiles of a block share the work of fetching the next block, which lies
   // right after this one.
   bool fetches = schedule.prefetch && isWhole;
+  const Access &next = panelStride ? block.source : block.panel;
   Poly share = fetches ? b.ceilDiv(width, task.numTiles) : 0;
   auto fetch = [&](ArrayRef<Poly> depth, int64_t steps) {
     Poly position =
-        block.panel.offset + blockDepth * width +
+        next.offset + blockDepth * width +
         (tile * blockDepth + dot(depth, getRowMajorStrides(block.extents))) *
             share;
     int64_t elements = steps * share.getConstant().value_or(width / usualTiles);
     for (int64_t i = 0; i < elements; i += cacheLineLanes)
-      b.prefetch(block.panel.buffer, position + i);
+      b.prefetch(next.buffer, position + i);
   };
 
   b.loops(ArrayRef(block.extents).drop_back(), sums, [&](Polys depth) {
@@ -439,9 +459,11 @@ void ContractionEmitter::emitTile(const Task &task, const DepthBlock &block,
 
 /// The rows after the last whole tile. Each number of them has its own loop of
 /// products, and all share one epilogue, over the last rows of the sums.
-void ContractionEmitter::emitRest(const Task &task, const DepthBlock &block,
+void ContractionEmitter::emitRest(const Task &task, DepthBlock block,
                                   const Poly &tile, const Poly &firstRow,
                                   const Poly &numRows) {
+  if (task.readsInPlace)
+    block.panel = block.source;
   int64_t spare = sumRows - tileRows;
   SmallVector<Polys> points = getRowPoints(task, firstRow, tileRows - 1);
   std::function<void(int64_t)> multiplyFrom = [&](int64_t count) {
@@ -529,14 +551,40 @@ void ContractionEmitter::emitTiles(const Task &task, const DepthBlock &block) {
   });
 }
 
+/// Rows that lie far apart would push each other out of the cache.
+bool ContractionEmitter::canReadInPlace(const Poly &numColumns) const {
+  const Polys &strides = getVectors().strides;
+  return panelStride ||
+         (groups.size == 1 && strides[nest.numParallel - 1] == 1 &&
+          strides.back() == columns &&
+          numColumns.getConstant().value_or(1) % b.vectorWidth == 0);
+}
+
+void ContractionEmitter::copyPanel(const Task &task, DepthBlock &block,
+                                   const Poly &numColumns, Value scratch) {
+  Buffer copy = b.viewAs(scratch, 0, nest.init.getType());
+  block.panel = {copy, 0, getRowMajorStrides(block.extents, width)};
+  Access source = block.source;
+  source.strides.push_back(
+      panelStride ? 1 : getVectors().strides[nest.numParallel - 1]);
+  bool isOptional = task.readsInPlace && !rows.getConstant();
+  b.branch(isOptional ? tileRows - 1 - rows : -1, 0, [&] {
+    if (groups.size == 1)
+      emitPackPanel(b, source, block.extents, numColumns, copy, width);
+    else
+      emitPackGroups(b, source, block.extents, numColumns, groups, copy, width);
+  });
+}
+
 void ContractionEmitter::emitTask(Task task, const Poly &panel,
                                   const Poly &numColumns, Value scratch) {
   task.origin.back() = panel * width;
   int64_t covered = numColumns.getConstant().value_or(width);
   for (int64_t column = 0; column < covered; column += b.vectorWidth)
     task.vectors.push_back(b.firstLanes(numColumns - column));
+  task.readsInPlace = canReadInPlace(numColumns);
   Poly packedBytes =
-      panelStride ? 0 : (blockDepth + b.vectorWidth) * width * sumBytes;
+      copiesPanel ? (blockDepth + b.vectorWidth) * width * sumBytes : 0;
   if (scratch)
     task.sums = b.viewAs(scratch, packedBytes, nest.init.getType());
   if (totalRows != 0)
@@ -550,7 +598,7 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
   b.loop(depthBlocks, [&](const Poly &number) {
     Polys start = b.delinearize(number, blockSpace);
     DepthBlock block{
-        number, Polys(ArrayRef(nest.extents).drop_front(cutLoop)), 0, {}};
+        number, Polys(ArrayRef(nest.extents).drop_front(cutLoop)), 0, {}, {}};
     block.extents[0] = cut.getSize(b, start.back());
     if (Poly depth = product(nest.getReductionExtents()); !depth.getConstant())
       block.extents[0] = b.min(block.extents[0], depth);
@@ -561,20 +609,12 @@ void ContractionEmitter::emitTask(Task task, const Poly &panel,
 
     start.insert(start.begin(), task.origin.begin(), task.origin.end());
     const Access &vectors = getVectors();
-    block.panel = {vectors.buffer, vectors.at(start),
-                   Polys(ArrayRef(vectors.strides).drop_front(cutLoop))};
-    if (panelStride) {
-      block.panel.offset += panel * *panelStride;
-    } else {
-      Buffer packed = b.viewAs(scratch, 0, nest.init.getType());
-      block.panel.strides.push_back(vectors.strides[nest.numParallel - 1]);
-      if (groups.size == 1)
-        emitPackPanel(b, block.panel, block.extents, numColumns, packed, width);
-      else
-        emitPackGroups(b, block.panel, block.extents, numColumns, groups,
-                       packed, width);
-      block.panel = {packed, 0, getRowMajorStrides(block.extents, width)};
-    }
+    block.source = {vectors.buffer,
+                    vectors.at(start) + panel * panelStride.value_or(0),
+                    Polys(ArrayRef(vectors.strides).drop_front(cutLoop))};
+    block.panel = block.source;
+    if (copiesPanel)
+      copyPanel(task, block, numColumns, scratch);
     if (totalRows != 0)
       moveToTotals(task, number);
     emitTiles(task, block);
@@ -594,7 +634,7 @@ void ContractionEmitter::emit() {
     std::swap(space.back(), space[space.size() - 2]);
 
   Poly scratchRows = sumRows + 2 * totalRows;
-  if (!panelStride)
+  if (copiesPanel)
     scratchRows += blockDepth + b.vectorWidth;
   Poly steps = rowBlocks.size * countTileSteps();
 

@@ -119,14 +119,21 @@ struct ContractionGenerator : GeneratorOf<ContractionSchedule> {
       return failure();
     if (!work.getUnpack())
       return success();
-    return verifyPacking(work, getPacking(op, schedule.columns),
-                         getPanelType(op, schedule.columns), emitError);
+    RankedTensorType panels = getPanelType(op, schedule.columns);
+    if (Type stored = getElementTypeOrSelf(work.getUnpack().getSource());
+        schedule.narrow && panels.getElementType().isF32() &&
+        isa<Float16Type, BFloat16Type>(stored))
+      panels = panels.clone(stored);
+    return verifyPacking(work, getPacking(op, schedule.columns), panels,
+                         emitError);
   }
 
   void packWeights(const Workload &work, const ContractionSchedule &schedule,
                    Packer &packer) const override {
     GenericOp op = work.getLeader();
-    if (ElementsAttr panels = packPanels(op, schedule.columns, packer))
+    if (ElementsAttr panels =
+            packPanels(op, schedule.columns, packer,
+                       schedule.narrow ? findNarrowType(work) : Type()))
       packer.replace(getWeights(op), getPacking(op, schedule.columns), panels);
   }
 
@@ -150,6 +157,10 @@ ContractionGenerator::chooseSchedule(const Workload &work) const {
   int64_t weightBytes = isPacked ? countBytes(getPanelType(op, width)) : 0;
   auto schedule = ContractionSchedule::chooseLoops(getTileTarget(work), kind,
                                                    rows, width, weightBytes);
+  schedule.narrow = kind == GroupKind::Float && !work.isChained &&
+                    getElementTypeOrSelf(op.getResult(0)).isF32() &&
+                    !cost::staysCached(work.target, weightBytes);
+
   // A long epilogue for each register would push the sums out anyway.
   constexpr int64_t longEpilogue = 16;
   int64_t epilogue =

@@ -24,9 +24,13 @@ static void packTransposed(KernelBuilder &b, const Access &source,
       Values square = b.loadTransposed(source.buffer, source.at({row, first}),
                                        lanes, source.strides[1],
                                        whole ? b.vectorWidth : columns - first);
-      for (int64_t i = 0; i < b.vectorWidth; ++i)
+      for (int64_t i = 0; i < b.vectorWidth; ++i) {
         b.store(b.widen(square[i]), panel.buffer, panel.at({row + i, first}), 1,
                 {b.vectorWidth, {}});
+        // The next panel's square.
+        b.prefetch(source.buffer,
+                   source.at({row, first + panel.strides[0] + i}));
+      }
     });
   });
 }

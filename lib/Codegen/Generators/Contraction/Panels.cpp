@@ -13,6 +13,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Threading.h"
+#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -26,28 +28,82 @@ struct PackedAxis {
 };
 } // namespace
 
+template <typename Bits> static Bits keep(Bits bits) { return bits; }
+
+static uint16_t toBFloat(uint32_t bits) { return bits >> 16; }
+
+/// A float that is scaled by this has a half's bits in its middle.
+static constexpr float halfScale = 0x1p-112F;
+static constexpr int halfShift = 13;
+
+static uint16_t toHalf(uint32_t bits) {
+  float magnitude = std::abs(llvm::bit_cast<float>(bits));
+  // Subnormal floats are slow, so subnormal halves are counted.
+  uint32_t rest =
+      magnitude < 0x1p-14F
+          ? static_cast<uint32_t>(magnitude * 0x1p24F)
+          : llvm::bit_cast<uint32_t>(magnitude * halfScale) >> halfShift;
+  return (bits >> 16 & 0x8000) | rest;
+}
+
+static bool fitsHalf(uint32_t bits) {
+  float magnitude = std::abs(llvm::bit_cast<float>(bits));
+  return magnitude < 0x1p-14F
+             ? static_cast<float>(toHalf(bits) & INT16_MAX) * 0x1p-24F ==
+                   magnitude
+             : magnitude < 0x1p16F && bits % (1 << halfShift) == 0;
+}
+
 /// Copies the elements that `axes` reach. The last two are a panel's columns
 /// and the elements of a group, of which `columns` and `depth` remain.
-template <size_t Bytes>
+template <typename From, typename To = From, To (*convert)(From) = keep<From>>
 static void copyPanels(const char *source, char *&packed,
                        ArrayRef<PackedAxis> axes, size_t panelAxis,
                        int64_t columns, int64_t depth) {
+  using llvm::support::endian::read, llvm::support::endian::write;
+  constexpr auto order = llvm::endianness::native;
   auto [width, columnStride] = axes[axes.size() - 2];
   auto [group, depthStride] = axes.back();
   if (axes.size() == 2) {
+    char *row = packed;
     for (int64_t k = 0; k < std::min(group, depth); ++k)
       for (int64_t i = 0, end = std::min(width, columns); i < end; ++i)
-        std::memcpy(packed + (i * group + k) * Bytes,
-                    source + (i * columnStride + k * depthStride) * Bytes,
-                    Bytes);
-    packed += width * group * Bytes;
+        write<To, order>(
+            row + (i * group + k) * sizeof(To),
+            convert(read<From, order>(
+                source + (i * columnStride + k * depthStride) * sizeof(From))));
+    packed += width * group * sizeof(To);
     return;
   }
   for (int64_t i = 0; i < axes.front().extent; ++i)
-    copyPanels<Bytes>(source + i * axes.front().stride * Bytes, packed,
-                      axes.drop_front(), panelAxis,
-                      axes.size() == panelAxis ? columns - i * width : columns,
-                      axes.size() == 3 ? depth - i * group : depth);
+    copyPanels<From, To, convert>(
+        source + i * axes.front().stride * sizeof(From), packed,
+        axes.drop_front(), panelAxis,
+        axes.size() == panelAxis ? columns - i * width : columns,
+        axes.size() == 3 ? depth - i * group : depth);
+}
+
+Type onnxcc::findNarrowType(const Workload &work) {
+  auto constant =
+      getWeights(work.getLeader()).get().getDefiningOp<arith::ConstantOp>();
+  if (!constant || !getElementTypeOrSelf(constant).isF32())
+    return {};
+  FailureOr<ConstantData> data =
+      ConstantData::get(cast<ElementsAttr>(constant.getValue()));
+  auto allFit = [&](auto fits) {
+    ArrayRef<char> bytes = data->getBytes();
+    for (size_t i = 0; i < bytes.size(); i += sizeof(float))
+      if (!fits(llvm::support::endian::read32le(&bytes[i])))
+        return false;
+    return true;
+  };
+  Builder b(constant);
+  if (failed(data))
+    return {};
+  if (allFit([](uint32_t bits) { return (bits & UINT16_MAX) == 0; }))
+    return b.getBF16Type();
+  bool widensQuickly = work.target.isAArch64() || work.target.has("f16c");
+  return widensQuickly && allFit(fitsHalf) ? b.getF16Type() : Type();
 }
 
 OpOperand &onnxcc::getWeights(GenericOp op) {
@@ -99,7 +155,8 @@ int64_t onnxcc::chooseWidth(const Workload &work, int64_t rows) {
              work.extents[op.getNumParallelLoops() - 1]);
 }
 
-ElementsAttr onnxcc::packPanels(GenericOp op, int64_t width, Packer &packer) {
+ElementsAttr onnxcc::packPanels(GenericOp op, int64_t width, Packer &packer,
+                                Type narrow) {
   auto constant = getWeights(op).get().getDefiningOp<arith::ConstantOp>();
   if (!constant || !hasPackableWeights(op))
     return {};
@@ -126,20 +183,31 @@ ElementsAttr onnxcc::packPanels(GenericOp op, int64_t width, Packer &packer) {
   strides.push_back(getStride(column));
 
   RankedTensorType type = getPanelType(op, width);
+  if (narrow)
+    type = type.clone(narrow);
   SmallVector<PackedAxis> axes;
   for (auto [extent, stride] : llvm::zip_equal(type.getShape(), strides))
     axes.push_back({extent, stride});
   axes.push_back({group, depthStride});
   strides.append({group, depthStride, extents.back(), extents[column]});
   auto fill = [&](MutableArrayRef<char> panels) {
-    char *next = panels.data();
     int64_t bytes = getElementBytes(attr.getElementType());
-    (bytes == 1   ? copyPanels<1>
-     : bytes == 2 ? copyPanels<2>
-     : bytes == 4 ? copyPanels<4>
-                  : copyPanels<8>)(data->getBytes().data(), next, axes,
-                                   op.getNumReductionLoops() + 3,
-                                   extents[column], extents.back());
+    auto *copy = bytes == 1   ? copyPanels<uint8_t>
+                 : bytes == 2 ? copyPanels<uint16_t>
+                 : bytes == 4 ? copyPanels<uint32_t>
+                              : copyPanels<uint64_t>;
+    if (narrow)
+      copy = narrow.isF16() ? copyPanels<uint32_t, uint16_t, toHalf>
+                            : copyPanels<uint32_t, uint16_t, toBFloat>;
+    size_t panelAxis = op.getNumReductionLoops() + 3;
+    int64_t count = axes.front().extent, stride = axes.front().stride;
+    parallelFor(op.getContext(), 0, count, [&](int64_t i) {
+      char *next = panels.data() + i * (panels.size() / count);
+      copy(data->getBytes().data() + i * stride * bytes, next,
+           ArrayRef(axes).drop_front(), panelAxis,
+           extents[column] - (axes.size() == panelAxis ? i * width : 0),
+           extents.back());
+    });
   };
   return packer.getPanels(attr.getAsOpaquePointer(), type, strides, fill);
 }

@@ -26,9 +26,14 @@ int64_t countBytes(mlir::RankedTensorType panels);
 int64_t chooseWidth(const Workload &work, int64_t rows);
 
 /// The weights of `op` as panels, the last of which is filled up with zeros.
-/// Null unless they are a constant whose data is there.
+/// Null unless they are a constant whose data is there. `narrow` may be what
+/// `findNarrowType` gives.
 mlir::ElementsAttr packPanels(mlir::linalg::GenericOp op, int64_t width,
-                              Packer &packer);
+                              Packer &packer, mlir::Type narrow = {});
+
+/// A 16-bit type that holds each of the `float` weights exactly, or null. Many
+/// models were trained in one, and are widened when they are exported.
+mlir::Type findNarrowType(const Workload &work);
 
 /// Checks that weights which are packed already are so in this way.
 llvm::LogicalResult verifyPacking(const Workload &work,

@@ -32,6 +32,9 @@ struct ContractionSchedule {
   /// Whether a tile ends with the last row loop, if that is dynamic. Its rows
   /// are then at known distances.
   bool byLines = false;
+  /// Whether `float` weights are stored in 16 bits, if all of them fit exactly.
+  /// A task with whole tiles widens each block of such weights once.
+  bool narrow = false;
   /// The multiply-adds of vectors that make a task.
   int64_t grain = 1;
 
@@ -50,6 +53,7 @@ struct ContractionSchedule {
     io.map("spill", spill);
     io.map("panels_first", panelsFirst);
     io.map("by_lines", byLines);
+    io.map("narrow", narrow);
     io.map("grain", grain, Parameters::maxSize);
   }
 

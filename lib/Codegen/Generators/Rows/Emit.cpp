@@ -19,6 +19,7 @@
 #include "onnxcc/Support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -218,6 +219,74 @@ static bool emitPair(KernelBuilder &b, const TensorMap &tensors,
   return true;
 }
 
+namespace {
+/// The results of the parts of each row of a reduction.
+struct Parts {
+  Buffer results;
+  Poly count;
+};
+} // namespace
+
+/// Reduces the parts of all rows on all threads. Only the sizes decide where
+/// they are cut, so the results are the same on any number.
+static Parts reduceParts(KernelBuilder &b, const TensorMap &tensors,
+                         GenericOp op, const RowsSchedule &schedule) {
+  Nest nest(tensors, op);
+  nest.coalesce(nest.numParallel);
+  if (nest.getReductionExtents().empty()) {
+    nest.insertUnitLoop(nest.numParallel);
+    --nest.numParallel;
+  }
+  Polys space(nest.getParallelExtents());
+  Poly parts =
+      b.min(b.floorDiv(product(nest.getReductionExtents()), schedule.part),
+            b.floorDiv(RowsSchedule::mostParts, product(space)));
+  // The loop that is cut follows a batch.
+  unsigned loop = nest.numParallel;
+  while (loop + 1 < nest.extents.size() &&
+         nest.extents[loop].getConstant().value_or(INT64_MAX) < b.vectorWidth)
+    ++loop;
+  int64_t unit = loop + 1 == nest.extents.size() ? b.vectorWidth : 1;
+  Poly extent = nest.extents[loop], units = b.ceilDiv(extent, unit);
+  space.push_back(parts = b.max(b.min(parts, units), 1));
+
+  Value bytes = memref::AllocaOp::create(
+      b,
+      MemRefType::get(RowsSchedule::mostParts * sizeof(double), b.getI8Type()),
+      b.getI64IntegerAttr(sizeof(double)));
+  bytes = memref::CastOp::create(
+      b, MemRefType::get(ShapedType::kDynamic, b.getI8Type()), bytes);
+  Buffer results = b.viewAs(bytes, 0, nest.init.getType());
+  forEachPoint(b, space, /*steps=*/1, /*grain=*/1, /*scratchBytes=*/0,
+               [&](Polys point, Value) {
+                 Poly place = dot(point, getRowMajorStrides(space)),
+                      part = point.pop_back_val();
+                 Poly start = b.floorDiv(part * units, parts) * unit,
+                      end = b.floorDiv((part + 1) * units, parts) * unit;
+                 nest.extents[loop] = b.min(end, extent) - start;
+                 for (auto &[argument, access] : nest.reduction.reads)
+                   access.offset += start * access.strides[loop];
+                 b.store(reduceRows(b, nest, getCombiner(op),
+                                    {{point, 0, {}}, 1, {}},
+                                    schedule.unroll.front(), {}),
+                         results, place);
+               });
+  return {results, parts};
+}
+
+static void joinParts(KernelBuilder &b, const TensorMap &tensors, GenericOp op,
+                      const Parts &parts, const Site &row) {
+  Nest nest(tensors, op);
+  Poly first = dot(row.point, getRowMajorStrides(nest.getParallelExtents())) *
+               parts.count;
+  Values total = {nest.init};
+  b.loop(parts.count, total, [&](const Poly &i) {
+    total[0] =
+        combine(b, getCombiner(op), total[0], b.load(parts.results, first + i));
+  });
+  emitEpilogue(b, nest, row, total[0]);
+}
+
 /// The next row of the first stage's operands, and this row of the last's
 /// result, where they lie along memory.
 static SmallVector<Access, 2> findRowsAhead(const TensorMap &tensors,
@@ -262,6 +331,14 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
   Polys loops = readLoopExtents(stages.front());
   Poly steps = b.ceilDiv(product(ArrayRef(loops).drop_front(rows.size())),
                          b.vectorWidth);
+  std::optional<Parts> parts;
+  if (schedule.part != 0) {
+    // A part stores nothing there, so it need not know the place yet.
+    if (Value result = stages.front()->getResult(0); !tensors.contains(result))
+      tensors.define(result, {{}, 0, Polys(rows.size())});
+    parts = reduceParts(b, tensors, stages.front(), schedule);
+  }
+
   auto emitGroup = [&](const Polys &point, Value scratch) {
     RowGroup group{{point, 0, {}}, 1, {}};
     if (schedule.together) {
@@ -284,8 +361,10 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
       SmallVector<Access, 2> ahead;
       if (static_cast<int64_t>(i) + 1 == schedule.prefetch)
         ahead = findRowsAhead(tensors, stages, rows.size());
-      if (emitPair(b, tensors, stages.drop_front(i).take_front(2), group,
-                   schedule.unroll[i], ahead))
+      if (i == 0 && parts)
+        joinParts(b, tensors, stages[i], *parts, group.first);
+      else if (emitPair(b, tensors, stages.drop_front(i).take_front(2), group,
+                        schedule.unroll[i], ahead))
         ++i;
       else
         emitStage(b, tensors, stages[i], group, schedule.unroll[i], ahead);

@@ -30,6 +30,16 @@ static int64_t chooseSums(GenericOp op, int64_t length, int64_t lanes) {
   return std::clamp<int64_t>(length / lanes / 2, 1, mostSums);
 }
 
+/// Whether the first op reduces so few rows that each can have several parts.
+static bool canCutRows(const Workload &work) {
+  constexpr int64_t mostRows = 32;
+  int64_t rows =
+      cost::multiply(ArrayRef(work.extents)
+                         .take_front(work.getLeader().getNumParallelLoops()));
+  return !work.isChained && rows > 0 && rows <= mostRows &&
+         work.getLeader().getNumReductionLoops() != 0;
+}
+
 namespace {
 struct RowsGenerator : GeneratorOf<RowsSchedule> {
   RowsGenerator() : GeneratorOf("rows") {}
@@ -65,6 +75,14 @@ struct RowsGenerator : GeneratorOf<RowsSchedule> {
     schedule.together = rank > 0 && longest <= longestTogether &&
                         (ShapedType::isDynamic(work.extents[rank - 1]) ||
                          work.extents[rank - 1] >= fewestRows);
+    // Integers of a dynamic number are mostly indices that a gather checks.
+    constexpr int64_t partTerms = 1 << 15;
+    bool isFloat =
+        isa<FloatType>(getElementTypeOrSelf(work.getLeader().getResult(0)));
+    if (canCutRows(work) && !schedule.together &&
+        cost::multiply(ArrayRef(work.extents).drop_front(rank),
+                       isFloat ? INT64_MAX : 0) >= 2 * partTerms)
+      schedule.part = partTerms;
     schedule.grain = std::max<int64_t>(
         cost::taskInstructions * firstVectors / instructions, 1);
     return schedule;
@@ -78,6 +96,9 @@ struct RowsGenerator : GeneratorOf<RowsSchedule> {
                          << work.ops.size() << " generics";
     if (schedule.together && work.getLeader().getNumParallelLoops() == 0)
       return emitError() << "`together` needs a parallel loop";
+    if (schedule.part != 0 && (schedule.together || !canCutRows(work)))
+      return emitError() << "`part` needs a reduction of a few rows, which do "
+                            "not run together";
     return success();
   }
 

@@ -21,11 +21,18 @@ struct RowsSchedule {
   bool together = false;
   /// The generic, from 1, that fetches the next row and this one's results.
   int64_t prefetch = 0;
+  /// The fewest terms in a part of the first generic's rows, which are then
+  /// cut up for the threads. Zero leaves them whole.
+  int64_t part = 0;
+
+  /// Of all rows together, whose parts' results lie on the stack.
+  static constexpr int64_t mostParts = 256;
 
   void map(Parameters &io) {
     io.map("unroll", unroll, Parameters::maxUnroll);
     io.map("together", together);
     io.mapOptional("prefetch", prefetch, Parameters::maxUnroll);
+    io.mapOptional("part", part, Parameters::maxSize);
     io.map("grain", grain, Parameters::maxSize);
   }
 };

@@ -17,8 +17,11 @@ using linalg::GenericOp;
 static constexpr int64_t fewestVectors = 4;
 
 void WindowSchedule::chooseTasks(const Workload &work, int64_t instructions) {
-  grain = std::max<int64_t>(cost::taskInstructions / instructions, 1);
-  block = std::max(grain, fewestVectors) * work.target.getLanes();
+  // Even a copy waits this long for each vector.
+  constexpr int64_t fewestInstructions = 8;
+  grain = std::max<int64_t>(
+      cost::taskInstructions / std::max(instructions, fewestInstructions), 1);
+  block = std::max(grain / rows, fewestVectors) * work.target.getLanes();
   // A bad guess only makes uneven tasks.
   constexpr int64_t guessedColumns = 256;
   if (ShapedType::isDynamicShape(work.extents))

@@ -13,6 +13,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Threading.h"
 
 #include <cmath>
 
@@ -143,17 +144,20 @@ static bool canTransform(GenericOp op) {
   ArrayRef<char> bytes = data->getBytes();
   int64_t run = computeProduct(shape.drop_front(axis + 1));
   llvm::BitVector isUsed(shape[axis]), hasFraction(shape[axis]);
-  for (size_t i = 0; i < bytes.size() / sizeof(float); ++i) {
+  int64_t filter = 0, left = run;
+  for (size_t i = 0; i < bytes.size(); i += sizeof(float)) {
     float weight = 0;
-    std::memcpy(&weight, &bytes[i * sizeof(float)], sizeof(float));
+    std::memcpy(&weight, &bytes[i], sizeof(float));
     if (!(std::abs(weight) <= largest))
       return false;
-    if (weight == 0)
-      continue;
-    size_t filter = i / run % shape[axis];
-    isUsed.set(filter);
-    if (!hasFraction[filter] && weight != std::trunc(weight))
-      hasFraction.set(filter);
+    if (!hasFraction[filter] && weight != 0) {
+      isUsed.set(filter);
+      hasFraction[filter] = weight != std::trunc(weight);
+    }
+    if (--left == 0) {
+      left = run;
+      filter = filter + 1 == shape[axis] ? 0 : filter + 1;
+    }
   }
   return isUsed == hasFraction;
 }
@@ -294,12 +298,20 @@ void WinogradGenerator::packWeights(const Workload &work,
     order.append({axis.results, axis.tapLoop});
   auto fill = [&](MutableArrayRef<char> transformed) {
     ConstantData data = *ConstantData::get(direct);
-    std::vector<float> filters(direct.getNumElements());
-    std::memcpy(filters.data(), data.getBytes().data(), data.getBytes().size());
-    if (data.isSplat())
-      llvm::fill(filters, filters.front());
-    plan.transformFilters(direct.getShapedType().getShape(), filters.data(),
-                          reinterpret_cast<float *>(transformed.data()));
+    ArrayRef<int64_t> shape = direct.getShapedType().getShape();
+    size_t each = computeProduct(shape.drop_front()),
+           eachTransformed = transformed.size() / shape.front();
+    parallelFor(op.getContext(), 0, shape.front(), [&](size_t panel) {
+      std::vector<float> filters(each);
+      size_t bytes = (data.isSplat() ? 1 : each) * sizeof(float);
+      std::memcpy(filters.data(),
+                  &data.getBytes()[data.isSplat() ? 0 : panel * bytes], bytes);
+      if (data.isSplat())
+        llvm::fill(filters, filters.front());
+      plan.transformFilters(
+          shape, filters.data(),
+          reinterpret_cast<float *>(&transformed[panel * eachTransformed]));
+    });
   };
   packer.replace(getWeights(op), getPacking(op, schedule),
                  packer.getPanels(direct.getAsOpaquePointer(),

@@ -110,17 +110,14 @@ void Winograd::transformFilters(ArrayRef<int64_t> shape, const float *filters,
 
   std::vector<double> buffer(width);
   double *sums = buffer.data();
-  for (int64_t panel = 0; panel < shape.front(); ++panel) {
-    for (const Terms &terms : points) {
-      for (int64_t channel = 0; channel < channels; ++channel) {
-        const float *row =
-            filters + panel * strides.front() + channel * strides[channelAxis];
-        std::fill_n(sums, width, 0);
-        for (auto [offset, factor] : terms)
-          for (int64_t i = 0; i < width; ++i)
-            sums[i] += factor * row[offset + i];
-        transformed = std::copy_n(sums, width, transformed);
-      }
+  for (const Terms &terms : points) {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      const float *row = filters + channel * strides[channelAxis];
+      std::fill_n(sums, width, 0);
+      for (auto [offset, factor] : terms)
+        for (int64_t i = 0; i < width; ++i)
+          sums[i] += factor * row[offset + i];
+      transformed = std::copy_n(sums, width, transformed);
     }
   }
 }

@@ -44,8 +44,8 @@ struct Winograd {
   static std::optional<Winograd> match(mlir::linalg::GenericOp op);
   llvm::SmallVector<int64_t> getAxisPoints() const;
   int64_t getPoints() const;
-  /// Turns panels of `shape` over the reduction loops into panels over points
-  /// and channels.
+  /// Turns one of the panels of `shape`, over the reduction loops, into a panel
+  /// over points and channels.
   void transformFilters(llvm::ArrayRef<int64_t> shape, const float *filters,
                         float *transformed) const;
 };
