@@ -10,6 +10,8 @@ dependencies:
   - clang-tools=21.1.8
   - clangdev=21.1.8
   - libprotobuf
+  # For its headers, whose C API we implement.
+  - onnxruntime-cpp ==1.24.2 *cpu*
   - python=3.11
   - pip
   # What the package onnx needs.

@@ -21,5 +21,7 @@ set_target_properties(${tools} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/onnxcc")
 install(CODE "
   set(tools \"$<TARGET_FILE:onnx-translate>;$<TARGET_FILE:onnx-run>\")
   set(toolchain \"${LLVM_LIBRARY_DIR}\")
+  set(onnx_packages \"${ONNXCC_ONNX_PACKAGES}\")
+  set(nanobind_folder \"${nanobind_DIR}\")
   set(strip \"${CMAKE_STRIP}\")")
 install(SCRIPT cmake/Bundle.cmake)

@@ -1,6 +1,8 @@
 # Each folder depends only on those before it, here and in the lists below.
 add_subdirectory(Runtime)
 add_subdirectory(Support)
+add_subdirectory(Host)
+add_subdirectory(OrtApi)
 add_subdirectory(Dialect)
 add_subdirectory(Frontend)
 add_subdirectory(Transforms)

@@ -13,7 +13,7 @@ build = Path(config.build_root)
 
 config.name = "onnxcc"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".mlir", ".onnxtxt", ".test", ".py", ".c"]
+config.suffixes = [".mlir", ".onnxtxt", ".test", ".py", ".c", ".cpp"]
 config.excludes = ["Inputs", "lit.cfg.py", "lit.local.cfg"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
@@ -59,6 +59,12 @@ if Path(config.llvm_tools_dir, "..", "include", "clang-tidy").exists():
 
 if list(build.glob("python/onnxcc/_native*.so")):
     config.available_features.add("python-package")
+
+if (build / "ort" / "libonnxruntime.so").exists():
+    config.available_features.add("ort-api")
+    config.substitutions.append(
+        ("%ort-prefix", shlex.quote(config.llvm_tools_dir + "/.."))
+    )
 
 # Debian's qemu-user and libc6-dev-arm64-cross.
 if shutil.which("qemu-aarch64") and Path("/usr/aarch64-linux-gnu/lib/crt1.o").exists():

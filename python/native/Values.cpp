@@ -11,20 +11,23 @@
 #include <string_view>
 
 using namespace onnxcc::python;
+using onnxcc::host::countBytes;
+using onnxcc::host::getShape;
+
+using Code = nb::dlpack::dtype_code;
+static constexpr std::pair<Code, int32_t> codes[] = {
+    {Code::Float, ONNXCC_FLOAT},       {Code::Int, ONNXCC_INT64},
+    {Code::Int, ONNXCC_INT32},         {Code::Int, ONNXCC_INT16},
+    {Code::Int, ONNXCC_INT8},          {Code::UInt, ONNXCC_UINT64},
+    {Code::UInt, ONNXCC_UINT32},       {Code::UInt, ONNXCC_UINT16},
+    {Code::UInt, ONNXCC_UINT8},        {Code::Bool, ONNXCC_BOOL},
+    {Code::Float, ONNXCC_FLOAT16},     {Code::Float, ONNXCC_DOUBLE},
+    {Code::Bfloat, ONNXCC_BFLOAT16},   {Code::Complex, ONNXCC_COMPLEX64},
+    {Code::Complex, ONNXCC_COMPLEX128}};
 
 /// Zero if the standard has no such type.
 static int32_t getElementType(nb::dlpack::dtype type) {
-  using Code = nb::dlpack::dtype_code;
-  static constexpr std::pair<Code, int32_t> known[] = {
-      {Code::Float, ONNXCC_FLOAT},       {Code::Int, ONNXCC_INT64},
-      {Code::Int, ONNXCC_INT32},         {Code::Int, ONNXCC_INT16},
-      {Code::Int, ONNXCC_INT8},          {Code::UInt, ONNXCC_UINT64},
-      {Code::UInt, ONNXCC_UINT32},       {Code::UInt, ONNXCC_UINT16},
-      {Code::UInt, ONNXCC_UINT8},        {Code::Bool, ONNXCC_BOOL},
-      {Code::Float, ONNXCC_FLOAT16},     {Code::Float, ONNXCC_DOUBLE},
-      {Code::Bfloat, ONNXCC_BFLOAT16},   {Code::Complex, ONNXCC_COMPLEX64},
-      {Code::Complex, ONNXCC_COMPLEX128}};
-  for (auto [code, element] : known)
+  for (auto [code, element] : codes)
     if (type.code == static_cast<uint8_t>(code) && type.lanes == 1 &&
         type.bits == onnxcc_element_bits(element))
       return element;
@@ -95,7 +98,8 @@ Inputs::Inputs(const onnxcc_library &library, const nb::list &objects,
     if (nb::object object = objects[i];
         i >= library.input_count || library.inputs[i]->kind != ONNXCC_TENSOR ||
         !readArray(object, values[i]))
-      values[i] = read(encoded.emplace_back(encode(i, object)));
+      values[i] = read(
+          encoded.emplace_back(enterPython([&] { return encode(i, object); })));
 }
 
 Memory::Memory(nb::handle array) {
@@ -110,31 +114,29 @@ nb::tuple onnxcc::python::toTuple(const int64_t *shape, int64_t rank) {
   return nb::tuple(extents);
 }
 
-size_t onnxcc::python::countBytes(int32_t elementType, const int64_t *shape,
-                                  int64_t rank) {
-  size_t bits = onnxcc_element_bits(elementType);
-  for (int64_t axis = 0; axis < rank; ++axis)
-    bits *= shape[axis];
-  return (bits + 7) / 8;
-}
-
 bool Converter::isPlain(int32_t elementType) const {
   return static_cast<size_t>(elementType) < dtypes.size() &&
          !dtypes[elementType].is_none();
 }
 
-nb::object Converter::allocate(int32_t elementType, const int64_t *shape,
-                               int64_t rank) const {
-  return empty(toTuple(shape, rank), dtypes[elementType]);
-}
-
-nb::object Converter::allocateAligned(int32_t elementType, const int64_t *shape,
-                                      int64_t rank) const {
-  constexpr size_t line = 64;
-  nb::object bytes = empty(countBytes(elementType, shape, rank) + line,
-                           dtypes[int{ONNXCC_UINT8}]);
-  size_t offset = -reinterpret_cast<uintptr_t>(Memory(bytes).data()) % line;
-  return bytes.type()(toTuple(shape, rank), dtypes[elementType], bytes, offset);
+nb::object Converter::adopt(const onnxcc_value &value,
+                            onnxcc::host::Block block) const {
+  if (!block || !isPlain(value.element_type))
+    return copy(value);
+  using Block = onnxcc::host::Block;
+  nb::capsule owner(new Block(std::move(block)), [](void *held) noexcept {
+    delete static_cast<Block *>(held);
+  });
+  nb::dlpack::dtype type;
+  type.lanes = 1;
+  type.bits = onnxcc_element_bits(value.element_type);
+  for (auto [code, element] : codes)
+    if (element == value.element_type)
+      type.code = static_cast<uint8_t>(code);
+  std::vector<size_t> shape(value.shape, value.shape + value.rank);
+  return nb::cast(nb::ndarray<nb::numpy>(const_cast<void *>(value.data),
+                                         shape.size(), shape.data(), owner,
+                                         nullptr, type));
 }
 
 static nb::object decode(onnxcc_string text) {
@@ -168,7 +170,7 @@ private:
 nb::dict ScoreMaps::convert(const onnxcc_value &map) {
   const auto *parts = static_cast<const onnxcc_value *>(map.data);
   std::string_view bytes(static_cast<const char *>(parts[0].data),
-                         countBytes(parts[0].element_type, &map.count, 1));
+                         countBytes(parts[0].element_type, map.count));
   if (bytes != stored) {
     stored = bytes;
     keys.clear();
@@ -200,9 +202,9 @@ nb::object Converter::copy(const onnxcc_value &value) const {
       items.append(copy(members[i]));
     return nb::make_tuple(value.kind, 0, nb::make_tuple(value.count), items);
   }
-  size_t bytes = countBytes(type, value.shape, value.rank);
+  size_t bytes = countBytes(type, getShape(value));
   if (isPlain(type)) {
-    nb::object array = allocate(type, value.shape, value.rank);
+    nb::object array = empty(toTuple(value.shape, value.rank), dtypes[type]);
     if (bytes != 0)
       std::memcpy(Memory(array).data(), value.data, bytes);
     return array;

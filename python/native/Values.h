@@ -14,17 +14,30 @@
 #ifndef ONNXCC_PYTHON_NATIVE_VALUES_H
 #define ONNXCC_PYTHON_NATIVE_VALUES_H
 
-#include "onnxcc/Runtime/API.h"
+#include "onnxcc/Host/Library.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <cxxabi.h>
 #include <list>
+#include <unistd.h>
 #include <vector>
 
 namespace onnxcc::python {
 
 namespace nb = nanobind;
+
+/// An interpreter that has ended unwinds any thread that asks for it, which
+/// would abort the process here. This lets the thread sleep instead.
+template <typename Function> auto enterPython(Function function) {
+  try {
+    return function();
+  } catch (abi::__forced_unwind &) {
+    for (;;)
+      pause();
+  }
+}
 
 /// Keeps alive whatever the inputs of one call point at.
 class Inputs {
@@ -33,13 +46,16 @@ public:
   Inputs(const onnxcc_library &library, const nb::list &objects,
          nb::handle encode);
 
+  Inputs() = default;
+
+  onnxcc_value read(nb::handle object);
+
   std::vector<onnxcc_value> values;
 
 private:
   bool readArray(nb::handle object, onnxcc_value &value);
   /// Bytes stay as they are, and all else is text.
   onnxcc_string readString(nb::handle object);
-  onnxcc_value read(nb::handle object);
 
   using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
   std::vector<Array> arrays;
@@ -71,17 +87,12 @@ struct Converter {
   nb::list dtypes;
 
   bool isPlain(int32_t elementType) const;
-  nb::object allocate(int32_t elementType, const int64_t *shape,
-                      int64_t rank) const;
-  /// The array starts at a cache line, so that no store of a vector crosses
-  /// one.
-  nb::object allocateAligned(int32_t elementType, const int64_t *shape,
-                             int64_t rank) const;
+  /// Shares the `block` that holds a tensor, if there is one.
+  nb::object adopt(const onnxcc_value &value, host::Block block) const;
   nb::object copy(const onnxcc_value &value) const;
 };
 
 nb::tuple toTuple(const int64_t *shape, int64_t rank);
-size_t countBytes(int32_t elementType, const int64_t *shape, int64_t rank);
 
 } // namespace onnxcc::python
 

@@ -4,14 +4,17 @@ import copy
 import ctypes
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from onnxcc._environment import check_device
 from onnxcc._errors import InvalidArgument
 from onnxcc._native import element_bits, element_name
+from onnxcc._unsupported import unsupported
 from onnxcc._values import (
+    STRING,
     NodeArg,
     decode,
     get_dtype,
@@ -23,11 +26,6 @@ if TYPE_CHECKING:
     from onnxcc._session import InferenceSession
 
 
-def check_device(device_type: str) -> None:
-    if device_type.lower() != "cpu":
-        raise InvalidArgument(f"the device is {device_type!r}, expected 'cpu'")
-
-
 def to_dtype(element_type: DTypeLike | int | None) -> np.dtype[Any]:
     return (
         get_dtype(element_type)
@@ -37,7 +35,10 @@ def to_dtype(element_type: DTypeLike | int | None) -> np.dtype[Any]:
 
 
 def view_memory(
-    address: int, element_type: DTypeLike | int | None, shape: Sequence[int]
+    address: int,
+    element_type: DTypeLike | int | None,
+    shape: Sequence[int],
+    owner: object = None,
 ) -> NDArray[Any]:
     dtype = to_dtype(element_type)
     if dtype.kind in "OSUT" or element_bits(get_element_type(dtype)) < 8:
@@ -46,7 +47,24 @@ def view_memory(
     if min(shape, default=0) < 0 or (count > 0 and not address):
         raise InvalidArgument(f"buffer_ptr {address} cannot have shape {list(shape)}")
     memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
+    vars(memory)["owner"] = owner
     return np.frombuffer(memoryview(memory), dtype).reshape(shape)
+
+
+def unwrap(value: Any) -> Any:
+    """What an OrtValue holds, ours or ONNX Runtime's. Anything else stays as it is."""
+    if isinstance(value, OrtValue):
+        return value.numpy()
+    if type(value).__name__ != "OrtValue":
+        return value
+    if not value.has_value():
+        return None
+    check_device(value.device_name())
+    if not value.is_tensor():
+        unsupported("an OrtValue of ONNX Runtime's that is no tensor")()
+    if value.element_type() == STRING:
+        return value.numpy()
+    return view_memory(value.data_ptr(), value.element_type(), value.shape(), value)
 
 
 def share(value: Any) -> Any:
@@ -76,6 +94,18 @@ def check_shape(name: str, shape: Sequence[int], memory: NDArray[Any]) -> None:
         )
 
 
+class Capsule(NamedTuple):
+    """Offers a DLPack capsule in the way that NumPy takes one."""
+
+    capsule: object
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.capsule
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0
+
+
 class OrtValue:
     """Holds an array, and shares its memory."""
 
@@ -84,10 +114,24 @@ class OrtValue:
 
     @classmethod
     def ortvalue_from_numpy(
-        cls, numpy_obj: NDArray[Any], device_type: str = "cpu", device_id: int = 0
+        cls,
+        numpy_obj: NDArray[Any],
+        device_type: str = "cpu",
+        device_id: int = 0,
+        vendor_id: int = -1,
     ) -> "OrtValue":
         check_device(device_type)
         return cls(make_plain(numpy_obj))
+
+    @classmethod
+    def ortvalue_from_numpy_with_onnx_type(
+        cls, data: NDArray[Any], /, onnx_element_type: int
+    ) -> "OrtValue":
+        """Reads the array's bits as that type, which must be as wide."""
+        if element_bits(onnx_element_type) != 8 * data.itemsize:
+            name = element_name(onnx_element_type)
+            raise InvalidArgument(f"{data.dtype} is not as wide as {name}")
+        return cls(make_plain(data).view(get_dtype(onnx_element_type)))
 
     @classmethod
     def ortvalue_from_shape_and_type(
@@ -96,13 +140,19 @@ class OrtValue:
         element_type: DTypeLike | int,
         device_type: str = "cpu",
         device_id: int = 0,
+        vendor_id: int = -1,
+        memory_info: object = None,
     ) -> "OrtValue":
         check_device(device_type)
         return cls(np.empty(shape, to_dtype(element_type)))
 
     @classmethod
     def from_dlpack(cls, data: Any, /) -> "OrtValue":
-        return cls(make_plain(np.from_dlpack(data)))
+        source = data if hasattr(data, "__dlpack__") else Capsule(data)
+        return cls(make_plain(np.from_dlpack(source)))
+
+    def to_dlpack(self) -> Any:
+        return self.__dlpack__()
 
     def numpy(self) -> Any:
         return share(self._value)
@@ -131,6 +181,9 @@ class OrtValue:
     def data_type(self) -> str:
         return f"tensor({element_name(self.element_type())})"
 
+    def tensor_size_in_bytes(self) -> int:
+        return (self.__array__().size * element_bits(self.element_type()) + 7) // 8
+
     def data_ptr(self) -> int:
         return int(self._value.ctypes.data)
 
@@ -142,6 +195,11 @@ class OrtValue:
 
     def is_tensor(self) -> bool:
         return isinstance(self._value, np.ndarray)
+
+    def is_sparse_tensor(self) -> bool:
+        return False
+
+    as_sparse_tensor = ort_value_from_sparse_tensor = unsupported("a sparse OrtValue")
 
     def is_tensor_sequence(self) -> bool:
         return isinstance(self._value, list) and all(
@@ -171,6 +229,13 @@ class OrtValue:
         return self
 
 
+def copy_tensors(
+    src: Sequence[OrtValue], dst: Sequence[OrtValue], stream: object = None
+) -> None:
+    for source, target in zip(src, dst, strict=True):
+        target.update_inplace(source)
+
+
 class IOBinding:
     """The inputs of a call, and the memory for its outputs.
 
@@ -189,7 +254,7 @@ class IOBinding:
         self._inputs[name] = share(make_plain(arr_on_cpu)) if is_array else arr_on_cpu
 
     def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
-        self._inputs[name] = ortvalue.numpy()
+        self._inputs[name] = unwrap(ortvalue)
 
     def bind_input(
         self,
@@ -223,10 +288,10 @@ class IOBinding:
         self.bind_ortvalue_output(name, OrtValue(memory))
 
     def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
-        self._outputs[name] = OrtValue(ortvalue.numpy())
+        self._outputs[name] = OrtValue(memory := unwrap(ortvalue))
         self._memory.pop(name, None)
-        if ortvalue.has_value():
-            self._memory[name] = ortvalue.numpy()
+        if memory is not None:
+            self._memory[name] = memory
 
     def _get_memory(self, output: NodeArg) -> Any:
         """What to write `output` into, after the checks that need no call."""
@@ -249,6 +314,9 @@ class IOBinding:
 
     def get_outputs(self) -> list[OrtValue]:
         return list(self._outputs.values())
+
+    def get_outputs_as_ortvaluevector(self) -> list[OrtValue]:
+        return self.get_outputs()
 
     def copy_outputs_to_cpu(self) -> list[Any]:
         return [copy.deepcopy(output.numpy()) for output in self._outputs.values()]

@@ -10,44 +10,10 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from onnxcc._errors import Error, InvalidArgument
+from onnxcc._errors import Error
 from onnxcc._options import DATA_FOLDER
 from onnxcc._session import InferenceSession
-from onnxcc._values import STRING, TENSOR, NodeArg, get_dtype
-
-
-def read_inputs(arguments: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
-    """Both sides of NAME=FILE may contain "=", so the longest name wins."""
-    feed = {}
-    for argument in arguments:
-        fitting = [name for name in names if argument.startswith(f"{name}=")]
-        if not fitting:
-            raise InvalidArgument(
-                f"--input is {argument!r}, expected NAME=FILE for one of {names}"
-            )
-        name = max(fitting, key=len)
-        file = argument[len(name) + 1 :]
-        is_proto = file.endswith(".pb")
-        feed[name] = (
-            onnx.numpy_helper.to_array(onnx.load_tensor(file))
-            if is_proto
-            else np.load(file)
-        )
-    return feed
-
-
-def make_input(declared: NodeArg, rng: np.random.Generator) -> Any:
-    """Integers are 0 or 1, which suits indices and masks alike."""
-    if declared._kind != TENSOR or declared._element_type == STRING:
-        raise InvalidArgument(
-            f"input {declared.name!r} cannot be random; give it with --input"
-        )
-    shape = [extent if isinstance(extent, int) else 1 for extent in declared.shape]
-    dtype = get_dtype(declared._element_type)
-    numbers = (
-        rng.integers(0, 2, shape) if dtype.kind in "biu" else rng.uniform(-1, 1, shape)
-    )
-    return np.asarray(numbers, dtype)
+from onnxcc._trials import find_difference, make_input, read_inputs
 
 
 def run_reference(
@@ -81,38 +47,6 @@ def run_reference(
     )
 
 
-def describe_difference(ours: Any, theirs: Any, tolerance: float) -> str | None:
-    if isinstance(ours, dict):
-        ours, theirs = (
-            np.array([m.get(k, np.nan) for k in ours | theirs]) for m in (ours, theirs)
-        )
-    if ours is None or theirs is None:
-        return None if ours is theirs else "only one has a value"
-    if isinstance(ours, list):
-        if len(ours) != len(theirs):
-            return f"it has {len(ours)} items against {len(theirs)}"
-        pairs = zip(ours, theirs, strict=True)
-        return next(
-            filter(None, (describe_difference(*p, tolerance) for p in pairs)), None
-        )
-    if ours.shape != theirs.shape:
-        return f"its shape is {list(ours.shape)} against {list(theirs.shape)}"
-    differs = (ours != theirs) & ((ours == ours) | (theirs == theirs))
-    if not differs.any():
-        return None
-    if ours.dtype.kind != "f":
-        return f"{np.count_nonzero(differs)} of {ours.size} elements differ"
-    error = np.linalg.norm(ours[differs].astype(float) - theirs[differs])
-    norm = np.linalg.norm(theirs[np.isfinite(theirs)].astype(float))
-    if error <= tolerance * norm:
-        return None
-    return (
-        f"the error is {error / norm:.2g} of its norm"
-        if norm
-        else f"it is {error:.2g} from zero"
-    )
-
-
 def sort_nodes(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
     nodes = list(graph.node)
     producers = {
@@ -133,7 +67,9 @@ def compare(arguments: argparse.Namespace) -> int:
     given = read_inputs(arguments.input, [value.name for value in session.get_inputs()])
     rng = np.random.default_rng(0)
     feed = {
-        v.name: given[v.name] if v.name in given else make_input(v, rng)
+        v.name: given[v.name]
+        if v.name in given
+        else make_input(v, [n if isinstance(n, int) else 1 for n in v.shape], rng)
         for v in session.get_inputs()
     }
 
@@ -142,10 +78,10 @@ def compare(arguments: argparse.Namespace) -> int:
     ) -> dict[str, str]:
         theirs = run_reference(file, exposed, feed)
         pairs = zip(theirs, ours.run(list(theirs), feed), strict=True)
-        found = {
-            n: describe_difference(v, theirs[n], arguments.tolerance) for n, v in pairs
+        found = {name: find_difference(value, theirs[name]) for name, value in pairs}
+        return {
+            n: text for n, (size, text) in found.items() if size > arguments.tolerance
         }
-        return {name: text for name, text in found.items() if text}
 
     differences = find_differences(session, [])
     if not differences:

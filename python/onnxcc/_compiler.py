@@ -1,15 +1,12 @@
 """Runs onnx-translate. In a process of its own, its LLVM and protobuf never meet ours."""
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from onnxcc._errors import CompileError
-
-TRANSLATE = Path(__file__).parent / "bin" / "onnx-translate"
+from onnxcc import _native
 
 
 class Message(Protocol):
@@ -31,61 +28,6 @@ def read_source(model: ModelSource) -> Path | bytes:
         return model.SerializeToString()
     kind = type(model).__name__
     raise TypeError(f"the model is a {kind}, expected a path, bytes or a ModelProto")
-
-
-def translate(model: Path | bytes, output: Path, flags: Sequence[str]) -> None:
-    if isinstance(model, bytes):
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "model")
-            file.write_bytes(model)
-            try:
-                return translate(file, output, flags)
-            except CompileError as error:
-                raise CompileError(str(error).replace(str(file), "model")) from None
-
-    # The compiler would read "-" as its input, and "@name" as a file of options.
-    name = f"./{model}" if str(model).startswith(("-", "@")) else model
-    result = subprocess.run(
-        [TRANSLATE, name, f"-o={output}", "--progress-fd=1", *flags],
-        stdin=subprocess.DEVNULL,
-        stdout=2 if os.isatty(2) else subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
-    )
-    if result.returncode < 0:
-        result.stderr += (
-            f"{model}: error: signal {-result.returncode} ended the compiler"
-        )
-    if result.returncode:
-        raise CompileError(result.stderr.rstrip())
-    return None
-
-
-class Source(NamedTuple):
-    """A file that the compiler read, besides the model."""
-
-    # "data" if the name is relative to the model's folder, and otherwise "file".
-    kind: str
-    name: str
-
-    def locate(self, model: Path | None) -> Path:
-        if self.kind == "file":
-            return Path(self.name)
-        if model is None:
-            raise FileNotFoundError("a model that is given as bytes has no folder")
-        return model.parent / self.name
-
-
-def translate_and_list(
-    model: Path | bytes, output: Path, flags: Sequence[str]
-) -> list[Source]:
-    listing = output.with_name("sources")
-    translate(model, output, [*flags, f"--source-list={listing}"])
-    fields = os.fsdecode(listing.read_bytes()).split("\0")
-    listing.unlink()
-    return [*map(Source, fields[::2], fields[1::2])]
 
 
 def format_shape(shape: str | Sequence[int | str | None]) -> str:
@@ -115,7 +57,7 @@ def make_flags(
         *repeat("cpu", cpu),
         *repeat("outputs-at", outputs_at),
         *repeat("op-library", op_libraries),
-        *flags,
+        *map(os.fspath, flags),
     ]
 
 
@@ -148,5 +90,11 @@ def compile(
         op_libraries=op_libraries,
         flags=[*repeat("target", target), *repeat("name", name), *flags],
     )
-    translate(source, Path(output), every)
+    if isinstance(source, Path):
+        _native.translate(str(source), str(source), os.fspath(output), every)
+        return Path(output)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "model")
+        file.write_bytes(source)
+        _native.translate(str(file), "model", os.fspath(output), every)
     return Path(output)

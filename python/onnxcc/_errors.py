@@ -23,3 +23,15 @@ class RunError(Error):
 
 class OutOfMemory(Error, MemoryError):  # noqa: N818
     """A call needs more memory than it can get."""
+
+
+class Cancelled(RunError):  # noqa: N818
+    """A call's options say to terminate."""
+
+
+class Unsupported(Error, NotImplementedError):  # noqa: N818
+    """ONNX Runtime has this feature, and onnxcc does not."""
+
+
+class FallbackWarning(UserWarning):
+    """ONNX Runtime serves a session, or some of its calls, under `install`."""

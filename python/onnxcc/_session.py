@@ -6,28 +6,52 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from onnxcc import _forms, _loading
-from onnxcc._binding import IOBinding, OrtValue
-from onnxcc._compiler import FilePath, ModelSource, make_flags, read_source, repeat
-from onnxcc._errors import CompileError, Error, InvalidArgument, LoadError, RunError
-from onnxcc._library import Library
-from onnxcc._options import (
+import numpy as np
+
+from onnxcc._binding import IOBinding, OrtValue, unwrap
+from onnxcc._compiler import FilePath, ModelSource, make_flags, read_source
+from onnxcc._environment import (
     CPU,
-    DATA_FOLDER,
+    OrtMemoryInfo,
     Providers,
-    RunOptions,
-    SessionOptions,
+    ignore,
     warn_of_other_providers,
 )
-from onnxcc._values import OPTIONAL, NodeArg, decode, encode
+from onnxcc._errors import (
+    Cancelled,
+    CompileError,
+    Error,
+    InvalidArgument,
+    LoadError,
+    RunError,
+)
+from onnxcc._foreign import adopt_run_options, adopt_session_options
+from onnxcc._library import Library
+from onnxcc._options import RunOptions, SessionOptions
+from onnxcc._origin import Origin, Recipe
+from onnxcc._unsupported import unsupported
+from onnxcc._values import NodeArg
 
-NOTHING_BOUND: dict[int, Any] = {}
 Result = TypeVar("Result")
+Callback = Callable[[list[Any], Any, str], object]
 
 
-def check_not_terminated(options: RunOptions | None) -> None:
-    if options and options.terminate:
-        raise RunError("the call was not made, as its options say to terminate")
+def get_rank(value: Any) -> int:
+    try:
+        return np.ndim(unwrap(value))
+    except (TypeError, ValueError):
+        return 0
+
+
+def call_later(call: Callable[[], list[Any]], callback: Callback, data: object) -> None:
+    def work() -> None:
+        try:
+            outputs, message = call(), ""
+        except Exception as error:
+            outputs, message = [], str(error)
+        callback(outputs, data, message)
+
+    threading.Thread(target=work).start()
 
 
 @dataclass(frozen=True)
@@ -45,8 +69,12 @@ class InferenceSession:
     """Runs a model, which it compiles unless the cache has it. Threads may share it.
 
     The model is a path, bytes or a ModelProto, or a library from `compile`. The
-    keyword arguments are those of `compile`.
+    keyword arguments are those of `compile`; others are ignored.
     """
+
+    served_by = "onnxcc"
+    _model_path: str | None = None
+    _model_bytes: bytes | None = None
 
     def __init__(
         self,
@@ -61,137 +89,83 @@ class InferenceSession:
         outputs_at: str | Sequence[str] | None = None,
         op_libraries: Sequence[FilePath] = (),
         flags: Sequence[str] = (),
-        disabled_optimizers: object = None,
-        enable_fallback: object = None,
+        **others: object,
     ) -> None:
         warn_of_other_providers(providers)
-        options = sess_options or SessionOptions()
-        settings = options._get_settings()
-        model = read_source(path_or_bytes)
+        options = adopt_session_options(sess_options)
         every = make_flags(
             shapes=shapes,
-            dims={**options._dims, **(dims or {})},
+            dims=dims,
             cpu=cpu,
             outputs_at=outputs_at,
             op_libraries=op_libraries,
             flags=flags,
         )
-        origin = None
-        try:
-            if not _loading.is_library(model):
-                data = repeat("data-folder", options._entries.get(DATA_FOLDER))
-                origin = _forms.Origin(model, [*data, *every], settings)
-                library = origin.load()
-            elif every:
-                raise InvalidArgument(
-                    f"the model is compiled, so {every[0]} is too late"
-                )
-            elif isinstance(model, Path):
-                library = Library(model, settings)
-            else:
-                library = _loading.load_contents(model, {}, settings)
-        except OSError as error:
-            raise LoadError(f"cannot load the model: {error}") from error
-        self._open(library, options, origin)
+        source = read_source(path_or_bytes)
+        origin = Origin(source, options, every)
+        self._open(origin, origin.load(stop=options._cancels_loading), options)
+        origin.native.save_copy(self._library.native)
+        # Packages read these of ONNX Runtime's sessions.
+        self._model_path = str(source) if isinstance(source, Path) else None
+        self._model_bytes = source if isinstance(source, bytes) else None
 
-    def _open(
-        self, library: Library, options: SessionOptions, origin: _forms.Origin | None
-    ) -> None:
-        self._origin = origin
-        self._forms: dict[tuple[str, ...], InferenceSession] = {}
-        self._library, self._options, self._run = library, options, library.model.run
-        self._inputs = inputs = [NodeArg._read(info) for info in library.model.inputs()]
-        self._outputs = [NodeArg._read(info) for info in library.model.outputs()]
-        self._input_names = [value.name for value in inputs]
-        self._output_numbers = {value.name: n for n, value in enumerate(self._outputs)}
-        self._all_outputs = list(range(len(self._outputs)))
-        self._decodes = not all(value._is_plain() for value in self._outputs)
-
-        def encode_input(index: int, value: Any) -> Any:
-            held = value.numpy() if isinstance(value, OrtValue) else value
-            return encode(held, inputs[index])
-
-        self._encode = encode_input
+    def _open(self, origin: Origin, library: Library, options: SessionOptions) -> None:
+        self._origin, self._library, self._options = origin, library, options
+        self._recipe = None if origin.native.is_compiled else origin.recipe
+        self._forms: dict[tuple[str, ...], Library] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        companions = {name: data[:] for name, data in self._library.companions.items()}
+        native, recipe = self._library.native, self._recipe
+        companions = native.read_files()
         # Bytes would double the size, so they go along only if calls will need them.
-        is_open = self._library.get(_forms.SHAPELESS) or _forms.list_initializers(
-            self._library
+        is_open = native.initializers() or any(
+            native.is_shapeless(value.name) for value in self._library.inputs
         )
-        has_file = self._origin and isinstance(self._origin.model, Path)
+        has_file = recipe and isinstance(recipe.model, Path)
         return {
-            "origin": self._origin if is_open or has_file else None,
-            "code": self._library.code[:],
+            "recipe": tuple(recipe) if recipe and (is_open or has_file) else None,
+            "code": companions.pop(""),
             "companions": companions,
-            "options": self._options,
+            "options": replace(self._options, _initializers={}, _files={}),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        settings = state["options"]._get_settings()
-        library = _loading.load_contents(state["code"], state["companions"], settings)
-        self._open(library, state["options"], state.get("origin"))
+        applied = replace(state["options"], _dims={}, _denotations={})
+        origin = Origin(state["code"], applied, (), state["companions"])
+        self._open(origin, origin.load(), state["options"])
+        if recipe := state.get("recipe"):
+            self._recipe = Recipe(*recipe)
+
+    def _load_form(self, flags: Sequence[str], options: RunOptions | None) -> Library:
+        origin = self._origin
+        if self._recipe and origin.native.is_compiled:
+            origin = self._recipe.follow()
+        return origin.load(flags, options._terminate if options else None)
 
     def _retry(
         self,
         error: Error,
         feed: Mapping[str, Any],
-        call: Callable[["InferenceSession"], Result],
+        options: RunOptions | None,
+        call: Callable[[Library], Result],
     ) -> Result:
         """Makes a call that has failed again, with a library that is compiled for it."""
-        if not self._origin:
-            raise error
-        flags = _forms.choose_flags(self._library, self._inputs, feed)
-        try:
-            if flags:
-                try:
-                    return call(self._get_form(self._origin, flags))
-                except RunError as other:
-                    error = other
-            if _forms.GENERAL in str(error):
-                return call(self._get_form(self._origin, [*flags, _forms.GENERAL]))
-        except CompileError as cause:
-            raise type(error)(f"{error}\n{cause}") from None
-        raise error
-
-    def _get_form(
-        self, origin: _forms.Origin, flags: Sequence[str]
-    ) -> "InferenceSession":
-        if (key := tuple(flags)) not in self._forms:
-            form = object.__new__(InferenceSession)
-            form._open(origin.load_again(flags), self._options, None)
-            self._forms[key] = form
-        return self._forms[key]
-
-    def _order_inputs(self, feed: Mapping[str, Any]) -> list[Any]:
-        if len(feed) == len(self._input_names):
+        ranks = {str(name): get_rank(value) for name, value in feed.items()}
+        flags: list[str] = []
+        while self._recipe and not isinstance(error, Cancelled):
+            flags = self._library.native.choose_next_form(ranks, str(error), flags)
+            if not flags:
+                break
             try:
-                return [feed[name] for name in self._input_names]
-            except KeyError:
-                pass
-        required = [v.name for v in self._inputs if v._kind != OPTIONAL]
-        problems = [
-            f"input {name!r} is missing" for name in required if name not in feed
-        ]
-        problems += [
-            f"no input is named {name!r}"
-            for name in feed
-            if name not in self._input_names
-        ]
-        if problems:
-            raise InvalidArgument(
-                f"{', and '.join(problems)}; the inputs are {self._input_names}"
-            )
-        return [feed.get(name) for name in self._input_names]
-
-    def _number_outputs(self, names: Sequence[str]) -> list[int]:
-        try:
-            return [self._output_numbers[name] for name in names]
-        except KeyError as error:
-            known = list(self._output_numbers)
-            raise InvalidArgument(
-                f"no output is named {error}; the outputs are {known}"
-            ) from None
+                if (key := tuple(flags)) not in self._forms:
+                    self._forms[key] = self._load_form(flags, options)
+            except (CompileError, LoadError) as cause:
+                raise type(error)(f"{error}\n{cause}") from None
+            try:
+                return call(self._forms[key])
+            except (InvalidArgument, RunError) as other:
+                error = other
+        raise error
 
     def run(
         self,
@@ -200,19 +174,16 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[Any]:
         """Returns the named outputs, or all if there are no names."""
-        check_not_terminated(run_options)
-        wanted = (
-            self._number_outputs(output_names) if output_names else self._all_outputs
-        )
+        options = run_options and adopt_run_options(run_options)
         try:
-            outputs = self._run(
-                self._order_inputs(input_feed), wanted, NOTHING_BOUND, self._encode
-            )
+            return self._library.run(output_names, input_feed, options)
         except (InvalidArgument, RunError) as error:
             return self._retry(
-                error, input_feed, lambda form: form.run(output_names, input_feed)
+                error,
+                input_feed,
+                options,
+                lambda form: form.run(output_names, input_feed, options),
             )
-        return [decode(output) for output in outputs] if self._decodes else outputs
 
     def run_with_ort_values(
         self,
@@ -228,20 +199,15 @@ class InferenceSession:
         self,
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
-        callback: Callable[[list[Any], Any, str], object],
+        callback: Callback,
         user_data: object,
         run_options: RunOptions | None = None,
     ) -> None:
         """Calls `callback(outputs, user_data, error message)` on another thread."""
-
-        def work(feed: Mapping[str, Any]) -> None:
-            try:
-                outputs, message = self.run(output_names, feed, run_options), ""
-            except Error as error:
-                outputs, message = [], str(error)
-            callback(outputs, user_data, message)
-
-        threading.Thread(target=work, args=[dict(input_feed)]).start()
+        feed = dict(input_feed)
+        call_later(
+            lambda: self.run(output_names, feed, run_options), callback, user_data
+        )
 
     def io_binding(self) -> IOBinding:
         return IOBinding(self)
@@ -250,43 +216,42 @@ class InferenceSession:
         self, iobinding: IOBinding, run_options: RunOptions | None = None
     ) -> None:
         """Writes the outputs that are bound to memory into it, with no copy."""
-        check_not_terminated(run_options)
+        options = run_options and adopt_run_options(run_options)
         try:
-            self._run_bound(iobinding)
+            self._library.run_bound(iobinding, options)
         except (InvalidArgument, RunError) as error:
             self._retry(
-                error, iobinding._inputs, lambda form: form._run_bound(iobinding)
+                error,
+                iobinding._inputs,
+                options,
+                lambda form: form.run_bound(iobinding, options),
             )
 
-    def _run_bound(self, iobinding: IOBinding) -> None:
-        inputs, names = self._order_inputs(iobinding._inputs), list(iobinding._outputs)
-        wanted = self._number_outputs(names)
-        bound = {
-            number: iobinding._get_memory(self._outputs[number])
-            for number, name in zip(wanted, names, strict=True)
-            if name in iobinding._memory
-        }
-        results = self._run(inputs, wanted, bound, self._encode)
-        iobinding._take_results(dict(zip(names, results, strict=True)))
+    def release_memory(self) -> None:
+        """Frees the memory that is kept for the next calls."""
+        for library in self._library, *self._forms.values():
+            library.native.release_memory()
+
+    def get_held_memory(self) -> int:
+        """The bytes that `release_memory` would free."""
+        libraries = self._library, *self._forms.values()
+        return sum(library.native.held_memory() for library in libraries)
 
     def get_inputs(self) -> list[NodeArg]:
-        shapeless = self._library.get(_forms.SHAPELESS)
         return [
-            replace(v, _shape=()) if v.name in shapeless else v for v in self._inputs
+            replace(v, _shape=()) if self._library.native.is_shapeless(v.name) else v
+            for v in self._library.inputs
         ]
 
     def get_outputs(self) -> list[NodeArg]:
-        return list(self._outputs)
+        return list(self._library.outputs)
 
     def get_overridable_initializers(self) -> list[NodeArg]:
         """A call that gives any of them compiles that form of the model, once."""
-        return [
-            NodeArg._parse(*entry)
-            for entry in _forms.list_initializers(self._library).items()
-        ]
+        return [NodeArg._read(info) for info in self._library.native.initializers()]
 
     def get_modelmeta(self) -> ModelMetadata:
-        facts, prefix = dict(self._library.properties), "metadata "
+        facts, prefix = self._library.native.properties(), "metadata "
         texts = ("producer", "graph", "graph description", "domain", "description")
         producer, graph, about_graph, domain, about = (
             facts.get(key, "") for key in texts
@@ -316,12 +281,29 @@ class InferenceSession:
     ) -> None:
         warn_of_other_providers(providers)
 
-    def disable_fallback(self) -> None:
-        """Has no effect: there is one provider."""
-
-    def enable_fallback(self) -> None:
-        """Has no effect: there is one provider."""
-
     def end_profiling(self) -> str:
-        """Gives no file. `onnx-run --profile` times a model's kernels."""
-        return ""
+        """Writes the trace that `enable_profiling` asks for, and gives its name."""
+        return self._origin.native.finish_profile()
+
+    def get_profiling_start_time_ns(self) -> int:
+        return self._origin.native.profile_start
+
+    def get_input_memory_infos(self) -> list[OrtMemoryInfo]:
+        return [OrtMemoryInfo() for _ in self._library.inputs]
+
+    def get_output_memory_infos(self) -> list[OrtMemoryInfo]:
+        return [OrtMemoryInfo() for _ in self._library.outputs]
+
+    def get_input_epdevices(self) -> list[None]:
+        return [None for _ in self._library.inputs]
+
+    def get_tuning_results(self) -> list[object]:
+        return []
+
+    create_ortvalue_from_shape_and_type = OrtValue.ortvalue_from_shape_and_type
+    disable_fallback = enable_fallback = release_captured_graph = ignore
+    set_ep_dynamic_options = set_tuning_results = ignore
+    run_with_ortvaluevector = unsupported("run_with_ortvaluevector")
+    get_provider_graph_assignment_info = unsupported(
+        "get_provider_graph_assignment_info"
+    )

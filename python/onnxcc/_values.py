@@ -85,14 +85,6 @@ class NodeArg:
             shape = element.shape if kind == OPTIONAL else []
         return NodeArg(name, text, tuple(shape), kind, element_type, element)
 
-    @staticmethod
-    def _parse(name: str, text: str) -> "NodeArg":
-        """From a tensor's type, such as `float[2, 3]`."""
-        element, _, extents = text.partition("[")
-        code = next(n for n in itertools.count(1) if element_name(n) == element)
-        shape = tuple(map(int, re.findall(r"\d+", extents)))
-        return NodeArg(name, f"tensor({element})", shape, TENSOR, code, None)
-
     def _is_plain(self) -> bool:
         return self._kind == TENSOR and STRING != self._element_type < BFLOAT16
 

@@ -177,7 +177,11 @@ class OwnTest(unittest.TestCase):
         memory = np.zeros(12, np.float32)
         assert_equal(run_into(X, y=memory, z=memory[6:]), [-X, X])
         self.assert_refused("overlaps output", run_into, X, y=memory, z=memory[5:])
-        self.assert_refused("overlaps input", run_into, memory[None], y=memory)
+
+    def test_one_buffer_as_input_and_output(self):
+        memory = X.copy()
+        y, fixed = run_into(memory, y=memory, fixed=np.zeros_like(X))
+        assert_equal([memory, y, fixed], [-X, -X, X + 1 + X.sum()])
 
     def test_types_and_byte_order(self):
         value = onnxcc.OrtValue.ortvalue_from_numpy(X.astype(">f4"))

@@ -91,7 +91,7 @@ class Forms(unittest.TestCase):
             with self.assertRaisesRegex(onnxcc.RunError, "Add"):
                 session.run(None, {"a": count(2, 2), "b": count(3, 2)})
 
-    def test_outputs_whose_shapes_were_foreseen(self):
+    def test_outputs_that_share_no_memory(self):
         model = parse(
             "g (float[n] x, int64[1] end) => (float[?] y) <int64[1] start = {0}> { y = Slice(x, start, end) }"
         )
@@ -107,7 +107,9 @@ class Forms(unittest.TestCase):
     def test_a_file_that_has_changed(self):
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "model.onnx")
-            onnx.save(DEFAULT, file)
+            model = onnx.ModelProto(doc_string=f"No cache has a form of {folder}.")
+            model.MergeFrom(DEFAULT)
+            onnx.save(model, file)
             session = onnxcc.InferenceSession(file)
             onnx.save(SHAPELESS, file)
             with self.assertRaisesRegex(onnxcc.Error, "has changed since"):

@@ -1,14 +1,17 @@
 # The cache, pickling and forking.
-# RUN: %python %s
+# RUN: %cc -shared -fPIC %S/Inputs/flushes.c -o %t.so
+# RUN: env FLUSH_LOGGER=%t.so %python %s
 import multiprocessing
 import os
 import pickle
+import resource
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 import unittest
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -38,22 +41,51 @@ def get_factor(session):
     return session.run(None, {session.get_inputs()[0].name: X})[0].mean()
 
 
+def count_childrens_faults():
+    """Grows with each compiler that has run."""
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+
+
+def count_bytes_read():
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+def find_compiler(parent):
+    for status in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            pid, name, _, its_parent = status.read_text().split()[:4]
+            if (name, its_parent) == ("(onnx-translate)", str(parent)):
+                return pid
+    raise AssertionError("no compiler runs")
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+OPEN = [
+    sys.executable,
+    "-c",
+    "import onnxcc, sys; onnxcc.InferenceSession(sys.argv[1])",
+]
+
+
 class ProcessTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.enterContext(mock.patch.dict(os.environ, ONNXCC_CACHE=str(self.folder)))
-        self.compiles = self.enterContext(
-            mock.patch("subprocess.run", wraps=subprocess.run)
-        )
         self.model = save_model(self.folder / "model.onnx", 2)
 
     def list_entries(self):
         return list(self.folder.glob("compiled/*/*/model.so"))
 
     def assert_session(self, model, factor, compiles, **options):
-        self.compiles.reset_mock()
+        before = count_childrens_faults()
         assert_allclose(get_factor(onnxcc.InferenceSession(model, **options)), factor)
-        self.assertEqual(self.compiles.call_count, compiles)
+        self.assertEqual(count_childrens_faults() > before, bool(compiles))
 
     def test_the_key_is_the_content_and_the_options(self):
         self.assert_session(self.model, 2, compiles=1)
@@ -148,7 +180,7 @@ class ProcessTest(unittest.TestCase):
 
         flags = ["--weights=file"]
         self.assert_session(self.model, 2, compiles=1, flags=flags)
-        for name in "model.so", "model.weights", "record.json":
+        for name in "model.so", "model.weights", "record":
             for damage in flip, cut, Path.unlink:
                 (library,) = self.list_entries()
                 damage(library.with_name(name))
@@ -156,17 +188,13 @@ class ProcessTest(unittest.TestCase):
         self.assert_session(self.model, 2, compiles=0, flags=flags)
 
     def test_an_entry_is_on_the_disk_before_it_is_visible(self):
-        flushed = []
-
-        def fsync(descriptor):
-            visible = any(self.folder.glob(f"compiled/*/{'?' * 64}-*"))
-            flushed.append((os.fstat(descriptor).st_ino, visible))
-
-        with mock.patch("os.fsync", fsync):
-            self.assert_session(self.model, 2, compiles=1)
+        variables = dict(os.environ, LD_PRELOAD=os.environ["FLUSH_LOGGER"])
+        events = subprocess.check_output([*OPEN, self.model], env=variables).split()
         entry = self.list_entries()[0].parent
-        expected = [(path.stat().st_ino, False) for path in (*entry.iterdir(), entry)]
-        self.assertCountEqual(flushed, [*expected, (entry.parent.stat().st_ino, True)])
+        *before, rename, after = (event.decode() for event in events)
+        inodes = [str(path.stat().st_ino) for path in (*entry.iterdir(), entry)]
+        self.assertLessEqual({*inodes}, {*before})
+        self.assertEqual((rename, int(after)), ("rename", entry.parent.stat().st_ino))
 
     def test_files_that_are_cut_short(self):
         library = onnxcc.compile(
@@ -198,10 +226,7 @@ class ProcessTest(unittest.TestCase):
         self.assert_session(self.model, 2, compiles=1)
 
     def test_processes_compile_once(self):
-        code = "import onnxcc, sys; onnxcc.InferenceSession(sys.argv[1])"
-        children = [
-            subprocess.Popen([sys.executable, "-c", code, self.model]) for _ in range(4)
-        ]
+        children = [subprocess.Popen([*OPEN, self.model]) for _ in range(4)]
         self.assertEqual([child.wait() for child in children], [0] * 4)
         self.assertEqual(len(self.list_entries()), 1)
 
@@ -209,9 +234,96 @@ class ProcessTest(unittest.TestCase):
         for flags in [], ["--weights=file"]:
             data = pickle.dumps(onnxcc.InferenceSession(self.model, flags=flags))
             with mock.patch.dict(os.environ, ONNXCC_CACHE=str(self.folder / "other")):
-                self.compiles.reset_mock()
+                before = count_childrens_faults()
                 assert_allclose(get_factor(pickle.loads(data)), 2)
-                self.compiles.assert_not_called()
+                self.assertEqual(count_childrens_faults(), before)
+
+    def test_options_from_outside(self):
+        os.environ["ONNXCC_FLAGS"] = "--cpu x86-64 '--name=a_b'"
+        self.assert_session(self.model, 2, compiles=1)
+        self.assertIn(b"a_b_library", self.list_entries()[0].read_bytes())
+        os.environ["ONNXCC_FLAGS"] = "--nonsense"
+        with self.assertRaisesRegex(onnxcc.CompileError, "nonsense"):
+            onnxcc.InferenceSession(self.model)
+
+    def test_precompile(self):
+        other = save_model(self.folder / "other.onnx", 3)
+        other.chmod(0o600)
+        self.model.chmod(0o644)
+        command = [sys.executable, "-m", "onnxcc", "precompile"]
+        result = subprocess.run(
+            [*command, self.model, "absent.onnx", other],
+            capture_output=True,
+            check=False,
+        )
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(b"absent.onnx", result.stderr)
+        modes = [file.parent.stat().st_mode & 0o777 for file in self.list_entries()]
+        self.assertCountEqual(modes, [0o755, 0o700])
+
+        # As in a container's image.
+        subprocess.check_call(["chmod", "-R", "a-w", self.folder / "compiled"])
+        self.assert_session(self.model, 2, compiles=0)
+        self.assert_session(other, 3, compiles=0)
+        self.assert_session(save_model(other, 4), 4, compiles=1)
+
+    def test_what_others_can_write_is_not_loaded(self):
+        self.assert_session(self.model, 2, compiles=1)
+        for folder in self.folder, self.folder / "compiled":
+            folder.chmod(0o777)
+            with self.assertWarnsRegex(UserWarning, "another user can write"):
+                self.assert_session(self.model, 2, compiles=1)
+            folder.chmod(0o755)
+            self.assert_session(self.model, 2, compiles=0)
+        for depth in range(3):
+            (library,) = self.list_entries()
+            [library, *library.parents][depth].chmod(0o777)
+            self.assert_session(self.model, 2, compiles=1)
+
+    def test_a_large_file_is_read_once_and_never_stale(self):
+        model = save_model(self.folder / "large" / "m.onnx", 4, **EXTERNAL)
+        data = model.with_name("data")
+        os.truncate(data, 64 << 20)
+        time.sleep(0.1)
+        self.assert_session(model, 4, compiles=1)
+        before = count_bytes_read()
+        self.assert_session(model, 4, compiles=0)
+        if any(self.folder.glob("compiled/stamps/*")):
+            self.assertLess(count_bytes_read() - before, 16 << 20)
+
+        status = data.stat()
+        with data.open("r+b") as file:
+            file.write(np.eye(256, dtype=np.float32).tobytes())
+        os.utime(data, ns=(status.st_atime_ns, status.st_mtime_ns))
+        time.sleep(0.1)
+        self.assert_session(model, 1, compiles=1)
+
+    def test_a_killed_parent_leaves_no_compiler(self):
+        # The compiler waits for this file for ever.
+        os.mkfifo(self.folder / "pipe")
+        os.environ["ONNXCC_FLAGS"] = f"--op-library={self.folder / 'pipe'}"
+        for number in signal.SIGKILL, signal.SIGINT:
+            parent = subprocess.Popen([*OPEN, self.model], stderr=subprocess.DEVNULL)
+            with (self.folder / "pipe").open("w"):
+                compiler = find_compiler(parent.pid)
+                parent.send_signal(number)
+                self.assertEqual(parent.wait(), -number)
+                while is_running(compiler):
+                    time.sleep(0.01)
+
+    def test_sessions_hold_no_descriptor_or_thread(self):
+        def count():
+            return [len(os.listdir(f"/proc/self/{name}")) for name in ("fd", "task")]
+
+        sessions = [onnxcc.InferenceSession(self.model, flags=["--weights=file"])]
+        get_factor(sessions[0])
+        before = count()
+        for _ in range(1100):
+            sessions.append(
+                onnxcc.InferenceSession(self.model, flags=["--weights=file"])
+            )
+            assert_allclose(get_factor(sessions[-1]), 2)
+        self.assertEqual(count(), before)
 
     def test_fork(self):
         options = onnxcc.SessionOptions()

@@ -14,6 +14,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 using namespace onnxcc;
@@ -117,7 +118,17 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
       cl::desc("List the files that were read, for Make or Ninja"));
   static cl::opt<std::string> sourceList(
       "source-list", cl::Hidden,
-      cl::desc("List the files that were read, for the Python package"));
+      cl::desc("List the files that were read, for a session's cache"));
+  static cl::list<std::string> overriddenDims(
+      "override-dim", cl::Hidden, cl::desc("As --dim, if the model has it"));
+  static cl::list<std::string> denotations(
+      "override-denotation", cl::Hidden,
+      cl::desc("Fix the sizes that have this denotation"));
+  static cl::list<std::string> initializers(
+      "override-initializer", cl::Hidden,
+      cl::desc("Replace an initializer by the TensorProto in this file"));
+  static cl::opt<int> parent("parent", cl::Hidden,
+                             cl::desc("End when this parent process does"));
   static cl::opt<int> progressFile(
       "progress-fd", cl::Hidden, cl::init(STDERR_FILENO),
       cl::desc("Show progress on this descriptor, if it is a terminal"));
@@ -166,6 +177,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   cl::ParseCommandLineOptions(
       static_cast<int>(arguments.size()), arguments.data(),
       "Compiles a model (ONNX, StableHLO or MLIR) to a native library\n");
+  if (parent && (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent))
+    return std::nullopt;
   if (input.empty()) {
     llvm::errs() << "onnx-translate: error: no model given; try --help\n";
     return std::nullopt;
@@ -176,8 +189,10 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   options.output = output;
   options.emit = emit;
   options.checkOnly = check;
-  options.import = {shapes,    dims,     platforms, opLibraries,
-                    outputsAt, asInputs, dataFolder};
+  options.import = {shapes,     dims,
+                    platforms,  opLibraries,
+                    outputsAt,  asInputs,
+                    dataFolder, {overriddenDims, denotations, initializers}};
   options.general = general;
   options.guessRanks = guessRanks;
   if (level.getNumOccurrences())

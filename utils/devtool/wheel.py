@@ -9,18 +9,24 @@ from pathlib import Path
 
 from devtool import bootstrap
 from devtool.common import ROOT, announce, run
-from devtool.environment import TOOLCHAIN
+from devtool.environment import TOOLCHAIN, Environment
 
 # The glibc of the toolchain's sysroot.
 PLATFORM = "manylinux_2_34_x86_64"
+PYTHON = Environment("wheel", Path(__file__).with_name("wheel.yml"))
 
 
 def make_wheel(argument_list: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="utils/dev wheel", description=__doc__)
-    parser.add_argument(
-        "--python", default=TOOLCHAIN.python, help="build for this one; default: 3.11"
-    )
-    python = parser.parse_args(argument_list).python
+    parser.add_argument("--python", help="build for this one; default: 3.12 and later")
+    print(build_wheel(parser.parse_args(argument_list).python))
+    return 0
+
+
+def build_wheel(python: str | Path | None = None) -> Path:
+    if not python:
+        PYTHON.ensure()
+        python = PYTHON.python
     TOOLCHAIN.ensure()
     announce("Building the wheel")
     variables = dict(TOOLCHAIN.variables(), PYTHONPATH="", **bootstrap.PIP_VARIABLES)
@@ -41,6 +47,5 @@ def make_wheel(argument_list: list[str]) -> int:
             f"--platform-tag={PLATFORM}",
         ]
         run([*retag, *Path(folder).glob("*.whl")], "tag the wheel", variables)
-        for wheel in Path(folder).glob("*.whl"):
-            print(shutil.copy(wheel, dist))
-    return 0
+        (wheel,) = Path(folder).glob("*.whl")
+        return Path(shutil.copy(wheel, dist))

@@ -9,6 +9,7 @@ onnxcc_add_library(OnnxccImport
   Migrate.cpp
   Model.cpp
   Outputs.cpp
+  Overrides.cpp
   Tensors.cpp
 
   LINK

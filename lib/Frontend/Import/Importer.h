@@ -123,6 +123,11 @@ mlir::LogicalResult addOutputs(::onnx::GraphProto &graph,
                                llvm::ArrayRef<std::string> lists,
                                mlir::Location file);
 
+/// Applies the overrides of initializers and of denoted sizes.
+mlir::LogicalResult applyOverrides(::onnx::GraphProto &graph,
+                                   const ImportOptions &options,
+                                   mlir::Location file);
+
 /// Adds the functions in `contents` to `module`, but for those that it has.
 llvm::LogicalResult importLibrary(llvm::StringRef contents, bool isBinary,
                                   llvm::StringRef path,

@@ -239,14 +239,21 @@ static bool isLegalized(func::FuncOp main) {
 
 LogicalResult applyInputSizes(func::FuncOp main, const ImportOptions &options,
                               Location file) {
-  if (options.shapes.empty() && options.dims.empty())
+  if (options.shapes.empty() && options.dims.empty() &&
+      options.overrides.dims.empty())
     return success();
   SmallVector<Input> inputs = readInputs(main);
   Names symbols = getSymbols(inputs);
   if (failed(applyShapes(options.shapes, inputs, symbols, file)))
     return failure();
   symbols.set_union(getSymbols(inputs));
-  if (failed(applyDims(options.dims, inputs, symbols, file)))
+  std::vector<std::string> dims = options.dims;
+  auto getName = [](StringRef option) { return option.rsplit('=').first; };
+  for (const std::string &option : options.overrides.dims)
+    if (symbols.contains(getName(option)) &&
+        !llvm::is_contained(llvm::map_range(dims, getName), getName(option)))
+      dims.push_back(option);
+  if (failed(applyDims(dims, inputs, symbols, file)))
     return failure();
 
   const Input *overridden = llvm::find_if(inputs, overridesSize);

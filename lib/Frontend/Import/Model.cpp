@@ -88,6 +88,7 @@ static OwningOpRef<ModuleOp> takeModel(ModelProto &model, StringRef path,
     return nullptr;
   }
   if (failed(addOutputs(*model.mutable_graph(), options.outputsAt, file)) ||
+      failed(applyOverrides(*model.mutable_graph(), options, file)) ||
       failed(dropDefaults(*model.mutable_graph(), options.asInputs, file)))
     return nullptr;
   std::vector<Property> properties = describeModel(model);

@@ -31,6 +31,13 @@ struct ImportOptions {
   std::vector<std::string> asInputs;
   /// Where the model's external data is, if not in the model's own folder.
   std::string dataFolder;
+  /// What a session's options say. Each counts only if the model has its name.
+  struct {
+    /// `NAME=N`, for the sizes of that name or of that denotation.
+    std::vector<std::string> dims, denotations;
+    /// Files of a TensorProto each.
+    std::vector<std::string> initializers;
+  } overrides;
   /// Hears of each file of external data that is read: its `location` is
   /// relative to the folder of `owner`.
   std::function<void(llvm::StringRef owner, llvm::StringRef location)>

@@ -1,0 +1,47 @@
+# Installs the licence notices of the `libraries` that are bundled, and of what is
+# linked into the tools and the Python module. They come from the toolchain's
+# packages, so other dependencies are their builder's to credit.
+
+set(notices $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/doc/onnxcc/licenses)
+set(linked lld llvmdev mlir libstdcxx)
+file(GLOB records ${toolchain}/../conda-meta/*.json)
+foreach(record ${records})
+  file(READ ${record} text)
+  string(JSON package GET "${text}" name)
+  list(FIND linked ${package} found)
+  foreach(library ${libraries})
+    cmake_path(GET library FILENAME name)
+    if(found EQUAL -1)
+      string(FIND "${text}" "\"lib/${name}\"" found)
+    endif()
+  endforeach()
+  if(found EQUAL -1)
+    continue()
+  endif()
+  string(JSON source GET "${text}" extracted_package_dir)
+  file(GLOB files ${source}/info/licenses/* ${source}/share/licenses/*/*)
+  if(NOT files)
+    message(FATAL_ERROR "${source} has no licence for ${package}")
+  endif()
+  file(COPY ${files} DESTINATION ${notices}/${package})
+  string(JSON version GET "${text}" version)
+  string(JSON license GET "${text}" license)
+  string(APPEND index "${package} ${version}: ${license}\n")
+endforeach()
+
+set(packages ${onnx_packages} ${nanobind_folder}/../..)
+foreach(package onnx nanobind)
+  list(TRANSFORM packages APPEND /${package}-*.dist-info/licenses/*
+    OUTPUT_VARIABLE patterns)
+  file(GLOB files ${patterns})
+  file(COPY ${files} DESTINATION ${notices}/${package})
+endforeach()
+# Its notice is the comment at the top of its header.
+if(EXISTS ${nanobind_folder}/../ext/robin_map)
+  file(READ ${nanobind_folder}/../ext/robin_map/include/tsl/robin_map.h text)
+  string(FIND "${text}" "*/" end)
+  string(SUBSTRING "${text}" 0 ${end} text)
+  file(WRITE ${notices}/robin-map/LICENSE "${text}*/\n")
+endif()
+file(WRITE ${notices}/INDEX.txt
+  "conda-forge built these, and has their recipes and sources:\n\n${index}")
