@@ -1,5 +1,5 @@
 # `python -m onnxcc run` with and without ONNX Runtime, and `bench`.
-# RUN: rm -rf %t && mkdir %t && cd %t && env ONNXCC_CACHE=%t %python %s
+# RUN: rm -rf %t && mkdir %t && cd %t && env ONNXCC_CACHE=%t timeout 600 %python %s
 import os
 import subprocess
 import sys

@@ -1,7 +1,7 @@
 # ONNX Runtime's own classes, once onnxcc is installed in its place.
 # RUN: rm -rf %t && mkdir %t && cd %t
 # RUN: echo 'void *RegisterCustomOps() { return 0; }' | %cc -xc - -shared -o ops.so
-# RUN: %python %s %root/test/Runtime/Inputs/spin.onnxtxt
+# RUN: timeout 600 %python %s %root/test/Runtime/Inputs/spin.onnxtxt
 import multiprocessing
 import os
 import sys

@@ -1,6 +1,6 @@
 # The cache, pickling and forking.
 # RUN: %cc -shared -fPIC %S/Inputs/flushes.c -o %t.so
-# RUN: env FLUSH_LOGGER=%t.so %python %s
+# RUN: env FLUSH_LOGGER=%t.so timeout 600 %python %s
 import multiprocessing
 import os
 import pickle
@@ -303,7 +303,11 @@ class ProcessTest(unittest.TestCase):
         os.mkfifo(self.folder / "pipe")
         os.environ["ONNXCC_FLAGS"] = f"--op-library={self.folder / 'pipe'}"
         for number in signal.SIGKILL, signal.SIGINT:
-            parent = subprocess.Popen([*OPEN, self.model], stderr=subprocess.DEVNULL)
+            parent = subprocess.Popen(
+                [*OPEN, self.model],
+                stderr=subprocess.DEVNULL,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
             with (self.folder / "pipe").open("w"):
                 compiler = find_compiler(parent.pid)
                 parent.send_signal(number)

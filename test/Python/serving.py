@@ -1,5 +1,5 @@
 # Cancelling calls, and a session's memory.
-# RUN: %python %s %root/test/Runtime/Inputs/spin.onnxtxt
+# RUN: timeout 600 %python %s %root/test/Runtime/Inputs/spin.onnxtxt
 import os
 import signal
 import subprocess

@@ -56,6 +56,11 @@ def decoding(arguments: list[str]) -> int:
     return llama.run_module("bench.decoding", arguments)
 
 
+def applications(arguments: list[str]) -> int:
+    TOOLCHAIN.ensure()
+    return TOOLCHAIN.run_module("applications", arguments)
+
+
 def regenerate(arguments: list[str]) -> int:
     if arguments == ["demo"]:
         EXPORT.ensure()
@@ -101,6 +106,9 @@ COMMANDS = {
         True,
     ),
     "decoding": Command("", "Time a 4-bit decoder beside llama.cpp", decoding, True),
+    "applications": Command(
+        "[NAME...]", "Run other people's programs on the wheel", applications, True
+    ),
     "workloads": Command(
         "[REGEX]",
         "Time single operators beside ONNX Runtime",

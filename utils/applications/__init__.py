@@ -1,0 +1,1 @@
+"""Runs other people's applications, unmodified, on onnxcc and on ONNX Runtime."""
