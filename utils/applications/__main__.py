@@ -67,7 +67,7 @@ def do_job(name: str, launcher: Sequence[str], **variables: str) -> Outcome:
 
 def measure_error(ours: Any, theirs: Any) -> float:
     if isinstance(theirs, str) or ours.shape != theirs.shape:
-        return 0 if theirs and np.array_equal(ours, theirs) else np.inf
+        return 0 if len(theirs) and np.array_equal(ours, theirs) else np.inf
     return float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))
 
 

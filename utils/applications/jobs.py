@@ -14,7 +14,6 @@ import sysconfig
 import time
 import wave
 from collections.abc import Callable
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -134,10 +133,12 @@ def piper(folder: Path) -> Work:
 
 def sherpa_onnx(folder: Path) -> Work:
     """Its time is that of the whole program."""
-    import onnx
-
     model, tokens = folder / "voice.onnx", folder / "tokens.txt"
-    if not model.exists():
+    lexicon = folder / "lexicon.txt"
+    if not lexicon.exists():
+        import onnx
+        from piper import PiperVoice
+
         config = json.loads(Path(f"{download_voice()}.json").read_text())
         ids = config["phoneme_id_map"]
         tokens.write_text("".join(f"{sound} {ids[sound][0]}\n" for sound in ids))
@@ -147,12 +148,15 @@ def sherpa_onnx(folder: Path) -> Work:
         proto = onnx.load(download_voice())
         onnx.helper.set_model_props(proto, facts)
         onnx.save(proto, model)
+        pronounce = PiperVoice.load(download_voice()).phonemize
+        words = {word.strip(".,").lower() for word in WORDS}
+        lexicon.write_text("".join(f"{w} {' '.join(pronounce(w)[0])}\n" for w in words))
     speech = folder / "speech.wav"
     command = [
         str(Path(sysconfig.get_path("scripts"), "sherpa-onnx-offline-tts")),
         f"--vits-model={model}",
         f"--vits-tokens={tokens}",
-        f"--vits-data-dir={distribution('piper-tts').locate_file('piper/espeak-ng-data')}",
+        f"--vits-lexicon={lexicon}",
         "--vits-noise-scale=0",
         "--vits-noise-scale-w=0",
         f"--output-filename={speech}",
