@@ -8,7 +8,7 @@ install(FILES LICENSE.TXT DESTINATION share/doc/onnxcc)
 
 write_basic_package_version_file(onnxccConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/onnxccConfig.cmake
+install(FILES cmake/onnxccCompanions.cmake cmake/onnxccConfig.cmake
   ${PROJECT_BINARY_DIR}/onnxccConfigVersion.cmake DESTINATION lib/cmake/onnxcc)
 
 if(NOT ONNXCC_SELF_CONTAINED)

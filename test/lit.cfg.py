@@ -72,6 +72,16 @@ if shutil.which("qemu-aarch64") and Path("/usr/aarch64-linux-gnu/lib/crt1.o").ex
 if shutil.which("qemu-x86_64"):
     config.available_features.add("qemu")
 
+for feature, programs in {
+    "chromium": ["chromium"],
+    "musl": ["musl-gcc"],
+    "node": ["node"],
+    "wine": ["wine", "x86_64-w64-mingw32-gcc"],
+}.items():
+    if all(map(shutil.which, programs)):
+        config.available_features.add(feature)
+config.environment["WINEPREFIX"] = str(build / "test" / "wine")
+
 if config.is_sanitized:
     config.available_features.add("sanitized")
     sys.path.append(str(source / "utils"))

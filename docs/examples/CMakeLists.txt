@@ -6,3 +6,4 @@ onnxcc_add_model(digits ../../utils/demo/digits.onnx)
 
 add_executable(read-digit digits.c)
 target_link_libraries(read-digit PRIVATE digits)
+install(TARGETS read-digit)

@@ -1,7 +1,7 @@
 // Reads one handwritten digit with a compiled model:
 //
 //   build/bin/onnx-translate utils/demo/digits.onnx --name digits -o digits.so
-//   cc -I. docs/examples/digits.c ./digits.so -o digits && ./digits
+//   cc -I. docs/examples/digits.c digits.so -Wl,-rpath,'$ORIGIN' -o digits
 
 #include "digits.h"
 

@@ -14,6 +14,7 @@ onnxcc_add_library(OnnxccDriver
 onnxcc_add_library(OnnxccCompile
   Choices.cpp
   Compile.cpp
+  Destination.cpp
   Diagnostics.cpp
   General.cpp
   Info.cpp

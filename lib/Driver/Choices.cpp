@@ -60,17 +60,25 @@ llvm::Expected<SmallVector<TargetInfo, 1>>
 onnxcc::chooseTargets(const CompileOptions &options, ModuleOp module,
                       Stage done) {
   TargetInfo recorded = TargetInfo::of(module);
-  StringRef triple = options.triple.empty() ? recorded.triple : options.triple;
+  const Platform &platform =
+      options.triple.empty() ? *recorded.platform
+                             : llvm::cantFail(Platform::find(options.triple));
+  if (platform.system == System::Web && getCPUs(options).size() > 1)
+    return llvm::createStringError("--cpu names several, but an engine takes a "
+                                   "module whole or not at all; "
+                                   "compile one for each");
   SmallVector<TargetInfo, 1> targets;
   for (StringRef cpu : getCPUs(options))
     if (llvm::Error error =
-            TargetInfo::get(triple, cpu).moveInto(targets.emplace_back()))
+            TargetInfo::get(platform, cpu).moveInto(targets.emplace_back()))
       return error;
   if (targets.empty()) {
-    llvm::Expected<TargetInfo> usual = TargetInfo::get(triple, "");
+    llvm::Expected<TargetInfo> usual = TargetInfo::get(platform, "");
     if (!usual)
       return usual.takeError();
-    targets.push_back(usual->triple == recorded.triple ? recorded : *usual);
+    bool isRecorded = &platform == recorded.platform ||
+                      (hasTarget(module) && recorded.is(platform.architecture));
+    targets.emplace_back(isRecorded ? recorded : *usual).platform = &platform;
   }
   for (const TargetInfo &target : targets)
     if (done >= Stage::Schedule && hasTarget(module) &&

@@ -8,6 +8,7 @@
 #include "onnxcc/Transforms/Passes.h"
 
 #include "Choices.h"
+#include "Destination.h"
 #include "General.h"
 #include "Info.h"
 #include "Progress.h"
@@ -47,6 +48,10 @@ static bool isLarge(ModuleOp module) {
       .wasInterrupted();
 }
 
+static const Platform &getPlatform(const CompileOptions &options) {
+  return llvm::cantFail(Platform::find(options.triple));
+}
+
 static std::string getOutputPath(const CompileOptions &options) {
   if (!options.output.empty())
     return options.output;
@@ -54,7 +59,10 @@ static std::string getOutputPath(const CompileOptions &options) {
     return "-";
   StringRef stem =
       options.input == "-" ? "model" : llvm::sys::path::stem(options.input);
-  return (stem + (options.emit == Stage::Object ? ".o" : ".so")).str();
+  return (stem + (options.emit == Stage::Object
+                      ? ".o"
+                      : getPlatform(options).getExtension()))
+      .str();
 }
 
 static bool isValidName(StringRef name) {
@@ -159,17 +167,19 @@ CodeGenOptions Compilation::getCodeOptions() const {
 LogicalResult Compilation::prepareFiles() {
   files = {&output};
   if (isBinary(options.emit)) {
-    binary.emplace(output, options.emit == Stage::Library, options.weights,
-                   getCodeOptions(), [this](llvm::Error error) {
-                     return check(std::move(error));
-                   });
+    binary.emplace(
+        output, getPlatform(options), getBinaryKind(options), options.weights,
+        getCodeOptions(),
+        [this](llvm::Error error) { return check(std::move(error)); });
     llvm::append_range(files, binary->getCompanions());
   }
   for (OutputFile *file : files) {
     StringRef path = file->getDestination();
     if (file != &output && path == output.getDestination())
       return report("the output " + quote(path) + " has the name that its " +
-                    (path.ends_with(".h") ? "header" : "weights file") +
+                    (path.ends_with(".h")         ? "header"
+                     : path.ends_with(".weights") ? "weights file"
+                                                  : "companion") +
                     " needs");
     if (binary && file->isWrittenInPlace())
       return report("cannot write " + quote(path) +
@@ -341,6 +351,8 @@ LogicalResult Compilation::addPrograms(const TargetInfo &target) {
   }
 
   auto add = [&](bool hasGeneral) {
+    if (done < Stage::Calls)
+      binary->offerWeights(*module);
     if (failed(runStages(options.emit, target, Stage::Linalg)))
       return failure();
     progress.show("generating code for " + escapeText(target.cpu));
@@ -355,6 +367,13 @@ LogicalResult Compilation::addPrograms(const TargetInfo &target) {
 }
 
 LogicalResult Compilation::emitBinary() {
+  // The files were chosen before the input could name its target.
+  const Platform &recorded = *targets.front().platform;
+  if (!recorded.isLinux() && &recorded != &getPlatform(options))
+    return report("the input is for " + recorded.triple +
+                  "; give that as --target too");
+  binary->cpus = llvm::join(
+      llvm::map_range(targets, [](const TargetInfo &x) { return x.cpu; }), ",");
   for (auto [index, target] : llvm::enumerate(targets))
     if ((index > 0 && failed(import())) || failed(addPrograms(target)))
       return failure();
@@ -417,7 +436,13 @@ LogicalResult Compilation::run() {
   return binary ? binary->commit() : check(output.commit());
 }
 
-LogicalResult onnxcc::compile(const CompileOptions &options,
+LogicalResult onnxcc::compile(const CompileOptions &given,
                               raw_ostream &errors) {
+  CompileOptions options = given;
+  if (llvm::Error error = completeDestination(options)) {
+    errors << escapeText(options.input)
+           << ": error: " << llvm::toString(std::move(error)) << '\n';
+    return failure();
+  }
   return Compilation(options, errors).run();
 }

@@ -88,7 +88,8 @@ void onnxcc::printInfo(ModuleOp module, ArrayRef<TargetInfo> targets,
   printValues("outputs", main.getResultTypes(), main.getResAttrsAttr(), os);
   os << "weights: " << countWeightBytes(module) << " bytes\n";
   for (const TargetInfo &target : targets)
-    os << "target: " << target.triple << ", " << escapeText(target.cpu) << '\n';
+    os << "target: " << target.platform->triple << ", "
+       << escapeText(target.cpu) << '\n';
   for (const auto &[key, value] : getProperties(module))
     os << escapeText(key) << ": " << escapeText(value) << '\n';
 }

@@ -7,8 +7,11 @@
 #include "onnxcc/Output/Binary.h"
 
 #include "Description.h"
-#include "ELF/Link.h"
-#include "ELF/WeightsWriter.h"
+#include "Format.h"
+#include "Weights.h"
+
+#include "onnxcc/Runtime/ABI.h"
+#include "onnxcc/Support/Text.h"
 
 #include "llvm/Support/Path.h"
 
@@ -18,12 +21,6 @@ using namespace mlir;
 using namespace onnxcc;
 
 static constexpr int64_t mostWeightBytesInside = 1 << 30;
-
-static std::string withExtension(StringRef file, StringRef extension) {
-  SmallString<128> path(file);
-  llvm::sys::path::replace_extension(path, extension);
-  return path.str().str();
-}
 
 LogicalResult onnxcc::printCode(ModuleOp module, CodeGenOptions options,
                                 TimingScope &timing,
@@ -39,16 +36,83 @@ LogicalResult onnxcc::printCode(ModuleOp module, CodeGenOptions options,
   return codes;
 }
 
-BinaryWriter::BinaryWriter(OutputFile &output, bool isLibrary,
-                           WeightsPlace place, CodeGenOptions options,
-                           Report report)
-    : output(output), header(withExtension(output.getDestination(), "h")),
+BinaryWriter::BinaryWriter(OutputFile &output, const Platform &platform,
+                           BinaryKind kind, WeightsPlace place,
+                           CodeGenOptions options, Report report)
+    : output(output),
+      format(platform.isLinux() ? createELF(platform, kind, output)
+             : platform.system == System::Windows
+                 ? createCOFF(platform, output)
+                 : createWeb(platform, output)),
       weightsFile(withExtension(output.getDestination(), "weights")),
-      isLibrary(isLibrary), place(place), options(std::move(options)),
+      kind(kind), place(place), options(std::move(options)),
       report(std::move(report)) {}
 
-LogicalResult BinaryWriter::addObject(function_ref<void(raw_ostream &)> fill) {
-  return report(objects.emplace_back(output.getDestination()).write(fill));
+BinaryWriter::~BinaryWriter() = default;
+
+SmallVector<OutputFile *> BinaryWriter::getCompanions() {
+  auto files = llvm::to_vector(llvm::make_pointer_range(format->companions));
+  files.push_back(&weightsFile);
+  return files;
+}
+
+void BinaryWriter::offerWeights(ModuleOp module) const {
+  to_llvm::SharedWeights offer = written;
+  for (auto &[key, offset] : offer)
+    offset -= options.weightsOffset;
+  offer.attachTo(module);
+}
+
+/// What `onnx-run --info` prints of a library that it can load.
+static std::string summarize(const Signature &signature,
+                             const Platform &platform, StringRef cpus,
+                             const CodeGenOptions &options) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  auto list = [&](StringRef title, ArrayRef<ValueInfo> values) {
+    os << title << ":\n";
+    for (const ValueInfo &value : values) {
+      value.print(os << "  " << escapeText(value.name) << ": ",
+                  /*quotesNames=*/false);
+      os << '\n';
+    }
+  };
+  os << "name: " << options.name << '\n';
+  list("inputs", signature.inputs);
+  list("outputs", signature.outputs);
+  os << "weights: " << options.weightBytes << " bytes\n"
+     << "target: " << platform.triple << ", " << escapeText(cpus) << '\n'
+     << "compiler: onnxcc " ONNXCC_VERSION ", C API version "
+     << ONNXCC_API_VERSION << '\n';
+  for (const auto &[key, value] : signature.properties)
+    os << escapeText(key) << ": " << escapeText(value) << '\n';
+  if (options.hasWeightsFile)
+    os << "weights file: " << escapeText(options.weightsFile) << '\n';
+  return text;
+}
+
+LogicalResult BinaryWriter::begin(Signature signature,
+                                  const TargetInfo &target) {
+  format->platform = target.platform;
+  if (place == WeightsPlace::Auto)
+    place = kind == BinaryKind::Library &&
+                    options.weightBytes * options.numPrograms >
+                        mostWeightBytesInside
+                ? WeightsPlace::File
+                : WeightsPlace::Inside;
+  options.hasWeightsFile = place == WeightsPlace::File;
+  options.linksWeights = !options.hasWeightsFile && format->linksWeights();
+  if (!options.linksWeights)
+    options.weightsFile = llvm::sys::path::filename(
+        (options.hasWeightsFile ? weightsFile : output).getDestination());
+  parts = std::make_unique<Parts>();
+  parts->name = options.name;
+  parts->summary = summarize(signature, *target.platform, cpus, options);
+  parts->signature = std::move(signature);
+  if (format->linksWeights())
+    options.summary = parts->summary;
+  return report(appendText(
+      weightsFile, options.hasWeightsFile ? "" : format->wrapWeights(0)));
 }
 
 LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
@@ -58,63 +122,58 @@ LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
   auto weights = to_llvm::getWeights(module);
   if (failed(signature) || failed(weights))
     return failure();
-  target = TargetInfo::of(module);
-  options.weightBytes = getTotalSize(*weights);
-  if (place == WeightsPlace::Auto)
-    place = isLibrary && options.weightBytes * options.numPrograms >
-                             mostWeightBytesInside
-                ? WeightsPlace::File
-                : WeightsPlace::Inside;
-  if (place == WeightsPlace::File) {
-    options.weightsFile =
-        llvm::sys::path::filename(weightsFile.getDestination());
-    options.weightsDigest = computeDigest(*weights);
-  }
+  options.weightBytes = options.ownWeightBytes = getTotalSize(*weights);
+  for (const auto &[key, offset] : to_llvm::SharedWeights::of(module))
+    options.weightBytes += key.back();
+  int64_t end = options.weightsOffset + getPartSize(*weights);
+  if ((!parts && failed(begin(*signature, TargetInfo::of(module)))) ||
+      failed(report(
+          format->checkSize(module, *signature, end, !options.hasWeightsFile))))
+    return failure();
+  if (!options.linksWeights)
+    options.weightsDigest = computeDigest(*weights, options.weightsDigest);
 
   // The weights are written meanwhile.
-  OutputFile &holder = place == WeightsPlace::File
-                           ? weightsFile
-                           : objects.emplace_back(output.getDestination());
-  int64_t partBytes = 0;
-  std::future<llvm::Error> written = std::async([&] {
-    return holder.write([&](raw_ostream &os) {
-      if (place == WeightsPlace::File)
-        partBytes = writeWeightsPart(*weights, options.weightsDigest, os);
-      else
-        writeWeightsObject(*weights, getWeightsSymbol(options), target, os);
+  bool isLast = !hasGeneral && options.program + 1 == options.numPrograms;
+  std::future<llvm::Error> writing = std::async([&] {
+    if (!isLast)
+      for (const to_llvm::Weight &weight : *weights)
+        written[to_llvm::SharedWeights::getKey(weight)] =
+            options.weightsOffset + weight.offset;
+    return weightsFile.write([&](raw_ostream &os) {
+      writePart(*weights, options.weightsDigest, os);
     });
   });
   FailureOr<Codes> codes = generateCode(module, *signature, options, timing);
   TimingScope step = timing.nest("Write weights");
-  if (failed(report(written.get())) || failed(codes))
+  if (failed(report(writing.get())) || failed(codes))
     return failure();
-  for (StringRef code : *codes)
-    if (failed(addObject([&](raw_ostream &os) { os << code; })))
+  for (StringRef code : *codes) {
+    if (failed(report(
+            appendText(objects.emplace_back(output.getDestination()), code))))
       return failure();
-  if (options.program == 0 && !options.isGeneral &&
-      failed(report(header.write([&](raw_ostream &os) {
-        writeHeader(*signature, options.name, os);
-      }))))
-    return failure();
+    parts->objects.push_back(objects.back().getPath());
+  }
   options.program += !hasGeneral;
-  options.weightsOffset += partBytes;
-  if (place != WeightsPlace::File)
-    linkedWeightBytes += options.weightBytes;
+  options.weightsOffset = end;
+  options.summary.clear();
   return success();
 }
 
 LogicalResult BinaryWriter::link() {
-  SmallVector<std::string> paths;
-  for (const OutputFile &object : objects)
-    paths.push_back(object.getPath());
-  return report(isLibrary ? linkLibrary(paths, target,
-                                        getLibrarySymbol(options.name), output)
-                          : linkObject(paths, target, output));
+  if (!options.hasWeightsFile) {
+    parts->weights = weightsFile.getPath();
+    if (failed(report(weightsFile.rewriteStart(
+            format->wrapWeights(options.weightsOffset)))))
+      return failure();
+  }
+  return report(format->link(*parts));
 }
 
 LogicalResult BinaryWriter::commit() {
-  return success((place != WeightsPlace::File ||
-                  succeeded(report(weightsFile.commit()))) &&
-                 succeeded(report(header.commit())) &&
-                 succeeded(report(output.commit())));
+  for (OutputFile *file : getCompanions())
+    if ((file != &weightsFile || options.hasWeightsFile) &&
+        failed(report(file->commit())))
+      return failure();
+  return report(output.commit());
 }

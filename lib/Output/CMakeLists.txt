@@ -11,23 +11,36 @@ endfunction()
 
 embed(X86Runtime ${PROJECT_BINARY_DIR}/lib/Runtime/x86_64.o OnnxccRuntime)
 embed(AArch64Runtime ${PROJECT_BINARY_DIR}/lib/Runtime/aarch64.o OnnxccRuntime)
+embed(WindowsRuntime ${PROJECT_BINARY_DIR}/lib/Runtime/windows.a OnnxccRuntime)
+embed(WebRuntime ${PROJECT_BINARY_DIR}/lib/Runtime/web.a OnnxccRuntime)
+embed(WebSession ${CMAKE_CURRENT_SOURCE_DIR}/Web/session.mjs)
+embed(WebTypes ${CMAKE_CURRENT_SOURCE_DIR}/Web/session.d.mts)
 embed(APIHeader ${PROJECT_SOURCE_DIR}/include/onnxcc/Runtime/API.h)
 
 onnxcc_add_library(OnnxccOutput
+  Backend.cpp
   Binary.cpp
   CodeGen.cpp
   Description.cpp
+  Format.cpp
   OutputFile.cpp
   Partition.cpp
   Signature.cpp
-  ELF/Link.cpp
+  Weights.cpp
+  COFF/COFF.cpp
+  ELF/ELF.cpp
   ELF/SystemStubs.cpp
-  ELF/WeightsWriter.cpp
+  Web/Instructions.cpp
+  Web/NarrowFloats.cpp
+  Web/Web.cpp
 
   LINK
   OnnxccONNXDialect
   OnnxccToLLVM
   OnnxccLinker)
 target_include_directories(OnnxccOutput PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-set_source_files_properties(Description.cpp PROPERTIES
+set_source_files_properties(Binary.cpp Description.cpp PROPERTIES
   COMPILE_DEFINITIONS ONNXCC_VERSION="${PROJECT_VERSION}")
+if(ONNXCC_SELF_CONTAINED)
+  target_sources(OnnxccOutput PRIVATE COFF/NoManifests.cpp)
+endif()

@@ -6,8 +6,10 @@
 
 #include "onnxcc/Output/CodeGen.h"
 
+#include "Backend.h"
 #include "Description.h"
 #include "Partition.h"
+#include "Web/Instructions.h"
 
 #include "onnxcc/Codegen/Machine/DotProducts.h"
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
@@ -20,7 +22,6 @@
 
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/ThreadPool.h"
 #include "llvm/Target/TargetMachine.h"
@@ -47,56 +48,6 @@ static constexpr llvm::StringLiteral
 /// list of calls that gains nothing, and LLVM would take more than linear time.
 static constexpr unsigned maxOptimizedEntrySize = 2000;
 
-/// An AArch64 CPU's name would imply features that the runtime does not check.
-static llvm::StringRef getInstructionSet(const TargetInfo &target) {
-  return target.isAArch64() ? llvm::StringRef("generic") : target.cpu;
-}
-
-static void initializeBackend(const TargetInfo &target) {
-  if (target.isAArch64()) {
-    LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
-  } else {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-  }
-}
-
-static std::unique_ptr<llvm::TargetMachine>
-createMachine(const TargetInfo &target) {
-  std::string error;
-  llvm::Triple triple(target.triple);
-  const llvm::Target *backend =
-      llvm::TargetRegistry::lookupTarget(triple, error);
-  assert(backend && "TargetInfo names only targets that we have");
-  return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
-      triple, getInstructionSet(target), target.features, llvm::TargetOptions(),
-      llvm::Reloc::PIC_, llvm::CodeModel::Small,
-      llvm::CodeGenOptLevel::Default));
-}
-
-static void setAttributes(llvm::Function &function, const TargetInfo &target) {
-  function.setDoesNotThrow();
-  if (function.isDeclaration())
-    return;
-  function.setLinkage(llvm::GlobalValue::InternalLinkage);
-  function.addFnAttr(llvm::Attribute::NoInline);
-  // Profilers and debuggers can then walk the stack.
-  function.setUWTableKind(llvm::UWTableKind::Async);
-  function.addFnAttr("target-cpu", getInstructionSet(target));
-  if (target.isAArch64())
-    function.addFnAttr("tune-cpu", target.cpu);
-  function.addFnAttr("target-features", target.features);
-  // Some CPUs' tuning would split each 512-bit vector in two.
-  std::string bits = std::to_string(target.vectorBytes * 8);
-  function.addFnAttr("min-legal-vector-width", bits);
-  function.addFnAttr("prefer-vector-width", bits);
-}
-
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -115,11 +66,14 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::cantFail(builder.parsePassPipeline(sequential, sequentialPipeline));
   llvm::cantFail(builder.parsePassPipeline(passes, functionPipeline));
   for (llvm::Function &function : module) {
-    if (function.isDeclaration() || function.hasOptNone())
+    if (function.isDeclaration())
       continue;
-    passes.run(function, functions);
+    if (!function.hasOptNone())
+      passes.run(function, functions);
     if (function.getName().starts_with(sequentialPrefix))
       sequential.run(function, functions);
+    if (machine.getTargetTriple().isWasm())
+      prepareForWebAssembly(function);
     functions.clear(function, function.getName());
   }
 }
@@ -147,10 +101,12 @@ static void splitIntoParts(llvm::Function &function) {
       runs.emplace_back();
   }
   runs.pop_back();
+  // A WebAssembly function has at most 1,000 parameters.
+  bool aggregates = function.getParent()->getTargetTriple().isWasm();
   llvm::CodeExtractorAnalysisCache cache(function);
   for (const std::vector<llvm::BasicBlock *> &run : runs)
-    if (llvm::Function *part =
-            llvm::CodeExtractor(run).extractCodeRegion(cache);
+    if (llvm::Function *part = llvm::CodeExtractor(run, nullptr, aggregates)
+                                   .extractCodeRegion(cache);
         part && part->getInstructionCount() < total / 2)
       splitIntoParts(*part);
 }
@@ -182,27 +138,30 @@ static llvm::SmallString<0> compile(llvm::Module &module,
     os << module;
     return code;
   }
-  llvm::legacy::PassManager passes;
+  std::unique_ptr<llvm::legacy::PassManager> passes =
+      machine.getTargetTriple().isWasm()
+          ? createWebAssemblyPasses()
+          : std::make_unique<llvm::legacy::PassManager>();
   [[maybe_unused]] bool isUnsupported =
-      machine.addPassesToEmitFile(passes, os, nullptr,
+      machine.addPassesToEmitFile(*passes, os, nullptr,
                                   options.format == CodeFormat::Assembly
                                       ? llvm::CodeGenFileType::AssemblyFile
                                       : llvm::CodeGenFileType::ObjectFile,
                                   !options.verify);
   assert(!isUnsupported && "our targets have both formats");
-  passes.run(module);
+  passes->run(module);
   return code;
 }
 
-static Codes compileParts(const Partition &parts, const TargetInfo &target,
+static Codes compileParts(const Partition &parts, const Backend &backend,
                           const CodeGenOptions &options) {
   Codes codes(parts.size());
   llvm::DefaultThreadPool threads;
   for (size_t part = 0; part < parts.size(); ++part)
     threads.async([&, part] {
       llvm::LLVMContext context;
-      codes[part] =
-          compile(*parts.load(part, context), *createMachine(target), options);
+      codes[part] = compile(*parts.load(part, context),
+                            *backend.createMachine(), options);
     });
   threads.wait();
   return codes;
@@ -214,8 +173,8 @@ llvm::FailureOr<Codes> onnxcc::generateCode(mlir::ModuleOp module,
                                             mlir::TimingScope &timing) {
   mlir::TimingScope step = timing.nest("Translate to LLVM IR");
   TargetInfo target = TargetInfo::of(module);
-  initializeBackend(target);
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
+  Backend backend(target, module);
+  std::unique_ptr<llvm::TargetMachine> machine = backend.createMachine();
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code =
       translate(module, context, *machine, options.verify);
@@ -227,16 +186,16 @@ llvm::FailureOr<Codes> onnxcc::generateCode(mlir::ModuleOp module,
   for (llvm::Function &function : *code) {
     // LLVM would abort on an instruction that it cannot select.
     if (function.isTargetIntrinsic() &&
-        !DotProduct::isAvailable(target, function.getName()) &&
+        !DotProduct::find(target, function.getName()) &&
         !(target.hasScaling() && function.getName() == TargetInfo::scaling))
       return mlir::emitError(module.getLoc())
              << function.getName() << " is not supported on " << target.cpu;
-    setAttributes(function, target);
+    backend.setAttributes(function);
   }
   if (entry->getInstructionCount() > maxOptimizedEntrySize)
     entry->addFnAttr(llvm::Attribute::OptimizeNone);
   splitIntoParts(*entry);
-  addDescription(*entry, signature, target, options);
+  addDescription(*entry, signature, backend, options);
 
   step.stop();
   step = timing.nest("Optimize, and generate code");
@@ -246,7 +205,7 @@ llvm::FailureOr<Codes> onnxcc::generateCode(mlir::ModuleOp module,
     Partition parts(*code, program == 0 ? "" : "." + std::to_string(program));
     if (parts.size() > 1) {
       code.reset();
-      return compileParts(parts, target, options);
+      return compileParts(parts, backend, options);
     }
   }
   return Codes{compile(*code, *machine, options)};

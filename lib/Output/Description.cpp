@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The constants here mirror the structs of `Runtime/API.h` and `Runtime/ABI.h`,
-// whose layout is the same on every 64-bit target.
+// The constants here mirror the structs of `Runtime/API.h` and `Runtime/ABI.h`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -53,11 +52,24 @@ public:
         ArrayType::get(getPtrTy(), elements.size()), elements));
   }
 
-  /// `size` is that of the C struct, and catches a field that we lack.
+  Constant *count(size_t number) {
+    return ConstantInt::get(getIntPtrTy(module.getDataLayout()), number);
+  }
+
+  /// `size` is that of the C struct here, and catches a field that we lack.
   Constant *record([[maybe_unused]] size_t size, ArrayRef<Constant *> fields) {
     Constant *data = ConstantStruct::getAnon(fields);
-    assert(module.getDataLayout().getTypeAllocSize(data->getType()) == size);
+    assert(module.getDataLayout().getPointerSize() != sizeof(void *) ||
+           module.getDataLayout().getTypeAllocSize(data->getType()) == size);
     return data;
+  }
+
+  /// The same, for a struct that starts with its size on the target.
+  Constant *sizedRecord(size_t size, SmallVector<Constant *> fields) {
+    fields.insert(fields.begin(), getInt32(0));
+    fields[0] = getInt32(module.getDataLayout().getTypeAllocSize(
+        record(size, fields)->getType()));
+    return record(size, fields);
   }
 
   Constant *integers(ArrayRef<int64_t> values) {
@@ -68,14 +80,13 @@ public:
     SmallVector<Constant *> dimNames;
     for (const std::string &name : value.dimNames)
       dimNames.push_back(string(name));
-    return addressOf(
-        record(sizeof(onnxcc_value_info),
-               {getInt32(sizeof(onnxcc_value_info)), getInt32(value.kind),
-                getInt32(value.elementType),
-                getInt32(value.hasRank ? value.shape.size() : ONNXCC_DYNAMIC),
-                string(value.name), integers(value.shape), pointers(dimNames),
-                value.element ? valueInfo(*value.element) : null(),
-                getInt64(value.updatedInput)}));
+    return addressOf(sizedRecord(
+        sizeof(onnxcc_value_info),
+        {getInt32(value.kind), getInt32(value.elementType),
+         getInt32(value.hasRank ? value.shape.size() : ONNXCC_DYNAMIC),
+         string(value.name), integers(value.shape), pointers(dimNames),
+         value.element ? valueInfo(*value.element) : null(),
+         getInt64(value.updatedInput)}));
   }
 
   Constant *valueInfos(ArrayRef<ValueInfo> values) {
@@ -102,7 +113,7 @@ static std::string getProgramSymbol(unsigned program, bool isGeneral = false) {
          std::to_string(program);
 }
 
-static void addGetter(DataBuilder &b, Constant *first, const TargetInfo &target,
+static void addGetter(DataBuilder &b, Constant *first, const Backend &backend,
                       const CodeGenOptions &options) {
   Module *module = cast<GlobalVariable>(first)->getParent();
   Function *getter = Function::Create(
@@ -110,8 +121,12 @@ static void addGetter(DataBuilder &b, Constant *first, const TargetInfo &target,
       GlobalValue::ExternalLinkage, getLibrarySymbol(options.name), module);
   getter->setDoesNotThrow();
   // It runs before the CPU has been checked.
-  getter->addFnAttr("target-cpu", target.isAArch64() ? "generic" : "x86-64");
+  getter->addFnAttr("target-cpu", backend.getBaseline());
   getter->addFnAttr("target-features", "");
+  if (backend.target.is(Architecture::WebAssembly)) {
+    getter->addFnAttr("wasm-export-name", "library");
+    getter->addFnAttr("target-features", backend.features);
+  }
   b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", getter));
 
   SmallVector<Constant *> programs = {first};
@@ -127,42 +142,49 @@ static void addGetter(DataBuilder &b, Constant *first, const TargetInfo &target,
 }
 
 void onnxcc::addDescription(Function &entry, const Signature &signature,
-                            const TargetInfo &target,
+                            const Backend &backend,
                             const CodeGenOptions &options) {
   DataBuilder b(*entry.getParent());
   std::vector<Property> properties = signature.properties;
-  bool hasFile = !options.weightsFile.empty();
-  if (hasFile)
+  const TargetInfo &target = backend.target;
+  if (options.hasWeightsFile)
     properties.emplace_back("weights file", options.weightsFile);
-  Constant *library = b.record(
+  Constant *library = b.sizedRecord(
       sizeof(onnxcc_library),
-      {b.getInt32(sizeof(onnxcc_library)), b.getInt32(ONNXCC_API_VERSION),
-       b.external("onnxccApi"), b.string(options.name),
-       b.string(ONNXCC_VERSION), b.string(target.triple), b.string(target.cpu),
-       b.string(join(target.getRequiredFeatures(), ",")),
-       b.getInt64(signature.inputs.size()), b.valueInfos(signature.inputs),
-       b.getInt64(signature.outputs.size()), b.valueInfos(signature.outputs),
-       b.getInt64(properties.size()), b.properties(properties),
-       b.getInt64(options.weightBytes)});
+      {b.getInt32(ONNXCC_API_VERSION), b.external("onnxccApi"),
+       b.string(options.name), b.string(ONNXCC_VERSION),
+       b.string(target.platform->triple), b.string(target.cpu),
+       b.string(backend.features), b.count(signature.inputs.size()),
+       b.valueInfos(signature.inputs), b.count(signature.outputs.size()),
+       b.valueInfos(signature.outputs), b.count(properties.size()),
+       b.properties(properties), b.getInt64(options.weightBytes)});
   std::string takesList;
   for (const ValueInfo &input : signature.inputs)
     takesList += static_cast<char>(input.takesList);
   SmallVector<int64_t> offsets = {0};
   for (const std::string &text : signature.strings)
     offsets.push_back(offsets.back() + static_cast<int64_t>(text.size()));
+  Constant *summary = b.null();
+  if (!options.summary.empty()) {
+    summary = b.string(options.summary);
+    cast<GlobalVariable>(summary)->setSection(summarySection);
+    cast<GlobalVariable>(summary)->setUnnamedAddr(
+        GlobalValue::UnnamedAddr::None);
+  }
   Constant *program = b.addressOf(b.record(
       sizeof(OnnxccProgram),
       {library, &entry,
-       hasFile ? b.null() : b.external(getWeightsSymbol(options)),
+       options.linksWeights ? b.external(weightsSymbol) : b.null(),
        b.string(options.weightsFile), b.getInt64(options.weightsOffset),
-       b.getInt64(options.weightsDigest), b.getInt64(signature.strings.size()),
-       b.integers(offsets), b.string(join(signature.strings, "")),
-       b.string(takesList),
+       b.getInt64(options.ownWeightBytes), b.getInt64(options.weightsDigest),
+       b.getInt64(signature.strings.size()), b.integers(offsets),
+       b.string(join(signature.strings, "")), b.string(takesList),
        options.hasGeneral
            ? b.external(getProgramSymbol(options.program, /*isGeneral=*/true))
-           : b.null()}));
+           : b.null(),
+       b.string(join(target.getRequiredFeatures(), ",")), summary}));
   if (options.program == 0 && !options.isGeneral)
-    return addGetter(b, program, target, options);
+    return addGetter(b, program, backend, options);
   auto *exposed = cast<GlobalVariable>(program);
   exposed->setName(getProgramSymbol(options.program, options.isGeneral));
   exposed->setLinkage(GlobalValue::ExternalLinkage);

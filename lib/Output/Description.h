@@ -7,8 +7,10 @@
 #ifndef ONNXCC_LIB_OUTPUT_DESCRIPTION_H
 #define ONNXCC_LIB_OUTPUT_DESCRIPTION_H
 
-#include "onnxcc/Codegen/Machine/TargetInfo.h"
+#include "Backend.h"
+
 #include "onnxcc/Output/CodeGen.h"
+#include "onnxcc/Support/LibraryFile.h"
 
 namespace llvm {
 class Function;
@@ -16,16 +18,13 @@ class Function;
 
 namespace onnxcc {
 
-/// The hidden symbol at the start of a program's weights.
-inline std::string getWeightsSymbol(const CodeGenOptions &options) {
-  return (options.isGeneral ? "onnxccGeneralWeightData" : "onnxccWeightData") +
-         std::to_string(options.program);
-}
+/// The hidden symbol at the start of the weights.
+inline constexpr llvm::StringLiteral weightsSymbol = "onnxccWeightData";
 
 /// Adds an `OnnxccProgram` for `entry` to its module, and for the first program
 /// the exported function that returns one.
 void addDescription(llvm::Function &entry, const Signature &signature,
-                    const TargetInfo &target, const CodeGenOptions &options);
+                    const Backend &backend, const CodeGenOptions &options);
 
 } // namespace onnxcc
 

@@ -80,6 +80,18 @@ Error OutputFile::write(function_ref<void(raw_ostream &)> fill) {
   return describe(error);
 }
 
+Error OutputFile::rewriteStart(StringRef bytes) {
+  std::error_code error;
+  raw_fd_ostream os(path, error, fs::CD_OpenExisting);
+  if (error)
+    return describe(error);
+  os << bytes;
+  os.close();
+  error = os.error();
+  os.clear_error();
+  return describe(error);
+}
+
 Error OutputFile::commit() {
   if (inPlace)
     return Error::success();

@@ -136,8 +136,8 @@ void ValueInfo::print(raw_ostream &os, bool quotesNames) const {
 
 /// Names are quoted, so none can end its comment line or continue it with a
 /// backslash or a trigraph.
-static void listValues(StringRef title, ArrayRef<ValueInfo> values,
-                       raw_ostream &os) {
+static void listSome(StringRef title, ArrayRef<ValueInfo> values,
+                     raw_ostream &os) {
   os << "//\n// " << title << ":\n";
   for (auto [index, value] : llvm::enumerate(values)) {
     os << "//   " << index << "  " << quote(value.name) << "  ";
@@ -146,12 +146,16 @@ static void listValues(StringRef title, ArrayRef<ValueInfo> values,
   }
 }
 
+void onnxcc::listValues(const Signature &signature, raw_ostream &os) {
+  listSome("Inputs", signature.inputs, os);
+  listSome("Outputs", signature.outputs, os);
+}
+
 void onnxcc::writeHeader(const Signature &signature, StringRef name,
                          raw_ostream &os) {
   std::string symbol = getLibrarySymbol(name);
   os << "// Written by onnx-translate. Start from " << symbol << "().\n";
-  listValues("Inputs", signature.inputs, os);
-  listValues("Outputs", signature.outputs, os);
+  listValues(signature, os);
   os << '\n' << apiHeader << "\n#ifdef __cplusplus\nextern \"C\"\n#endif\n";
   os << "const onnxcc_library *" << symbol << "(void);\n";
 }

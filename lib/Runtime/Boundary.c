@@ -99,13 +99,13 @@ const void *onnxccImport(onnxcc_context *context, const onnxcc_value_info *info,
 typedef struct Writer {
   const onnxcc_context *context;
   char *memory;
-  size_t size;
+  uint64_t size;
 } Writer;
 
 /// Room for `bytes`, with a copy of `data` unless that is null.
-static void *append(Writer *writer, const void *data, size_t bytes,
+static void *append(Writer *writer, const void *data, uint64_t bytes,
                     size_t alignment) {
-  size_t start = roundUp(writer->size, alignment);
+  uint64_t start = (writer->size + alignment - 1) / alignment * alignment;
   writer->size = start + bytes;
   if (!writer->memory)
     return NULL;
@@ -117,7 +117,7 @@ static void *append(Writer *writer, const void *data, size_t bytes,
 static const void *exportElements(Writer *writer, const onnxcc_value *tensor) {
   size_t count = (size_t)multiply(tensor->shape, tensor->rank);
   size_t bits = (size_t)onnxcc_element_bits(tensor->element_type);
-  size_t bytes = (count * bits + 7) / 8;
+  uint64_t bytes = ((uint64_t)count * bits + 7) / 8;
   if (tensor->element_type == ONNXCC_STRING) {
     onnxcc_string *strings = append(writer, NULL, bytes, 16);
     for (size_t i = 0; i < count; ++i) {

@@ -62,9 +62,15 @@ convert(uint64_t bits, Format from, Format to) {
   return sign | (((uint64_t)(exponent - 1) << to.fractionBits) + digits);
 }
 
-/// Both 16-bit types travel in a vector register, as `_Float16` does.
+/// Both 16-bit types travel as this does.
+#ifdef __wasm__
+typedef uint16_t Half;
+#else
+typedef _Float16 Half;
+#endif
+
 typedef union {
-  _Float16 value;
+  Half value;
   uint16_t bits;
 } Bits16;
 typedef union {
@@ -89,27 +95,24 @@ static inline double power(double base, int exponent) {
 
 // NOLINTBEGIN(*-reserved-identifier,readability-identifier-naming,misc-*)
 
-float __extendhfsf2(_Float16 x) {
-  return CONVERT(x, Bits16, half, Bits32, single);
-}
-double __extendhfdf2(_Float16 x) {
-  return CONVERT(x, Bits16, half, Bits64, wide);
-}
-float __extendbfsf2(_Float16 x) {
+float __extendhfsf2(Half x) { return CONVERT(x, Bits16, half, Bits32, single); }
+double __extendhfdf2(Half x) { return CONVERT(x, Bits16, half, Bits64, wide); }
+float __extendbfsf2(Half x) {
   return CONVERT(x, Bits16, bfloat, Bits32, single);
 }
-_Float16 __truncsfhf2(float x) {
-  return CONVERT(x, Bits32, single, Bits16, half);
-}
-_Float16 __truncdfhf2(double x) {
-  return CONVERT(x, Bits64, wide, Bits16, half);
-}
-_Float16 __truncsfbf2(float x) {
+Half __truncsfhf2(float x) { return CONVERT(x, Bits32, single, Bits16, half); }
+Half __truncdfhf2(double x) { return CONVERT(x, Bits64, wide, Bits16, half); }
+Half __truncsfbf2(float x) {
   return CONVERT(x, Bits32, single, Bits16, bfloat);
 }
-_Float16 __truncdfbf2(double x) {
-  return CONVERT(x, Bits64, wide, Bits16, bfloat);
+Half __truncdfbf2(double x) { return CONVERT(x, Bits64, wide, Bits16, bfloat); }
+
+// Only glibc has these two, and x86 before SSE4.1 has no instruction.
+double roundeven(double x) {
+  double size = __builtin_fabs(x);
+  return size < 0x1p52 ? __builtin_copysign(size + 0x1p52 - 0x1p52, x) : x;
 }
+float roundevenf(float x) { return (float)roundeven(x); }
 
 float __powisf2(float x, int exponent) { return (float)power(x, exponent); }
 double __powidf2(double x, int exponent) { return power(x, exponent); }

@@ -1,4 +1,4 @@
-# The runtime becomes one relocatable object for each target, which the compiler
+# The runtime becomes one object or archive for each target, which the compiler
 # embeds and links into every model. It runs before the CPU has been checked, on
 # machines that have only libc, so it takes none of the build's flags.
 set(sources
@@ -8,8 +8,6 @@ set(sources
   Cache.c
   Call.c
   Context.c
-  CPUCount.c
-  CPUFeatures.c
   Error.c
   Fourier.c
   Hash.c
@@ -24,28 +22,46 @@ set(sources
   Values.c
   Weights.c)
 set(flags
-  -std=gnu11 -Wall -Wextra -Wno-unused-parameter -O2 -fPIC -ffreestanding
-  -fsigned-char -fvisibility=hidden -ffunction-sections -fno-stack-protector
-  -nostdlibinc -I${PROJECT_SOURCE_DIR}/include)
+  -std=gnu11 -Wall -Wextra -Wno-unused-parameter -O2 -ffreestanding
+  -fsigned-char -ffunction-sections -fno-stack-protector -nostdlibinc
+  -I${PROJECT_SOURCE_DIR}/include)
 
+find_program(ONNXCC_AR llvm-ar HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(ONNXCC_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(ONNXCC_LLD ld.lld HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
-file(GLOB headers *.h ${PROJECT_SOURCE_DIR}/include/onnxcc/Runtime/*.h)
+file(GLOB headers *.h System/*.h ${PROJECT_SOURCE_DIR}/include/onnxcc/Runtime/*.h)
 
-function(build_runtime machine)
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${machine})
+function(build_runtime file triple)
+  cmake_parse_arguments(PARSE_ARGV 2 OWN "" "" "SOURCES;FLAGS")
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${triple})
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${file})
   file(MAKE_DIRECTORY ${folder})
-  list(TRANSFORM sources REPLACE "\\.c$" ".o" OUTPUT_VARIABLE objects)
+  list(APPEND sources ${OWN_SOURCES})
+  list(TRANSFORM sources REPLACE "^(System/)?(.*)\\.c$" "\\2.o" OUTPUT_VARIABLE objects)
   list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  add_custom_command(OUTPUT ${folder}.o
-    COMMAND ${ONNXCC_CLANG} --no-default-config --target=${machine}-linux-gnu
-            ${flags} ${ARGN} -c ${sources}
-    COMMAND ${ONNXCC_LLD} -r ${objects} -o ${folder}.o
+  set(merge ${ONNXCC_LLD} -r ${objects} -o ${output})
+  if(file MATCHES "\\.a$")
+    set(merge ${ONNXCC_AR} rcsD ${output} ${objects})
+  endif()
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${ONNXCC_CLANG} --no-default-config --target=${triple}
+            ${flags} ${OWN_FLAGS} -c ${sources}
+    COMMAND ${CMAKE_COMMAND} -E rm -f ${output}
+    COMMAND ${merge}
     WORKING_DIRECTORY ${folder}
     DEPENDS ${sources} ${headers}
-    COMMENT "Building the runtime for ${machine}")
+    COMMENT "Building the runtime for ${triple}"
+    VERBATIM)
 endfunction()
 
-build_runtime(x86_64)
-build_runtime(aarch64 -mno-outline-atomics)
-add_custom_target(OnnxccRuntime ALL DEPENDS x86_64.o aarch64.o)
+set(linux SOURCES CPUFeatures.c System/Linux.c System/LinuxCPUs.c
+  FLAGS -fPIC -fvisibility=hidden)
+build_runtime(x86_64.o x86_64-linux-gnu ${linux})
+build_runtime(aarch64.o aarch64-linux-gnu ${linux} -mno-outline-atomics)
+build_runtime(windows.a x86_64-pc-windows-msvc
+  SOURCES CPUFeatures.c System/Windows.c
+  FLAGS -fno-ms-compatibility -mno-incremental-linker-compatible)
+build_runtime(web.a wasm32 SOURCES System/Web.c System/WebLibc.c System/WebMath.c
+  FLAGS -Oz -fdata-sections -mcpu=mvp -matomics -mbulk-memory -mno-bulk-memory-opt
+        -mmutable-globals -mnontrapping-fptoint -msign-ext -msimd128)
+add_custom_target(OnnxccRuntime ALL DEPENDS x86_64.o aarch64.o windows.a web.a)

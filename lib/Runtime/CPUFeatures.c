@@ -108,7 +108,7 @@ static const Feature features[] = {
     {"fp-armv8", 0}, {"neon", 1}, {"dotprod", 20}};
 
 typedef unsigned long CPU;
-static CPU describeCPU(void) { return getauxval(AT_HWCAP); }
+static CPU describeCPU(void) { return onnxccGetCapabilities(); }
 
 static bool hasFeature(const CPU *cpu, const Feature *feature) {
   return *cpu >> feature->bit & 1;
@@ -126,28 +126,43 @@ static bool enables(const char *list, const char *name) {
   return false;
 }
 
-onnxcc_status onnxccCheckCPU(const onnxcc_library *library,
-                             onnxcc_error *error) {
-  enum { Count = sizeof features / sizeof *features };
+enum { Count = sizeof features / sizeof *features };
+
+typedef struct Names {
+  char text[Count * (sizeof features->name + 2)];
+} Names;
+
+static Names listMissing(const char *list) {
   CPU cpu = describeCPU();
-  char missing[Count * (sizeof features->name + 2)];
+  Names missing = {""};
   size_t length = 0;
   for (size_t i = 0; i < Count; ++i)
-    if (!hasFeature(&cpu, &features[i]) &&
-        enables(library->features, features[i].name))
-      length += snprintf(missing + length, sizeof missing - length, "%s%s",
+    if (!hasFeature(&cpu, &features[i]) && enables(list, features[i].name))
+      length += snprintf(missing.text + length, sizeof missing - length, "%s%s",
                          length ? ", " : "", features[i].name);
-  if (!length)
+  return missing;
+}
+
+onnxcc_status onnxccCheckCPU(const onnxcc_library *library,
+                             onnxcc_error *error) {
+  Names missing = listMissing(library->features);
+  if (!*missing.text)
     return ONNXCC_OK;
   return onnxccReport(error, ONNXCC_UNSUPPORTED_CPU,
                       "the model was compiled for %s, and this CPU lacks %s; "
                       "compile it here, or with an older --cpu",
-                      library->cpu, missing);
+                      library->cpu, missing.text);
 }
 
 const OnnxccProgram *onnxccChooseProgram(const OnnxccProgram *const *programs,
                                          int64_t count) {
-  while (--count > 0 && onnxccCheckCPU(&(*programs)->library, NULL))
+  for (; count > 1 && onnxccCheckCPU(&(*programs)->library, NULL); --count)
     ++programs;
+  const char *demands = (*programs)->library.features;
+  for (int64_t i = 0; i < count; ++i)
+    if (strncmp(programs[i]->library.features, demands, strlen(demands) + 1) ==
+            0 &&
+        !*listMissing(programs[i]->tunedFeatures).text)
+      return programs[i];
   return *programs;
 }

@@ -131,7 +131,7 @@ uint64_t onnxccEntropy(onnxcc_context *context) {
   uint64_t fresh = context->model->seed;
   // The address tells apart the contexts that read the clock at one moment.
   if (!fresh)
-    fresh = (uint64_t)now() ^ (uint64_t)(uintptr_t)context << 16;
+    fresh = (uint64_t)onnxccNow() ^ (uint64_t)(uintptr_t)context << 16;
   else
     fresh =
         fresh * 0x9E3779B97F4A7C15U + (uint64_t)onnxccAdvanceKey(context, 0);

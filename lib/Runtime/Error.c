@@ -91,7 +91,7 @@ int32_t onnxccFail(onnxcc_context *context, const char *format,
   while (*format) {
     if (format[0] == '{' && format[1] >= '0' && format[1] <= '9') {
       char *end;
-      long index = strtol(format + 1, &end, 10);
+      int64_t index = strtoll(format + 1, &end, 10);
       if (*end == '}' && index < valueCount) {
         putNumber(&out, values[index]);
         format = end + 1;

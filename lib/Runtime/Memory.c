@@ -6,29 +6,24 @@
 
 #include "Runtime.h"
 
-enum { HugePage = 2 << 20 };
-
 /// Allocates at least `*bytes`, and stores how many it got.
 static void *allocate(onnxcc_context *context, size_t *bytes) {
   // Kernels stride across whole tensors, so small pages cost many TLB misses.
-  bool huge = *bytes >= HugePage / 2 &&
+  bool huge = HasHugePages && *bytes >= HugePage / 2 &&
               isWithinLimit(context, roundUp(*bytes, HugePage));
   size_t alignment = huge ? HugePage : Separation;
   size_t size = roundUp(*bytes ? *bytes : 1, alignment);
-  void *memory;
-  if (!isWithinLimit(context, size) || posix_memalign(&memory, alignment, size))
+  void *memory = isWithinLimit(context, size)
+                     ? onnxccAllocateAligned(alignment, size)
+                     : NULL;
+  if (!memory)
     return NULL;
-  if (huge)
-    madvise(memory, size, MADV_HUGEPAGE);
   context->root->budget.held += *bytes = size;
   return memory;
 }
 
 static void deallocate(onnxcc_context *context, void *memory, size_t bytes) {
-  // `free` may keep the pages for itself.
-  if (bytes >= HugePage && ((uintptr_t)memory | bytes) % HugePage == 0)
-    madvise(memory, bytes, MADV_DONTNEED);
-  free(memory);
+  onnxccFreeAligned(memory, bytes);
   context->root->budget.held -= bytes;
 }
 
@@ -37,8 +32,8 @@ void onnxccFree(onnxcc_context *context, Buffer *buffer) {
   *buffer = (Buffer){0};
 }
 
-bool onnxccGrow(onnxcc_context *context, Buffer *buffer, size_t bytes) {
-  if (bytes > (size_t)ONNXCC_MAX_BYTES)
+bool onnxccGrow(onnxcc_context *context, Buffer *buffer, uint64_t bytes) {
+  if (bytes > (uint64_t)ONNXCC_MAX_BYTES)
     return false;
   // Leave room, since a size that creeps up would reallocate in every call.
   size_t size = buffer->capacity + buffer->capacity / 2;
@@ -97,7 +92,7 @@ static void blameInput(onnxcc_context *context) {
 }
 
 void *onnxccArena(onnxcc_context *context, int64_t bytes) {
-  if (reserve(context, &context->arena, (size_t)bytes))
+  if (reserve(context, &context->arena, (uint64_t)bytes))
     return context->arena.data;
   onnxccFailAllocation(context, bytes);
   blameInput(context);
@@ -215,7 +210,7 @@ void onnxccRelease(onnxcc_context *context, void *block) {
 
 void *onnxccGrowBlock(onnxcc_context *context, void *block, int64_t kept,
                       int64_t bytes) {
-  if ((size_t)bytes <= ((Block *)block - 1)->capacity) {
+  if ((uint64_t)bytes <= ((Block *)block - 1)->capacity) {
     onnxccRetain(context, block);
     return block;
   }

@@ -61,7 +61,7 @@ static void destroyModel(onnxcc_model *model) {
   if (model->ownsPool)
     onnxcc_destroy_pool(model->pool);
   if (model->mapping.data)
-    munmap(model->mapping.data, model->mapping.capacity);
+    onnxccUnmapFile(model->mapping);
   free(model->strings.strings);
   free(model->strings.slots);
   free(model);

@@ -36,7 +36,7 @@ typedef struct Job {
   size_t scratchStride;
   uint64_t floatMode;
   onnxcc_context *root;
-  pthread_t caller;
+  uintptr_t caller;
   int32_t workers;
 } Job;
 
@@ -77,7 +77,7 @@ static void work(void *opaque, int32_t worker) {
   clearNote(scratch);
   uint64_t mode = addFloatMode(job.floatMode);
   // A pool may run any worker on any thread.
-  bool isCaller = pthread_self() == job.caller;
+  bool isCaller = onnxccThisThread() == job.caller;
   int32_t owner = worker;
   do {
     int64_t first = getFirstChunk(&job, owner),
@@ -104,10 +104,10 @@ static bool reserveScratch(onnxcc_context *context, int64_t bytes,
     return false;
   size_t stride = roundUp((size_t)bytes + 1, Separation);
   if (stride <= context->scratchStride &&
-      context->scratchStride * workers <= context->scratch.capacity)
+      (uint64_t)context->scratchStride * workers <= context->scratch.capacity)
     return true;
   context->scratchStride = stride;
-  return reserve(context, &context->scratch, stride * workers);
+  return reserve(context, &context->scratch, (uint64_t)stride * workers);
 }
 
 int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
@@ -175,7 +175,7 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
       .scratchStride = context->scratchStride,
       .floatMode = model->floatMode,
       .root = context->root,
-      .caller = pthread_self(),
+      .caller = onnxccThisThread(),
       .workers = workers,
   };
   model->pool->run(model->pool, work, &job, workers);

@@ -30,7 +30,7 @@ typedef struct Helper {
   void *job;
   /// Its own number, and how many take part in the job.
   int32_t worker, workers;
-  pthread_t thread;
+  ThreadHandle thread;
 } Helper;
 
 /// Lives in memory that is zero in a forked child, which therefore sees a free
@@ -47,14 +47,6 @@ static size_t teamBytes(int32_t threads) {
   return sizeof(Team) + (size_t)(threads - 1) * sizeof(Helper);
 }
 
-static void sleepWhile(_Atomic uint32_t *word, uint32_t value) {
-  syscall(SYS_futex, word, (long)FUTEX_WAIT_PRIVATE, (long)value, NULL);
-}
-
-static void wake(_Atomic uint32_t *word) {
-  syscall(SYS_futex, word, (long)FUTEX_WAKE_PRIVATE, 1L);
-}
-
 /// Returns whether `word` changed from `value` before it was time to sleep.
 static bool spinWhile(_Atomic uint32_t *word, uint32_t value) {
   for (int64_t start = 0;;) {
@@ -63,19 +55,19 @@ static bool spinWhile(_Atomic uint32_t *word, uint32_t value) {
         return true;
       pauseCPU();
     }
-    int64_t time = now();
+    int64_t time = onnxccNow();
     if (!start)
       start = time;
     if (time - start > SpinNanoseconds)
       return false;
     if (time - start > YieldNanoseconds)
-      sched_yield();
+      onnxccYield();
   }
 }
 
 static void wakeIfAsleep(Helper *helper) {
   if (atomic_load(&helper->asleep) && atomic_exchange(&helper->asleep, 0))
-    wake(&helper->asleep);
+    onnxccWake(&helper->asleep);
 }
 
 /// Returns once `helper` is done with the job, or will never start on it.
@@ -88,7 +80,7 @@ static void recall(Helper *helper) {
     return;
   if (atomic_compare_exchange_strong(&helper->state, &state, Awaited))
     while (atomic_load(&helper->state) == Awaited)
-      sleepWhile(&helper->state, Awaited);
+      onnxccSleepWhile(&helper->state, Awaited);
 }
 
 /// Does the part of `worker`, while the helpers below it in the tree do theirs.
@@ -119,7 +111,7 @@ static void *serve(void *opaque) {
       // Either this sees the post, or `wakeIfAsleep` sees the flag.
       atomic_store(&self->asleep, 1);
       if (atomic_load(&self->state) == Idle)
-        sleepWhile(&self->asleep, 1);
+        onnxccSleepWhile(&self->asleep, 1);
       atomic_store(&self->asleep, 0);
       continue;
     }
@@ -128,7 +120,7 @@ static void *serve(void *opaque) {
       lead(self - (self->worker - 1), self->worker, self->workers, self->work,
            self->job);
       if (atomic_exchange(&self->state, Idle) == Awaited)
-        wake(&self->state);
+        onnxccWake(&self->state);
     } else if (state == Stopped) {
       return NULL;
     }
@@ -137,24 +129,15 @@ static void *serve(void *opaque) {
 
 /// Threads start on first need, so a model of small kernels never has any.
 static void startHelpers(Team *team, int32_t count) {
-  // The program's signals are for its own threads.
-  sigset_t blocked, original;
-  sigfillset(&blocked);
-  static const int faults[] = {SIGILL, SIGBUS, SIGFPE, SIGSEGV};
-  for (size_t i = 0; i < sizeof faults / sizeof *faults; ++i)
-    sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &original);
-
-  team->process = getpid();
+  team->process = onnxccThisProcess();
   for (; team->started < count; ++team->started) {
     Helper *helper = &team->helpers[team->started];
     helper->worker = team->started + 1;
-    if (pthread_create(&helper->thread, NULL, serve, helper)) {
+    if (!onnxccStartThread(&helper->thread, serve, helper)) {
       team->cannotGrow = true;
       break;
     }
   }
-  pthread_sigmask(SIG_SETMASK, &original, NULL);
 }
 
 static void run(onnxcc_pool *pool, void (*work)(void *, int32_t), void *job,
@@ -178,14 +161,14 @@ static void destroy(onnxcc_pool *pool) {
   Team *team = pool->user;
   // Where the kernel cannot wipe the team, a forked child still has the list of
   // its parent's threads. They pick up no posts, and cannot be joined.
-  int32_t count = team->process == getpid() ? team->started : 0;
+  int32_t count = team->process == onnxccThisProcess() ? team->started : 0;
   for (int32_t i = 0; i < count; ++i) {
     atomic_store(&team->helpers[i].state, Stopped);
     wakeIfAsleep(&team->helpers[i]);
   }
   for (int32_t i = 0; i < count; ++i)
-    pthread_join(team->helpers[i].thread, NULL);
-  munmap(team, teamBytes(pool->threads));
+    onnxccJoinThread(team->helpers[i].thread);
+  onnxccFreeUnforked(team, teamBytes(pool->threads));
   free(pool);
 }
 
@@ -207,14 +190,11 @@ onnxcc_status onnxccCreatePool(int32_t threads, onnxcc_pool **result,
     threads = onnxccCountCPUs();
 
   onnxcc_pool *pool = calloc(1, sizeof *pool);
-  void *team = pool ? mmap(NULL, teamBytes(threads), PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                    : NULL;
-  if (!team || (intptr_t)team == -1) {
+  void *team = pool ? onnxccAllocateUnforked(teamBytes(threads)) : NULL;
+  if (!team) {
     free(pool);
     return onnxccReport(error, ONNXCC_OUT_OF_MEMORY, "cannot allocate a pool");
   }
-  madvise(team, teamBytes(threads), MADV_WIPEONFORK);
   *pool = (onnxcc_pool){sizeof *pool, threads, run, destroy, team};
   *result = pool;
   return ONNXCC_OK;

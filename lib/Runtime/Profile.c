@@ -32,14 +32,15 @@ int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
     return context->status;
   context->tasks = 1;
   onnxcc_span *span = (onnxcc_span *)context->spans.data + context->spanCount;
-  *span =
-      (onnxcc_span){kernel, nodes, operations, multiplyAdds, bytes, now(), 0};
+  *span = (onnxcc_span){kernel, nodes,       operations, multiplyAdds,
+                        bytes,  onnxccNow(), 0};
   return ONNXCC_OK;
 }
 
 void onnxccEndSpan(onnxcc_context *context) {
   ((int64_t *)context->spanTasks.data)[context->spanCount] = context->tasks;
-  ((onnxcc_span *)context->spans.data)[context->spanCount++].end_ns = now();
+  ((onnxcc_span *)context->spans.data)[context->spanCount++].end_ns =
+      onnxccNow();
 }
 
 size_t onnxccGetProfile(const onnxcc_context *context,

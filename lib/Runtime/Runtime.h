@@ -7,7 +7,7 @@
 #ifndef ONNXCC_LIB_RUNTIME_RUNTIME_H
 #define ONNXCC_LIB_RUNTIME_RUNTIME_H
 
-#include "Libc.h"
+#include "System.h"
 #include "onnxcc/Runtime/ABI.h"
 
 #include <stdatomic.h>
@@ -16,32 +16,13 @@
 #pragma GCC visibility push(hidden)
 
 /// No buffer is larger, so sums and small multiples of sizes cannot overflow.
-#define ONNXCC_MAX_BYTES ((int64_t)1 << 48)
+#define ONNXCC_MAX_BYTES ((int64_t)1 << (sizeof(size_t) == 8 ? 48 : 31))
 
-enum {
-  /// Keeps threads' data apart. CPUs fetch cache lines in pairs.
-  Separation = 128,
-  MaxThreads = 1024,
-  MaxRank = 64,
-  BlockClasses = 4 * 49
-};
+enum { MaxRank = 64, BlockClasses = 4 * 49 };
 
 static inline size_t roundUp(size_t size, size_t multiple) {
   return (size + multiple - 1) / multiple * multiple;
 }
-
-/// Nanoseconds on the monotonic clock.
-static inline int64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
-/// Memory that is kept from call to call and only grows.
-typedef struct Buffer {
-  char *data;
-  size_t capacity;
-} Buffer;
 
 /// The bytes that a context and its general one hold, those that the caller
 /// has lent to this call, and the most of both, or zero.
@@ -205,11 +186,12 @@ Phrase onnxccShapeText(int64_t rank, const int64_t *shape,
 
 // Memory.c
 
-/// Makes `buffer` hold at least `bytes`. Growing loses its contents.
-bool onnxccGrow(onnxcc_context *context, Buffer *buffer, size_t bytes);
+/// Makes `buffer`, which is kept from call to call, hold at least `bytes`.
+/// Growing loses its contents.
+bool onnxccGrow(onnxcc_context *context, Buffer *buffer, uint64_t bytes);
 
 static inline bool reserve(onnxcc_context *context, Buffer *buffer,
-                           size_t bytes) {
+                           uint64_t bytes) {
   return (buffer->data && bytes <= buffer->capacity) ||
          onnxccGrow(context, buffer, bytes);
 }
@@ -217,7 +199,8 @@ static inline bool reserve(onnxcc_context *context, Buffer *buffer,
 void onnxccFree(onnxcc_context *context, Buffer *buffer);
 
 /// Whether the limit has room for so many more bytes.
-static inline bool isWithinLimit(const onnxcc_context *context, size_t bytes) {
+static inline bool isWithinLimit(const onnxcc_context *context,
+                                 uint64_t bytes) {
   const Budget *budget = &context->root->budget;
   return !budget->limit || budget->held + budget->lent + bytes <= budget->limit;
 }
@@ -300,7 +283,8 @@ static inline int64_t multiply(const int64_t *extents, int64_t count) {
 }
 
 static inline const onnxcc_value *openBox(int64_t box) {
-  return (const onnxcc_value *)box; // NOLINT(performance-no-int-to-ptr)
+  return (
+      const onnxcc_value *)(uintptr_t)box; // NOLINT(performance-no-int-to-ptr)
 }
 
 /// A box with a copy of `shape` and room for the elements. Null on failure.
@@ -367,10 +351,8 @@ size_t onnxccGetProfile(const onnxcc_context *context,
                         const onnxcc_span **spans);
 const int64_t *onnxccGetTasks(const onnxcc_context *context);
 
-// CPUCount.c and CPUFeatures.c
+// CPUFeatures.c
 
-/// How many cores the affinity mask and the control group's quota allow.
-int32_t onnxccCountCPUs(void);
 onnxcc_status onnxccCheckCPU(const onnxcc_library *library,
                              onnxcc_error *error);
 

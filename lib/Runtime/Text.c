@@ -21,19 +21,18 @@ static onnxcc_string trim(onnxcc_string text) {
   return text;
 }
 
-/// Makes this thread read and write numbers as C does, whatever the program's
-/// locale. Gives the locale to return to.
-static void *enterPlainLocale(void) {
-  return uselocale(newlocale(LC_NUMERIC_MASK, "C", NULL));
+static void *openLocale(onnxcc_context *context) {
+  void *locale = onnxccOpenLocale(/*forLetters=*/false);
+  if (!locale)
+    ONNXCC_FAIL(context, ONNXCC_OUT_OF_MEMORY, "cannot allocate a locale");
+  return locale;
 }
-
-static void leavePlainLocale(void *earlier) { freelocale(uselocale(earlier)); }
 
 /// `text` ends with a zero byte at `end`.
 static bool parseNumber(const char *text, const char *end, int64_t type,
-                        void *number) {
+                        void *number, void *locale) {
   char *stop;
-  double real = strtod(text, &stop);
+  double real = onnxccParseReal(text, &stop, locale);
   if (stop != end || stop == text)
     return false;
   if (type == ONNXCC_DOUBLE) {
@@ -41,8 +40,9 @@ static bool parseNumber(const char *text, const char *end, int64_t type,
     return true;
   }
   // An integer keeps all its digits, and any other number is truncated.
-  *(int64_t *)number = type == ONNXCC_UINT64 ? (int64_t)strtoul(text, &stop, 10)
-                                             : strtol(text, &stop, 10);
+  *(int64_t *)number = type == ONNXCC_UINT64
+                           ? (int64_t)strtoull(text, &stop, 10)
+                           : strtoll(text, &stop, 10);
   if (stop == end)
     return true;
   if (!(real > -0x1p63 && real < 0x1p63))
@@ -53,7 +53,9 @@ static bool parseNumber(const char *text, const char *end, int64_t type,
 
 int64_t onnxccParseNumbers(onnxcc_context *context, const int64_t *strings,
                            void *numbers, int64_t count, int64_t elementType) {
-  void *earlier = enterPlainLocale();
+  void *locale = openLocale(context);
+  if (!locale)
+    return -1;
   int64_t i = 0;
   for (; i < count; ++i) {
     onnxcc_string text = trim(onnxccGetString(context, strings[i]));
@@ -63,31 +65,36 @@ int64_t onnxccParseNumbers(onnxcc_context *context, const int64_t *strings,
     __builtin_memcpy(copy, text.data, text.length);
     copy[text.length] = 0;
     if (!parseNumber(copy, copy + text.length, elementType,
-                     (int64_t *)numbers + i))
+                     (int64_t *)numbers + i, locale))
       break;
   }
-  leavePlainLocale(earlier);
+  onnxccCloseLocale(locale);
   return context->status ? -1 : i;
 }
 
 int64_t onnxccPrintNumbers(onnxcc_context *context, const void *numbers,
                            int64_t *strings, int64_t count,
                            int64_t elementType) {
-  void *earlier = enterPlainLocale();
+  void *locale = openLocale(context);
+  if (!locale)
+    return -1;
   for (int64_t i = 0; i < count; ++i) {
     char text[32];
     double real = ((const double *)numbers)[i];
     if (elementType == ONNXCC_INT64)
-      snprintf(text, sizeof text, "%ld", ((const long *)numbers)[i]);
+      snprintf(text, sizeof text, "%lld", ((const long long *)numbers)[i]);
     else if (elementType == ONNXCC_UINT64)
-      snprintf(text, sizeof text, "%lu", ((const unsigned long *)numbers)[i]);
+      snprintf(text, sizeof text, "%llu",
+               ((const unsigned long long *)numbers)[i]);
     else if (__builtin_isnan(real))
       snprintf(text, sizeof text, "NaN");
+    else if (__builtin_isinf(real))
+      snprintf(text, sizeof text, "%sINF", real < 0 ? "-" : "");
     else
-      snprintf(text, sizeof text, __builtin_isinf(real) ? "%G" : "%.8g", real);
+      onnxccPrintReal(text, real, locale);
     strings[i] = onnxccIntern(context, text, strlen(text));
   }
-  leavePlainLocale(earlier);
+  onnxccCloseLocale(locale);
   return context->status ? -1 : 0;
 }
 
@@ -131,14 +138,13 @@ static int64_t changeCase(onnxcc_context *context, onnxcc_string text,
       *end++ = (char)(c >= first && c < first + 26 ? c ^ 0x20 : c);
     } else {
       if (!*locale)
-        *locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+        *locale = onnxccOpenLocale(/*forLetters=*/true);
       if (!*locale) {
         ONNXCC_FAIL(context, ONNXCC_UNSUPPORTED,
                     "the case of U+%04X needs the locale C.UTF-8", c);
         return -1;
       }
-      end = putCharacter(end, toUpper ? towupper_l(c, *locale)
-                                      : towlower_l(c, *locale));
+      end = putCharacter(end, onnxccChangeLetter(c, toUpper, *locale));
     }
   }
   return start ? onnxccIntern(context, start, (size_t)(end - start)) : -1;
@@ -151,16 +157,18 @@ int64_t onnxccChangeCase(onnxcc_context *context, const int64_t *given,
     strings[i] = changeCase(context, onnxccGetString(context, given[i]),
                             toUpper, &locale);
   if (locale)
-    freelocale(locale);
+    onnxccCloseLocale(locale);
   return context->status ? -1 : 0;
 }
 
 /// The start of the first delimiter in `text`, or null.
 static const char *findDelimiter(onnxcc_string text, onnxcc_string delimiter) {
-  if (delimiter.length)
-    return memmem(text.data, text.length, delimiter.data, delimiter.length);
-  for (size_t i = 0; i < text.length; ++i)
-    if (isSpace(text.data[i]))
+  for (size_t i = 0; i < text.length && delimiter.length <= text.length - i;
+       ++i)
+    if (delimiter.length
+            ? text.data[i] == *delimiter.data &&
+                  memcmp(text.data + i, delimiter.data, delimiter.length) == 0
+            : isSpace(text.data[i]))
       return text.data + i;
   return NULL;
 }

@@ -236,7 +236,7 @@ char *onnxccPlaceOutput(onnxcc_context *context, size_t index, int64_t bytes) {
       return lent;
     }
   }
-  if (reserve(context, &output->own, (size_t)bytes))
+  if (reserve(context, &output->own, (uint64_t)bytes))
     return output->own.data;
   onnxccRefuse(context, ONNXCC_OUT_OF_MEMORY, "output", info->name,
                "has shape %s: cannot allocate %lld bytes%s",

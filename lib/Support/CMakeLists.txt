@@ -1,6 +1,7 @@
 onnxcc_add_library(OnnxccSupport
   Constants.cpp
   Locations.cpp
+  Platform.cpp
   Properties.cpp
   Shapes.cpp
   StridedCopy.cpp

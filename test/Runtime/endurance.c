@@ -9,7 +9,8 @@
 // DEFINE: %{flags} = -O1 -fno-sanitize-recover=all -fsanitize=%{kind}
 // DEFINE: %{test} = %cc %{flags} -w -shared -fPIC -ffreestanding \
 // DEFINE:     -I%root/include %root/lib/Runtime/*.c checked.ll -o first.so \
-// DEFINE:     -Wl,--defsym=onnxccWeightData0=sum_library \
+// DEFINE:     %root/lib/Runtime/System/Linux*.c \
+// DEFINE:     -Wl,--defsym=onnxccWeightData=sum_library \
 // DEFINE:   && cp first.so second.so \
 // DEFINE:   && %cc %{flags} -I. %s -pthread -o test \
 // DEFINE:   && env ASAN_OPTIONS= setarch -R ./test

@@ -3,7 +3,8 @@
 // RUN: echo '<ir_version: 10, opset_import: ["" : 21]> g () => (y) { \
 // RUN:   y = RandomUniform<seed = 1.0, dtype = 11, shape = [1]>() }' \
 // RUN:   | onnx-translate - -o %t/model.so
-// RUN: %cc -O1 -Wall -Werror -I%t %s %t/model.so -o %t/test && %t/test
+// RUN: %cc -O1 -Wall -Werror -I%t %s %t/model.so \
+// RUN:   -Wl,-rpath,%t -o %t/test && %t/test
 
 #include "model.h"
 

@@ -1,7 +1,8 @@
 // Cancelling, memory limits, and calls that want only some outputs.
 // RUN: rm -rf %t && mkdir %t
 // RUN: onnx-translate %S/Inputs/spin.onnxtxt --profile -o %t/spin.so
-// RUN: %cc -O1 -Wall -Werror -pthread -I%t %s %t/spin.so -o %t/test && %t/test
+// RUN: %cc -O1 -Wall -Werror -pthread -I%t %s %t/spin.so \
+// RUN:   -Wl,-rpath,%t -o %t/test && %t/test
 
 #include "spin.h"
 

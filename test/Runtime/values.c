@@ -1,7 +1,8 @@
 // Strings, sequences, optionals, maps and packed elements through the C API.
 // RUN: rm -rf %t && mkdir %t
 // RUN: onnx-translate %S/Inputs/values.onnxtxt -o %t/model.so
-// RUN: %cc -O1 -Wall -Werror -I%t %s %t/model.so -o %t/test && %t/test
+// RUN: %cc -O1 -Wall -Werror -I%t %s %t/model.so \
+// RUN:   -Wl,-rpath,%t -o %t/test && %t/test
 
 #include "model.h"
 

@@ -11,14 +11,15 @@ add_library(OnnxccRun STATIC
   Npz.cpp
   Profile.cpp
   Proto.cpp
+  Summary.cpp
   Values.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/LibraryFile.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Shapes.cpp
   ${PROJECT_SOURCE_DIR}/lib/Support/Text.cpp)
 target_link_libraries(OnnxccRun PUBLIC
-  OnnxccOptions LLVMSupport OnnxccMessages ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  OnnxccOptions LLVMObject LLVMSupport OnnxccMessages ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_executable(onnx-run onnx-run.cpp)
 target_link_libraries(onnx-run PRIVATE OnnxccRun)
 target_compile_definitions(onnx-run PRIVATE ONNXCC_VERSION="${PROJECT_VERSION}")
-target_link_options(onnx-run PRIVATE LINKER:--as-needed)
+target_link_options(onnx-run PRIVATE LINKER:--as-needed,--gc-sections)

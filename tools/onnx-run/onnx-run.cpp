@@ -10,6 +10,8 @@
 #include "Inputs.h"
 #include "Library.h"
 #include "Profile.h"
+#include "Summary.h"
+#include "onnxcc/Support/LibraryFile.h"
 #include "onnxcc/Support/Text.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/WithColor.h"
@@ -129,8 +131,17 @@ static Error runTool() {
   if (Error error = checkFlags())
     return error;
   Expected<const onnxcc_library &> library = loadLibrary(libraryPath);
-  if (!library)
-    return library.takeError();
+  if (!library) {
+    std::optional<std::string> summary = readSummary(libraryPath);
+    if (!summary || isLibraryCutShort(libraryPath))
+      return library.takeError();
+    if (!info)
+      return makeError("{0}; --info can describe it",
+                       toString(library.takeError()));
+    consumeError(library.takeError());
+    outs() << *summary;
+    return Error::success();
+  }
   if (info) {
     printInfo(outs(), *library);
     return Error::success();

@@ -51,7 +51,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
   static cl::opt<std::string> input(cl::Positional, cl::desc("MODEL"));
   static cl::opt<std::string> output(
       "o", cl::value_desc("file"),
-      cl::desc("Where to write; a library or object gets a .h beside it"));
+      cl::desc("Where to write: a .so, .a, .o, .dll or .wasm, with its header "
+               "or JavaScript beside it"));
   static cl::opt<Stage> emit(
       "emit", cl::desc("What to write"), cl::init(Stage::Library),
       cl::values(
@@ -102,7 +103,8 @@ static std::optional<CompileOptions> parseOptions(int argc, char **argv) {
       cl::desc("Those that a bare StableHLO payload was exported for"));
   static cl::opt<std::string> triple(
       "target", cl::value_desc("triple"),
-      cl::desc("x86_64-linux-gnu (the default) or aarch64-linux-gnu"));
+      cl::desc("x86_64-linux-gnu (the default), aarch64-linux-gnu, either with "
+               "-musl for -gnu, x86_64-windows or wasm32"));
   static cl::list<std::string> cpus(
       "cpu", cl::value_desc("name,..."), cl::CommaSeparated,
       cl::desc("The CPUs to compile for, such as x86-64-v3 (default: native)"));

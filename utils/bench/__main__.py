@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from bench import machine, report
+from bench import machine, report, web
 from bench.contenders import PEERS, Contender, Onnxcc, Peer, PeerError, Turn
 from bench.report import Result
 from devtool.common import DevError, announce
@@ -132,12 +132,16 @@ def parse_options() -> argparse.Namespace:
     )
     add("--rounds", metavar="N", type=positive, default=5, help="default: 5")
     add("--seconds", type=float, default=1, help="the length of a turn; default: 1")
+    add("--target", choices=["wasm32"], help="time that beside our native code")
     add("--chart", metavar="FILE.svg", type=Path, help="also draw the speeds")
     return parser.parse_args()
 
 
 def main() -> int:
     options = parse_options()
+    if options.target:
+        web.bench(options)
+        return 0
     models = options.models or [model for model in MODELS.values() if model.timed]
     suite_models.export(models)
     options.peers = [p for p in options.peers if any(map(PEERS[p].reads, models))]

@@ -128,7 +128,9 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("-O0", dest="plain", action="store_true", help="compile to plain loops")
     add("--cpu", help="compile for this CPU")
+    add("--target", help="wasm32, x86_64-windows or x86_64-linux-musl")
     add("--sample", metavar="N", type=int, default=1, help="run one variant in N")
+    add("--one-in", metavar="N", type=int, default=1, help="of all tests")
     add("-j", "--jobs", type=int, default=JOBS)
     add("-v", "--verbose", action="store_true", help="show listed failures too")
     add("--list", metavar="FILE", type=Path, default=EXPECTED_FAILURES)
@@ -141,6 +143,7 @@ def main() -> int:
     arguments = parser.parse_args()
     flags = ["-O0"] if arguments.plain else []
     flags += [f"--cpu={arguments.cpu}"] if arguments.cpu else []
+    flags += [f"--target={arguments.target}"] if arguments.target else []
 
     def selected(name: str) -> bool:
         patterns = arguments.patterns
@@ -151,6 +154,7 @@ def main() -> int:
     names = sorted(
         n for n in every if selected(n) and is_in_sample(n, arguments.sample)
     )
+    names = [n for n in names if zlib.crc32(n.encode()[::-1]) % arguments.one_in == 0]
     if not names:
         parser.error("no test matches")
 

@@ -37,6 +37,7 @@ class Emulated:
             f"-I{work}",
             RUNNER,
             library,
+            f"-Wl,-rpath,{work}",
             "-o",
             self.program,
         ]

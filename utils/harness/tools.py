@@ -12,12 +12,13 @@ from typing import Any
 import onnx
 
 from devtool.common import BUILD
+from harness import targets
 from harness.values import Value, read_outputs
 
 BIN = Path(os.environ.get("ONNXCC_BIN") or BUILD / "bin")
 
 # Far above what any model needs; it only turns a hang into a failure.
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS = int(os.environ.get("ONNXCC_TIMEOUT") or 600)
 
 
 class ToolError(Exception):
@@ -36,7 +37,11 @@ class ToolError(Exception):
 
 def call(tool: str, *arguments: str | Path) -> str:
     """Runs one of our tools to success, and returns what it printed."""
-    command = [str(BIN / tool), *map(str, arguments)]
+    return execute(BIN / tool, *arguments)
+
+
+def execute(*words: str | Path) -> str:
+    command = [*map(str, words)]
     try:
         result = subprocess.run(
             command,
@@ -54,6 +59,8 @@ def call(tool: str, *arguments: str | Path) -> str:
 
 
 def compile_model(model: Path, library: Path, flags: Sequence[str] = ()) -> Path:
+    """Gives the file, which has the suffix of the target."""
+    library = library.with_suffix(targets.choose_suffix(flags) or library.suffix)
     call("onnx-translate", model, "-o", library, *flags)
     return library
 
@@ -63,6 +70,11 @@ def run_library(
 ) -> list[Value]:
     flags = [] if threads is None else [f"--threads={threads}"]
     with tempfile.TemporaryDirectory() as outputs:
+        if library.suffix in targets.SUFFIXES.values():
+            given, taken = Path(outputs, "in"), Path(outputs, "out")
+            targets.write_inputs(given, graph, inputs)
+            execute(*targets.make_command(library), given, taken, str(threads or 0))
+            return targets.read_outputs(taken, graph)
         call("onnx-run", library, "--inputs", inputs, "--outputs", outputs, *flags)
         return read_outputs(Path(outputs), graph)
 

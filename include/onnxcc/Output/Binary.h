@@ -8,12 +8,19 @@
 #define ONNXCC_OUTPUT_BINARY_H
 
 #include "onnxcc/Codegen/Machine/TargetInfo.h"
+#include "onnxcc/Codegen/ToLLVM/Weights.h"
 #include "onnxcc/Output/CodeGen.h"
 #include "onnxcc/Output/OutputFile.h"
 
 #include <deque>
 
 namespace onnxcc {
+
+class Format;
+struct Parts;
+
+/// Only Linux has more than libraries.
+enum class BinaryKind { Library, Archive, Object };
 
 /// Where the weights go. By default, large ones of a library get a file.
 enum class WeightsPlace { Auto, Inside, File };
@@ -29,13 +36,18 @@ class BinaryWriter {
 public:
   using Report = std::function<llvm::LogicalResult(llvm::Error)>;
 
-  BinaryWriter(OutputFile &output, bool isLibrary, WeightsPlace place,
-               CodeGenOptions options, Report report);
+  BinaryWriter(OutputFile &output, const Platform &platform, BinaryKind kind,
+               WeightsPlace place, CodeGenOptions options, Report report);
+  ~BinaryWriter();
 
-  /// The header, and the weights file whether or not it is needed.
-  std::array<OutputFile *, 2> getCompanions() {
-    return {&header, &weightsFile};
-  }
+  /// Such as the header, and the weights file whether or not it is needed.
+  llvm::SmallVector<OutputFile *> getCompanions();
+
+  /// Tells the next program, before it is lowered, of the weights so far.
+  void offerWeights(mlir::ModuleOp module) const;
+
+  /// For the summary: all that programs will be added for.
+  std::string cpus;
 
   /// The most demanding CPU comes first. The module is not needed afterwards.
   /// If it `hasGeneral`, the next program is that one.
@@ -43,7 +55,9 @@ public:
                                  mlir::TimingScope &timing);
 
   /// What linking will hold in memory, twice.
-  int64_t getLinkedWeightBytes() const { return linkedWeightBytes; }
+  int64_t getLinkedWeightBytes() const {
+    return place == WeightsPlace::File ? 0 : options.weightsOffset;
+  }
 
   llvm::LogicalResult link();
 
@@ -51,19 +65,22 @@ public:
   llvm::LogicalResult commit();
 
 private:
-  llvm::LogicalResult
-  addObject(llvm::function_ref<void(llvm::raw_ostream &)> fill);
+  /// Chooses the weights' place, and writes what precedes them.
+  llvm::LogicalResult begin(Signature signature, const TargetInfo &target);
 
   OutputFile &output;
-  OutputFile header, weightsFile;
+  std::unique_ptr<Format> format;
+  std::unique_ptr<Parts> parts;
+  /// Holds the weights wherever they go, and is committed if they stay there.
+  OutputFile weightsFile;
   /// These are never committed.
   std::deque<OutputFile> objects;
-  bool isLibrary;
+  BinaryKind kind;
   WeightsPlace place;
   CodeGenOptions options;
   Report report;
-  TargetInfo target;
-  int64_t linkedWeightBytes = 0;
+  /// With offsets from the start of the file.
+  to_llvm::SharedWeights written;
 };
 
 } // namespace onnxcc

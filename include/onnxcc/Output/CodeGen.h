@@ -27,10 +27,15 @@ struct CodeGenOptions {
   bool hasGeneral = false, isGeneral = false;
   /// The size of the weights, which the code refers to but does not hold.
   int64_t weightBytes = 0;
-  /// As in `OnnxccProgram`. The name is empty if the weights are linked in.
+  /// Whether the code finds them by a symbol, and not as `weightsFile`.
+  bool linksWeights = true;
+  /// Whether that file is one of its own.
+  bool hasWeightsFile = false;
+  /// As in `OnnxccProgram`.
   std::string weightsFile;
-  int64_t weightsOffset = 0;
+  int64_t weightsOffset = 0, ownWeightBytes = 0;
   uint64_t weightsDigest = 0;
+  std::string summary;
   bool verify = false;
 };
 

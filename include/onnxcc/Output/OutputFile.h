@@ -34,6 +34,9 @@ public:
   /// Makes the file if need be, and has `fill` add to its contents.
   llvm::Error write(llvm::function_ref<void(llvm::raw_ostream &)> fill);
 
+  /// Replaces the first bytes that were written.
+  llvm::Error rewriteStart(llvm::StringRef bytes);
+
   /// Puts the file in the place of its destination.
   llvm::Error commit();
 

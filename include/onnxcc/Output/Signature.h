@@ -58,6 +58,9 @@ inline std::string getLibrarySymbol(llvm::StringRef name) {
   return (name + "_library").str();
 }
 
+/// Lists the inputs and the outputs in comments of C or JavaScript.
+void listValues(const Signature &signature, llvm::raw_ostream &os);
+
 /// Writes the self-contained C header of the model `name`.
 void writeHeader(const Signature &signature, llvm::StringRef name,
                  llvm::raw_ostream &os);

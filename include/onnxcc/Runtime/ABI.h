@@ -49,12 +49,13 @@ typedef struct OnnxccProgram {
   /// Called once the CPU has been checked against `library.features`, and the
   /// inputs against `library.inputs`.
   int32_t (*entry)(onnxcc_context *context);
-  /// `library.weight_bytes` bytes, or null if they are in a file.
+  /// What the weights file would hold, or null if there is one.
   const void *weights;
-  /// That file's name, and where and what its header for this program is.
+  /// That file's name, and where and what its header for this program is. The
+  /// program may also read the weights of those before it.
   const char *weightsFile;
   int64_t weightsOffset;
-  uint64_t weightsDigest;
+  uint64_t ownWeightBytes, weightsDigest;
   /// The strings of the model, all different, the first of which is empty.
   /// String `i` lies between the offsets `i` and `i + 1` of the text.
   int64_t stringCount;
@@ -66,6 +67,10 @@ typedef struct OnnxccProgram {
   /// What repeats a call that this program refuses, or null. It has the same
   /// inputs and outputs, but for their shapes.
   const struct OnnxccProgram *general;
+  /// All that the CPU has for which it was tuned, as in `library.features`.
+  const char *tunedFeatures;
+  /// For `onnx-run --info`, which finds it by its section.
+  const char *summary;
 } OnnxccProgram;
 
 /// One step of a regular expression. Distances count steps from this one.
@@ -94,7 +99,8 @@ typedef void (*OnnxccTask)(void *closure, int64_t index, void *scratch);
 
 extern const onnxcc_api onnxccApi;
 
-/// The first of the programs that this CPU can run, or else the last.
+/// The first of the programs that this CPU can run, or else the last. Of those
+/// that demand the same, one for no better CPU than this comes first.
 const OnnxccProgram *onnxccChooseProgram(const OnnxccProgram *const *programs,
                                          int64_t count);
 

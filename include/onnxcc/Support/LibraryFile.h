@@ -11,6 +11,9 @@
 
 namespace onnxcc {
 
+/// The section in which a library of any format describes itself as text.
+inline constexpr char summarySection[] = ".onnxcc";
+
 /// Whether `path` is an ELF file whose end is missing or was never written.
 /// `dlopen` maps such a file all the same, and the process dies of reading it.
 bool isLibraryCutShort(const std::string &path);

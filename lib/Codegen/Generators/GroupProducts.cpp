@@ -94,6 +94,9 @@ static Value addAsHalves(KernelBuilder &b, Value sum, Value u, Value s,
   Type i16 = b.getI16Type();
   if (const DotProduct *instruction = find(b, DotProduct::BytePairs);
       instruction && unsignedBits < 8) {
+    // WebAssembly takes the signed bytes first.
+    if (b.target.is(Architecture::WebAssembly))
+      std::swap(u, s);
     Value pairs = call(b, *instruction, i16, {}, u, s);
     return addPairs(b, sum, pairs, b.constantLike(pairs, 1));
   }

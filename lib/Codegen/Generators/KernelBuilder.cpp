@@ -496,7 +496,7 @@ void KernelBuilder::prefetchStream(const Buffer &buffer, const Poly &position,
 }
 
 void KernelBuilder::fence(ArrayRef<Value> vectors) {
-  if (target.isAArch64() ||
+  if (!target.is(Architecture::X86) ||
       getElementTypeOrSelf(vectors.front()).getIntOrFloatBitWidth() != 32)
     return;
   SmallVector<StringRef> places(vectors.size(),

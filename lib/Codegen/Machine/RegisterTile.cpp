@@ -17,7 +17,7 @@ using namespace onnxcc;
 TargetInfo onnxcc::reserveRegisters(TargetInfo target, GroupKind kind) {
   // Each operand is then held as two halves.
   if (!hasGroupProduct(target, kind) ||
-      (kind != GroupKind::Float && target.isAArch64()))
+      (kind != GroupKind::Float && target.is(Architecture::AArch64)))
     target.vectorRegisters -= target.vectorRegisters >= 32 ? 7 : 5;
   // Their products are added by a second instruction.
   if (kind == GroupKind::Words)
@@ -72,6 +72,8 @@ int64_t onnxcc::choosePanelVectors(const TargetInfo &target, int64_t rows,
   double bestCycles = std::numeric_limits<double>::infinity();
   for (int64_t vectors = 1; vectors <= std::min(widest, total); ++vectors) {
     int64_t maxRows = getMaxTileRows(target, vectors);
+    if (maxRows == 0)
+      break;
     int64_t whole = total / vectors;
     double cycles = whole * getPanelCycles(vectors, maxRows);
     // A last panel that is narrower doubles the code, so it must gain a little.

@@ -21,9 +21,6 @@ using namespace onnxcc;
 
 static constexpr StringLiteral targetAttrName = "onnxcc.target";
 
-static constexpr StringLiteral x86Triple = "x86_64-unknown-linux-gnu";
-static constexpr StringLiteral armTriple = "aarch64-unknown-linux-gnu";
-
 bool TargetInfo::has(StringRef feature) const {
   return llvm::is_contained(llvm::split(features, ','), "+" + feature.str());
 }
@@ -36,7 +33,7 @@ SmallVector<std::string> TargetInfo::getRequiredFeatures() const {
     bool isOn = !feature.consume_front("-");
     feature.consume_front("+");
     enabled[feature] = isOn;
-    if (!isAArch64())
+    if (is(Architecture::X86))
       llvm::X86::updateImpliedFeatures(feature, isOn, enabled);
   }
   SmallVector<std::string> required;
@@ -88,16 +85,19 @@ static void findCaches(TargetInfo &target) {
 }
 
 /// Derives the register file from the features.
-static TargetInfo describe(StringRef triple, StringRef cpu,
+static TargetInfo describe(const Platform &platform, StringRef cpu,
                            StringRef features) {
   TargetInfo target;
-  target.triple = triple;
+  target.platform = &platform;
   target.cpu = cpu;
   target.features = features;
-  if (target.isAArch64()) {
+  if (target.is(Architecture::AArch64))
     target.vectorRegisters = 32;
-  }
-  target.hasFMA = target.isAArch64() || target.has("fma");
+  // An engine keeps some of x86's sixteen for itself.
+  if (target.is(Architecture::WebAssembly))
+    target.vectorRegisters = 12;
+  target.hasFMA = target.is(Architecture::AArch64) || target.has("fma") ||
+                  target.has("relaxed-simd");
   if (target.has("avx"))
     target.vectorBytes = 32;
   if (target.has("avx512f") && target.has("avx512vl") &&
@@ -119,9 +119,9 @@ static std::string listFeatures(const llvm::StringMap<bool> &features) {
   return llvm::join(list, ",");
 }
 
-static TargetInfo describeHost() {
+static TargetInfo describeHost(const Platform &platform) {
   StringRef cpu = llvm::sys::getHostCPUName();
-  TargetInfo target = describe(x86Triple, cpu == "generic" ? "x86-64" : cpu,
+  TargetInfo target = describe(platform, cpu == "generic" ? "x86-64" : cpu,
                                listFeatures(llvm::sys::getHostCPUFeatures()));
   if (long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
     target.l1Bytes = bytes;
@@ -131,34 +131,18 @@ static TargetInfo describeHost() {
 }
 
 /// Takes only the features that kernels gain from and the runtime can check.
-static llvm::Expected<TargetInfo> describeAArch64(StringRef cpu) {
-  std::optional<llvm::AArch64::CpuInfo> info = llvm::AArch64::parseCpu(cpu);
-  if (!info) {
-    SmallVector<StringRef> names;
-    llvm::AArch64::fillValidCPUArchList(names);
-    return llvm::createStringError("unknown AArch64 CPU " + quote(cpu) +
-                                   ", expected " + llvm::join(names, ", "));
-  }
+static std::string listAArch64Features(StringRef cpu) {
   llvm::AArch64::ExtensionSet extensions;
-  extensions.addCPUDefaults(*info);
+  extensions.addCPUDefaults(
+      *llvm::AArch64::parseCpu(cpu)); // NOLINT(*-optional-access)
+  ;
   std::string features = "+fp-armv8,+neon";
   if (extensions.Enabled.test(llvm::AArch64::AEK_DOTPROD))
     features += ",+dotprod";
-  return describe(armTriple, cpu, features);
+  return features;
 }
 
-static llvm::Expected<TargetInfo> describeX86(StringRef cpu) {
-  if (cpu == "native")
-    return describeHost();
-  if (cpu == "generic")
-    cpu = "x86-64";
-  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) == llvm::X86::CK_None) {
-    SmallVector<StringRef> names;
-    llvm::X86::fillValidCPUArchList(names, /*Only64Bit=*/true);
-    return llvm::createStringError("unknown CPU " + quote(cpu) +
-                                   ", expected native, " +
-                                   llvm::join(names, ", "));
-  }
+static std::string listX86Features(StringRef cpu) {
   // The list for x86-64-v3 has avx2 and leaves avx implied.
   SmallVector<StringRef> listed;
   llvm::X86::getFeaturesForCPU(cpu, listed);
@@ -167,22 +151,30 @@ static llvm::Expected<TargetInfo> describeX86(StringRef cpu) {
     features[feature] = true;
     llvm::X86::updateImpliedFeatures(feature, /*Enabled=*/true, features);
   }
-  return describe(x86Triple, cpu, listFeatures(features));
+  return listFeatures(features);
 }
 
-llvm::Expected<TargetInfo> TargetInfo::get(StringRef triple, StringRef cpu) {
-  auto [machine, system] = triple.trim().split('-');
-  for (StringRef vendor : {"unknown-", "pc-"})
-    system.consume_front(vendor);
-  if (system.empty() || system == "linux" || system == "linux-gnu") {
-    if (machine == "aarch64" || machine == "arm64")
-      return describeAArch64(cpu.empty() ? "generic" : cpu);
-    if (machine.empty() || machine == "x86_64" || machine == "amd64")
-      return describeX86(cpu.empty() ? "native" : cpu);
-  }
-  return llvm::createStringError(
-      "unknown target " + quote(triple) +
-      ", expected x86_64-linux-gnu or aarch64-linux-gnu");
+llvm::Expected<TargetInfo> TargetInfo::get(const Platform &platform,
+                                           StringRef cpu) {
+  bool isX86 = platform.architecture == Architecture::X86;
+  bool isWeb = platform.architecture == Architecture::WebAssembly;
+  if (isX86 && (cpu == "native" || (cpu.empty() && platform.isLinux())))
+    return describeHost(platform);
+  if (cpu.empty() || cpu == "generic")
+    cpu = isX86 ? "x86-64" : isWeb ? "simd128" : "generic";
+  if (!platform.hasCPU(cpu))
+    return llvm::createStringError(Twine("unknown ") +
+                                   (isX86   ? ""
+                                    : isWeb ? "WebAssembly "
+                                            : "AArch64 ") +
+                                   "CPU " + quote(cpu) + ", expected " +
+                                   (isX86 ? "native, " : "") +
+                                   llvm::join(platform.listCPUs(), ", "));
+  return describe(platform, cpu,
+                  isX86              ? listX86Features(cpu)
+                  : !isWeb           ? listAArch64Features(cpu)
+                  : cpu == "simd128" ? "+simd128"
+                                     : "+relaxed-simd,+simd128");
 }
 
 TargetInfo TargetInfo::of(Operation *op) {
@@ -193,11 +185,13 @@ TargetInfo TargetInfo::of(Operation *op) {
   auto cpu = attr ? attr.getAs<StringAttr>("cpu") : StringAttr();
   auto features = attr ? attr.getAs<StringAttr>("features") : StringAttr();
   if (!cpu || !features) {
-    static const TargetInfo host = describeHost();
+    static const TargetInfo host = describeHost(Platform::getHost());
     return host;
   }
+  auto triple = attr.getAs<StringAttr>("triple");
   TargetInfo target =
-      describe(attr.contains("aarch64") ? armTriple : x86Triple, cpu, features);
+      describe(llvm::cantFail(Platform::find(triple ? triple.getValue() : "")),
+               cpu, features);
   if (auto bytes = attr.getAs<IntegerAttr>("l1_bytes"))
     target.l1Bytes = bytes.getInt();
   if (auto bytes = attr.getAs<IntegerAttr>("l2_bytes"))
@@ -219,7 +213,7 @@ void TargetInfo::attachTo(ModuleOp module) const {
   fields.set("features", b.getStringAttr(features));
   fields.set("l1_bytes", b.getI64IntegerAttr(l1Bytes));
   fields.set("l2_bytes", b.getI64IntegerAttr(l2Bytes));
-  if (isAArch64())
-    fields.set("aarch64", b.getUnitAttr());
+  if (platform != &Platform::getHost())
+    fields.set("triple", b.getStringAttr(platform->triple));
   module->setAttr(targetAttrName, fields.getDictionary(b.getContext()));
 }

@@ -328,7 +328,7 @@ static Value approximate(Operation *op, const TargetInfo &target) {
   if (Value result = to_llvm::approximateInDoubles(op, target.hasFMA))
     return result;
   if (Value result =
-          target.hasFMA ? to_llvm::approximateOfDoubles(op) : Value())
+          target.hasExactFMA() ? to_llvm::approximateOfDoubles(op) : Value())
     return result;
   Function function = getFunction(op);
   if (!function ||

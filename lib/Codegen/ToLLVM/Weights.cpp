@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -24,6 +25,34 @@ static FailureOr<Weight> readWeight(ElementsAttr attr, int64_t offset,
   return Weight{std::move(*data), offset, size};
 }
 
+static constexpr StringLiteral sharedAttrName = "onnxcc.shared_weights";
+
+SharedWeights::key_type SharedWeights::getKey(const Weight &weight) {
+  ArrayRef<char> bytes = weight.data.getBytes();
+  llvm::XXH128_hash_t digest = llvm::xxh3_128bits(
+      {reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size()});
+  return {static_cast<int64_t>(digest.low64),
+          static_cast<int64_t>(digest.high64), weight.size};
+}
+
+SharedWeights SharedWeights::of(ModuleOp module) {
+  SharedWeights shared;
+  if (auto list = module->getAttrOfType<DenseI64ArrayAttr>(sharedAttrName))
+    for (int64_t i = 0; i + 3 < list.size(); i += 4)
+      shared[{list[i], list[i + 1], list[i + 2]}] = list[i + 3];
+  return shared;
+}
+
+void SharedWeights::attachTo(ModuleOp module) const {
+  SmallVector<int64_t> list;
+  for (const auto &[key, offset] : *this)
+    list.append({key[0], key[1], key[2], offset});
+  module->removeAttr(sharedAttrName);
+  if (!empty())
+    module->setAttr(sharedAttrName,
+                    DenseI64ArrayAttr::get(module.getContext(), list));
+}
+
 FailureOr<DenseMap<StringAttr, int64_t>>
 to_llvm::layOutWeights(ModuleOp module) {
   DenseSet<StringAttr> used;
@@ -36,6 +65,7 @@ to_llvm::layOutWeights(ModuleOp module) {
   DenseMap<std::pair<StringRef, int64_t>, int64_t> offsetOfData;
   std::vector<Weight> weights;
   SmallVector<Attribute> entries;
+  SharedWeights offered = SharedWeights::of(module), taken;
   int64_t end = 0;
   for (auto global :
        llvm::make_early_inc_range(module.getOps<memref::GlobalOp>())) {
@@ -47,6 +77,15 @@ to_llvm::layOutWeights(ModuleOp module) {
           attr, llvm::alignTo(end, OnnxccAlignment), global.getLoc());
       if (failed(weight))
         return failure();
+      if (auto earlier = offered.empty()
+                             ? offered.end()
+                             : offered.find(SharedWeights::getKey(*weight));
+          earlier != offered.end()) {
+        offsets[global.getSymNameAttr()] = earlier->second;
+        taken.insert(*earlier);
+        global.erase();
+        continue;
+      }
       ArrayRef<char> bytes = weight->data.getBytes();
       auto [known, isNew] = offsetOfData.try_emplace(
           {StringRef(bytes.data(), bytes.size()), weight->size},
@@ -62,6 +101,7 @@ to_llvm::layOutWeights(ModuleOp module) {
     global.erase();
   }
   module->setAttr(weightsAttrName, b.getArrayAttr(entries));
+  taken.attachTo(module);
   return offsets;
 }
 

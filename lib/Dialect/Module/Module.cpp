@@ -8,12 +8,11 @@
 
 #include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Support/Constants.h"
+#include "onnxcc/Support/Platform.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/TargetParser/AArch64TargetParser.h"
-#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -64,14 +63,16 @@ static LogicalResult verifyTarget(Attribute attr, EmitError emitError) {
       if (!isNumber(field.getValue(), 1 << 10, 1 << 30))
         return emitError() << "has " << key << " = " << field.getValue()
                            << ", expected 2^10 to 2^30";
-    } else if (key != "cpu" && key != "features" && key != "aarch64") {
+    } else if (key != "cpu" && key != "features" && key != "triple") {
       return emitError() << "has the unknown key " << field.getName();
     }
   }
-  if (fields.contains("aarch64")
-          ? !llvm::AArch64::parseCpu(cpu)
-          : llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) ==
-                llvm::X86::CK_None)
+  auto triple = fields.getAs<StringAttr>("triple");
+  llvm::Expected<const Platform &> platform =
+      Platform::find(triple ? triple.getValue() : "");
+  if (!platform)
+    return emitError() << "has an " << llvm::toString(platform.takeError());
+  if (!platform->hasCPU(cpu))
     return emitError() << "names the unknown CPU " << cpu;
 
   // The calling convention does not hold without these.
@@ -166,6 +167,9 @@ LogicalResult ModuleDialect::verifyOperationAttribute(Operation *op,
     return verifyTarget(value, error);
   if (name == "onnxcc.options")
     return verifyOptions(value, error);
+  if (name == "onnxcc.shared_weights")
+    return isa<DenseI64ArrayAttr>(value) ? success()
+                                         : error() << "must be an array<i64>";
   if (name == "onnxcc.inputs")
     return verifyValues(value, /*numUpdatable=*/0, error);
   if (name == "onnxcc.outputs") {

@@ -12,6 +12,8 @@
 
 #include "SystemStubs.h"
 
+#include "../Format.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/StringTableBuilder.h"
 #include "llvm/Object/ELF.h"
@@ -45,15 +47,8 @@ static constexpr Version libmVersions[] = {
     {"GLIBC_2.27", "exp2f expf log2f logf powf"},
     {"GLIBC_2.29", "exp exp2 log log2 pow"}};
 
-/// Each also has a `float` form.
-static constexpr StringLiteral libmFunctions =
-    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf "
-    "erfc exp exp10 exp2 expm1 fabs floor fma fmax fmin fmod ldexp log log10 "
-    "log1p log2 nearbyint pow rint round roundeven sin sincos sinh sqrt tan "
-    "tanh trunc";
-
 static void writeStub(StringRef soname, const std::set<std::string> &symbols,
-                      ArrayRef<Version> versions, const TargetInfo &target,
+                      ArrayRef<Version> versions, const Platform &platform,
                       raw_ostream &os) {
   // The first definition is the library itself, and stands for no version.
   std::string definitions, indices = "0", entries;
@@ -79,8 +74,8 @@ static void writeStub(StringRef soname, const std::set<std::string> &symbols,
 
   // The soname is an offset into the strings, which yaml2obj lays out so.
   strings.finalize();
-  std::string text =
-      formatv(R"(--- !ELF
+  std::string text = formatv(
+      R"(--- !ELF
 FileHeader:
   {{Class: ELFCLASS64, Data: ELFDATA2LSB, Type: ET_DYN, Machine: {4}}
 Sections:
@@ -91,15 +86,15 @@ Sections:
      Entries: [{{Tag: DT_SONAME, Value: {2}}]}
 DynamicSymbols: [{3}]
 )",
-              indices, definitions, strings.getOffset(soname), entries,
-              target.isAArch64() ? "EM_AARCH64" : "EM_X86_64");
+      indices, definitions, strings.getOffset(soname), entries,
+      platform.architecture == Architecture::X86 ? "EM_X86_64" : "EM_AARCH64");
   yaml::Input input(text);
   [[maybe_unused]] bool isWritten =
       yaml::convertYAML(input, os, [](const Twine &) {});
   assert(isWritten && "the stub's description is malformed");
 }
 
-void onnxcc::writeLibcStub(MemoryBufferRef runtime, const TargetInfo &target,
+void onnxcc::writeLibcStub(MemoryBufferRef runtime, const Platform &platform,
                            raw_ostream &os) {
   std::set<std::string> symbols = {"bcmp", "memcmp", "memcpy", "memmove",
                                    "memset"};
@@ -107,15 +102,18 @@ void onnxcc::writeLibcStub(MemoryBufferRef runtime, const TargetInfo &target,
   for (const object::SymbolRef &symbol : object->symbols())
     if (cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined)
       symbols.insert(cantFail(symbol.getName()).str());
+  // musl has one library, and no versions.
+  if (platform.system == System::Musl) {
+    symbols.merge(listMathFunctions());
+    return writeStub("libc.so", symbols, {}, platform, os);
+  }
   // The port to AArch64 is younger than all those versions.
   writeStub("libc.so.6", symbols,
-            target.isAArch64() ? ArrayRef<Version>() : libcVersions, target,
-            os);
+            platform.architecture == Architecture::X86 ? libcVersions
+                                                       : ArrayRef<Version>(),
+            platform, os);
 }
 
-void onnxcc::writeLibmStub(const TargetInfo &target, raw_ostream &os) {
-  std::set<std::string> symbols;
-  for (StringRef function : split(libmFunctions, ' '))
-    symbols.insert({function.str(), function.str() + "f"});
-  writeStub("libm.so.6", symbols, libmVersions, target, os);
+void onnxcc::writeLibmStub(const Platform &platform, raw_ostream &os) {
+  writeStub("libm.so.6", listMathFunctions(), libmVersions, platform, os);
 }

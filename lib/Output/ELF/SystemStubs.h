@@ -7,7 +7,7 @@
 #ifndef ONNXCC_LIB_OUTPUT_ELF_SYSTEMSTUBS_H
 #define ONNXCC_LIB_OUTPUT_ELF_SYSTEMSTUBS_H
 
-#include "onnxcc/Codegen/Machine/TargetInfo.h"
+#include "onnxcc/Support/Platform.h"
 
 #include "llvm/Support/MemoryBufferRef.h"
 #include "llvm/Support/raw_ostream.h"
@@ -16,11 +16,11 @@ namespace onnxcc {
 
 /// Writes a `libc.so.6` that has what `runtime`, an object file, imports and
 /// what LLVM's code may call.
-void writeLibcStub(llvm::MemoryBufferRef runtime, const TargetInfo &target,
+void writeLibcStub(llvm::MemoryBufferRef runtime, const Platform &platform,
                    llvm::raw_ostream &os);
 
 /// Writes a `libm.so.6` that has what LLVM's code may call.
-void writeLibmStub(const TargetInfo &target, llvm::raw_ostream &os);
+void writeLibmStub(const Platform &platform, llvm::raw_ostream &os);
 
 } // namespace onnxcc
 

@@ -41,8 +41,8 @@ struct DotProduct {
   /// The target's instruction of that kind, if it has one.
   static const DotProduct *find(const TargetInfo &target, Kind kind);
 
-  /// Whether LLVM's function `name` is one that the target has.
-  static bool isAvailable(const TargetInfo &target, llvm::StringRef name);
+  /// The one that LLVM's function `name` is, if the target has it.
+  static const DotProduct *find(const TargetInfo &target, llvm::StringRef name);
 };
 
 /// Whether one instruction sums the products of such a group.

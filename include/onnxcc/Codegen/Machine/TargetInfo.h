@@ -7,6 +7,8 @@
 #ifndef ONNXCC_CODEGEN_MACHINE_TARGETINFO_H
 #define ONNXCC_CODEGEN_MACHINE_TARGETINFO_H
 
+#include "onnxcc/Support/Platform.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 
@@ -18,7 +20,7 @@ inline constexpr int64_t cacheLineLanes = 16;
 
 /// Everything that tile sizes and instruction choices may depend on.
 struct TargetInfo {
-  std::string triple;
+  const Platform *platform = &Platform::getHost();
   /// The CPU and its features, in LLVM's spelling.
   std::string cpu;
   std::string features;
@@ -34,9 +36,11 @@ struct TargetInfo {
 
   /// The `f32`s in one register. Kernels use as many lanes for every type.
   int64_t getLanes() const { return vectorBytes / laneBytes; }
-  bool isAArch64() const {
-    return llvm::StringRef(triple).starts_with("aarch64");
+  bool is(Architecture architecture) const {
+    return platform->architecture == architecture;
   }
+  /// WebAssembly's may round its product.
+  bool hasExactFMA() const { return hasFMA && !is(Architecture::WebAssembly); }
   bool has(llvm::StringRef feature) const;
 
   /// LLVM's name for multiplying a vector of floats by powers of two.
@@ -47,9 +51,9 @@ struct TargetInfo {
   /// Every feature that the code may use, implied ones included, in order.
   llvm::SmallVector<std::string> getRequiredFeatures() const;
 
-  /// Describes a CPU by its name, or this machine's by "native". An empty
-  /// `triple` is this machine's, and an empty `cpu` is the triple's default.
-  static llvm::Expected<TargetInfo> get(llvm::StringRef triple,
+  /// Describes a CPU by its name, or this machine's by "native". An empty `cpu`
+  /// is the platform's default.
+  static llvm::Expected<TargetInfo> get(const Platform &platform,
                                         llvm::StringRef cpu);
 
   /// The target attached to the module around `op`, or else this machine.

@@ -16,6 +16,8 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <map>
+
 namespace onnxcc::to_llvm {
 
 inline constexpr llvm::StringLiteral weightsAttrName = "onnxcc.weights";
@@ -27,8 +29,18 @@ struct Weight {
   int64_t size;
 };
 
+/// The weights of the programs before this one in a library, which it may read
+/// too: offsets from its own, by digest and size. A module has them in its
+/// attribute `onnxcc.shared_weights`.
+struct SharedWeights : std::map<std::array<int64_t, 3>, int64_t> {
+  static key_type getKey(const Weight &weight);
+  static SharedWeights of(mlir::ModuleOp module);
+  void attachTo(mlir::ModuleOp module) const;
+};
+
 /// Moves the data of each `memref.global` that is used into `onnxcc.weights`,
-/// equal data once, and returns the offset for each symbol.
+/// equal data once, and returns the offset for each symbol. What is shared
+/// stays where it is, and the module then lists only that as shared.
 llvm::FailureOr<llvm::DenseMap<mlir::StringAttr, int64_t>>
 layOutWeights(mlir::ModuleOp module);
 

@@ -50,7 +50,10 @@ ContractionSchedule ContractionSchedule::chooseLoops(const TargetInfo &target,
   if (rounds(kind))
     schedule.depth = std::min(schedule.depth, sumBlockTerms);
 
-  schedule.unroll = target.vectorRegisters >= 32 ? 2 : 4;
+  // An engine starts the loads of all steps at once, and runs out of registers.
+  schedule.unroll =
+      target.vectorRegisters >= 32 || target.is(Architecture::WebAssembly) ? 2
+                                                                           : 4;
   schedule.unrollWhole = 4;
   return schedule;
 }

@@ -102,7 +102,8 @@ Type onnxcc::findNarrowType(const Workload &work) {
     return {};
   if (allFit([](uint32_t bits) { return (bits & UINT16_MAX) == 0; }))
     return b.getBF16Type();
-  bool widensQuickly = work.target.isAArch64() || work.target.has("f16c");
+  bool widensQuickly =
+      work.target.is(Architecture::AArch64) || work.target.has("f16c");
   return widensQuickly && allFit(fitsHalf) ? b.getF16Type() : Type();
 }
 

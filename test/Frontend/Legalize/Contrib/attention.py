@@ -166,7 +166,7 @@ np.testing.assert_equal(
 )
 
 binding.bind_ortvalue_output(outputs[1], onnxcc.OrtValue(g.feeds[names[4]]))
-with np.testing.assert_raises_regex(onnxcc.InvalidArgument, "overlaps input"):
+with np.testing.assert_raises_regex(onnxcc.InvalidArgument, "overlaps output"):
     session.run_with_iobinding(binding)
 for length in -1, 4, 9:
     with np.testing.assert_raises_regex(onnxcc.RunError, "GroupQueryAttention"):

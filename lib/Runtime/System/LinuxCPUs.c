@@ -1,12 +1,10 @@
-//===- CPUCount.c - How many CPUs the process may use ---------------------===//
+//===- LinuxCPUs.c - The cores that a process may use ---------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime.h"
-
-enum { MaxPath = 4096 };
+#include "Linux.h"
 
 /// Reads a short file as a string, which is empty on failure.
 static void readFile(const char *folder, const char *name, char *text,
@@ -25,14 +23,14 @@ static long readQuota(const char *folder, bool version2) {
   char text[64], *rest;
   readFile(folder, version2 ? "cpu.max" : "cpu.cfs_quota_us", text,
            sizeof text);
-  long quota = strtol(text, &rest, 10);
+  long quota = strtoll(text, &rest, 10);
   if (quota <= 0)
     return 0;
   if (!version2) {
     readFile(folder, "cpu.cfs_period_us", text, sizeof text);
     rest = text;
   }
-  long period = strtol(rest, NULL, 10);
+  long period = strtoll(rest, NULL, 10);
   return period > 0 ? (quota - 1) / period + 1 : 0;
 }
 
@@ -91,7 +89,7 @@ static long findCore(long cpu) {
   snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%ld/topology",
            cpu);
   readFile(folder, "thread_siblings_list", text, sizeof text);
-  long first = *text ? strtol(text, NULL, 10) : cpu;
+  long first = *text ? strtoll(text, NULL, 10) : cpu;
   return first >= 0 && first < cpu ? first : cpu;
 }
 

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.21)
+project(shipped C)
+
+find_package(onnxcc REQUIRED)
+onnxcc_add_model(digits ${ROOT}/utils/demo/digits.onnx OPTIONS --weights=file)
+add_library(shipped::digits ALIAS digits)
+add_library(between INTERFACE)
+target_link_libraries(between INTERFACE shipped::digits)
+if(BUILD_SHARED_LIBS)
+  install(TARGETS digits)
+endif()
+add_subdirectory(app)
