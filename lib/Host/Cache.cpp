@@ -39,7 +39,7 @@ using namespace onnxcc::host;
 namespace fs = std::filesystem;
 
 static constexpr char libraryName[] = "model.so", recordName[] = "record",
-                      stampsName[] = "stamps";
+                      stampsName[] = "stamps", compilerName[] = "compiler";
 
 size_t host::parseSize(StringRef text, StringRef what) {
   std::string upper = text.trim().upper();
@@ -155,6 +155,20 @@ Cache::Cache() {
 }
 
 bool Cache::isWritable() const { return !access(folder.c_str(), W_OK); }
+
+Path Cache::recallCompiler() const {
+  std::error_code ignored;
+  return folder.empty() ? Path()
+                        : fs::read_symlink(folder / compilerName, ignored);
+}
+
+void Cache::noteCompiler(const Path &file) const {
+  if (folder.empty() || recallCompiler() == file)
+    return;
+  std::error_code ignored;
+  fs::remove(folder / compilerName, ignored);
+  fs::create_symlink(file, folder / compilerName, ignored);
+}
 
 bool Cache::makeFolder(const Path &path) const {
   if (folder.empty())

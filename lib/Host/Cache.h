@@ -55,6 +55,10 @@ public:
 
   bool isWritable() const;
 
+  void noteCompiler(const Path &file) const;
+  /// Empty if none is noted.
+  Path recallCompiler() const;
+
 private:
   bool makeFolder(const Path &path) const;
   Entry open(const Path &entry, const Request &request, bool &isDamaged) const;

@@ -6,6 +6,8 @@
 
 #include "onnxcc/Host/Compiler.h"
 
+#include "Cache.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -36,9 +38,15 @@ static const Path ownFolder = [] {
 
 Path host::findCompiler() {
   constexpr StringLiteral name = "onnx-translate";
-  for (const Path &package : {ownFolder, ownFolder.parent_path()})
-    if (Path file = package / "bin" / name.str(); !access(file.c_str(), X_OK))
+  Cache cache;
+  for (const Path &package : {ownFolder, ownFolder.parent_path()}) {
+    if (Path file = package / "bin" / name.str(); !access(file.c_str(), X_OK)) {
+      cache.noteCompiler(file);
       return file;
+    }
+  }
+  if (Path file = cache.recallCompiler(); !access(file.c_str(), X_OK))
+    return file;
   if (ErrorOr<std::string> file = sys::findProgramByName(name))
     return *file;
   throw Failure(Failure::Compile,
@@ -83,7 +91,7 @@ static pid_t spawn(std::vector<std::string> command, int errors,
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |
                                             POSIX_SPAWN_SETSIGDEF |
                                             POSIX_SPAWN_SETSIGMASK);
-  std::vector<char *> words;
+  SmallVector<char *> words;
   for (std::string &word : command)
     words.push_back(word.data());
   words.push_back(nullptr);

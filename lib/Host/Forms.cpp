@@ -60,8 +60,11 @@ bool host::chooseNextForm(const Library &first,
                           const std::map<std::string, int64_t> &ranks,
                           StringRef message, std::vector<std::string> &flags) {
   constexpr StringLiteral general = "--general-program";
-  if (flags.empty() && !(flags = chooseFlags(first, ranks)).empty())
-    return true;
+  if (flags.empty()) {
+    flags = chooseFlags(first, ranks);
+    if (!flags.empty())
+      return true;
+  }
   if (!message.contains(general) || is_contained(flags, general))
     return false;
   flags.emplace_back(general);

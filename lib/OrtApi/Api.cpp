@@ -118,7 +118,7 @@ Tables::Tables() {
 
   OrtApi &api = get<OrtApi>();
   api.CreateStatus = [](OrtErrorCode code, const char *message) noexcept {
-    return new OrtStatus{code, StringRef(message).str()};
+    return new (std::nothrow) OrtStatus{code, StringRef(message).str()};
   };
   api.GetErrorCode = [](const OrtStatus *status) noexcept {
     return status->code;

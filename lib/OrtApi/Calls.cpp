@@ -159,7 +159,7 @@ static void runBound(OrtSession *session, const OrtRunOptions *options,
   OrtSession::Feeds feeds;
   for (const auto &[name, value] : binding.inputs)
     feeds[name] = &value;
-  std::vector<Fetch> fetches;
+  SmallVector<Fetch, 0> fetches;
   for (const OrtIoBinding::Output &output : binding.outputs)
     fetches.push_back({output.name, output.isGiven ? &*output.value : nullptr});
   for (auto [output, result] :
@@ -235,7 +235,7 @@ static auto prepareCall(OrtSession *session, const OrtRunOptions *options,
   OrtSession::Feeds feeds;
   for (size_t i = 0; i < inputCount; ++i)
     feeds[StringRef(inputNames[i]).str()] = inputs[i];
-  std::vector<Fetch> fetches;
+  SmallVector<Fetch, 0> fetches;
   for (size_t i = 0; i < outputCount; ++i)
     fetches.push_back({StringRef(outputNames[i]).str(), outputs[i]});
   if (fetches.empty())

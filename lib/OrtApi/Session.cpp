@@ -29,7 +29,7 @@ OrtSession::OrtSession(Origin given, const OrtSessionOptions &options)
 }
 
 template <typename Model>
-static OrtSession *createSession(const OrtEnv *env, Model model,
+static OrtSession *createSession(const OrtEnv *env, Model &&model,
                                  const OrtSessionOptions *given) {
   if (!env)
     refuse("the environment is null");
@@ -42,7 +42,7 @@ static OrtSession *createSession(const OrtEnv *env, Model model,
   if (options.entries["session.use_env_allocators"] == "1")
     options.entries.try_emplace(memoryLimitKey,
                                 std::to_string(env->memoryLimit >> 10) + "K");
-  Origin origin(std::move(model), options);
+  Origin origin(std::forward<Model>(model), options);
   if (const std::string &warning = origin.getWarning(); !warning.empty()) {
     if (env->log)
       env->log(env->logState, ORT_LOGGING_LEVEL_WARNING, "onnxcc", "", "",

@@ -160,8 +160,7 @@ const OnnxccProgram *onnxccChooseProgram(const OnnxccProgram *const *programs,
     ++programs;
   const char *demands = (*programs)->library.features;
   for (int64_t i = 0; i < count; ++i)
-    if (strncmp(programs[i]->library.features, demands, strlen(demands) + 1) ==
-            0 &&
+    if (strcmp(programs[i]->library.features, demands) == 0 &&
         !*listMissing(programs[i]->tunedFeatures).text)
       return programs[i];
   return *programs;

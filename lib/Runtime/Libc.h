@@ -23,6 +23,7 @@ void free(void *memory);
 
 int memcmp(const void *left, const void *right, size_t size);
 char *strchr(const char *text, int character);
+int strcmp(const char *left, const char *right);
 size_t strcspn(const char *text, const char *stops);
 size_t strlen(const char *text);
 int strncmp(const char *left, const char *right, size_t size);

@@ -31,6 +31,7 @@ using Flags = std::vector<std::string>;
 template <> struct nanobind::detail::type_caster<std::string> {
   NB_TYPE_CASTER(std::string, const_name("str"))
 
+  // NOLINTNEXTLINE(readability-identifier-naming)
   bool from_python(handle source, uint8_t, cleanup_list *) noexcept {
     object encoded = PyUnicode_Check(source.ptr())
                          ? steal(PyUnicode_AsEncodedString(
@@ -44,6 +45,7 @@ template <> struct nanobind::detail::type_caster<std::string> {
     return true;
   }
 
+  // NOLINTNEXTLINE(readability-identifier-naming)
   static handle from_cpp(StringRef text, rv_policy, cleanup_list *) noexcept {
     return PyUnicode_DecodeUTF8(
         text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
@@ -264,6 +266,7 @@ NB_MODULE(_native, module) { // NOLINT
     compile(model, name, output, flags, makePoll(unlocked, nullptr),
             /*showsProgress=*/true);
   });
+  module.def("note_compiler", [] { findCompiler(); });
   addOptions(module);
   addOrigin(module);
   addLibrary(module);

@@ -1,11 +1,13 @@
 """The command line of the package."""
 
 import argparse
+import contextlib
 import os
 import runpy
 import sys
 from pathlib import Path
 
+from onnxcc import _native
 from onnxcc._errors import Error
 from onnxcc._install import install
 from onnxcc._options import SessionOptions
@@ -106,6 +108,10 @@ def precompile(models: list[Path]) -> int:
 
 def main() -> int | str:
     arguments = parse_arguments()
+    if arguments.command == "onnxruntime-library":
+        # For a copy of the library.
+        with contextlib.suppress(Error):
+            _native.note_compiler()
     if arguments.command in PATHS:
         print(PATHS[arguments.command])
         return 0

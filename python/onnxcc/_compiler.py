@@ -81,7 +81,11 @@ def compile(
     """
     source = read_source(model)
     if output is None:
-        output = f"{source.stem if isinstance(source, Path) else 'model'}.so"
+        system = (target or "").lower()
+        suffix = (
+            ".wasm" if "wasm" in system else ".dll" if "windows" in system else ".so"
+        )
+        output = f"{source.stem if isinstance(source, Path) else 'model'}{suffix}"
     every = make_flags(
         shapes=shapes,
         dims=dims,

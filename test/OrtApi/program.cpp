@@ -14,8 +14,10 @@
 // RUN: %python -m onnxcc precompile spin.onnx
 // RUN: ls compiled/*/*/model.so | diff before -
 //
-// In the other's place.
-// RUN: env LD_LIBRARY_PATH=%build/ort ./program ours
+// A copy in the other's place, with no compiler on the PATH.
+// RUN: rm -r compiled && %python -m onnxcc onnxruntime-library > path
+// RUN: sh -c 'mkdir copy && cp "$(cat path)" copy/libonnxruntime.so.1'
+// RUN: env LD_LIBRARY_PATH=copy PATH=/absent %t/program ours
 
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 

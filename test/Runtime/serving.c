@@ -1,6 +1,7 @@
 // Cancelling, memory limits, and calls that want only some outputs.
 // RUN: rm -rf %t && mkdir %t
-// RUN: onnx-translate %S/Inputs/spin.onnxtxt --profile -o %t/spin.so
+// RUN: onnx-translate %S/Inputs/spin.onnxtxt --profile --name spin \
+// RUN:   -o %t/spin.so
 // RUN: %cc -O1 -Wall -Werror -pthread -I%t %s %t/spin.so \
 // RUN:   -Wl,-rpath,%t -o %t/test && %t/test
 
@@ -97,7 +98,7 @@ static void choosingOutputs(onnxcc_context *context) {
 }
 
 static void limitingMemory(onnxcc_context *context) {
-  enum { SquareBytes = MostRows * MostRows * sizeof(float) };
+  enum { SquareBytes = sizeof(float) * MostRows * MostRows };
   assert(run(context, MostRows, 1, NULL) == ONNXCC_OK);
   assert(onnxcc_held_memory(context) > SquareBytes);
   onnxcc_release_memory(context);
@@ -126,7 +127,7 @@ int main(void) {
     options.threads = threads;
     onnxcc_model *model;
     onnxcc_context *context;
-    assert(!onnxcc_create_model(model_library(), &options, &model, NULL));
+    assert(!onnxcc_create_model(spin_library(), &options, &model, NULL));
     assert(!onnxcc_create_context(model, &context, NULL));
     cancelling(context);
     choosingOutputs(context);

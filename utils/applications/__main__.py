@@ -40,11 +40,11 @@ class Outcome(NamedTuple):
 def install(wheel: Path) -> None:
     BASE.ensure()
     announce("Installing the applications")
-    create = [BASE.python, "-m", "venv", "--system-site-packages", PYTHON.parents[1]]
-    run(create, "make an environment", VARIABLES)  # type: ignore[arg-type]
+    venv = ["-m", "venv", "--system-site-packages", str(PYTHON.parents[1])]
+    run([BASE.python, *venv], "make an environment", VARIABLES)
     for options in (
-        ["-r", HERE / "requirements.txt"],
-        ["--force-reinstall", "--no-deps", wheel],
+        [f"--requirement={HERE / 'requirements.txt'}"],
+        ["--force-reinstall", "--no-deps", str(wheel)],
     ):
         run([PYTHON, "-m", "pip", "install", "-q", *options], "install", VARIABLES)
 

@@ -53,7 +53,9 @@ def lint(argument_list: list[str]) -> int:
     python = [
         f for f in files if f.suffix in (".py", ".pyi") or f == ROOT / "utils" / "dev"
     ]
-    typed = [file for file in python if ROOT / "test" not in file.parents]
+    # mypy would take the stand-in for ONNX Runtime itself.
+    untyped = {ROOT / "test", ROOT / "python" / "onnxcc" / "standin"}
+    typed = [file for file in python if not untyped & {*file.parents}]
 
     fix = arguments.fix
     checks = {

@@ -93,7 +93,15 @@ def program_flags(source: Path) -> list[str]:
         )
     standard = "-std=gnu11" if source.suffix == ".c" else "-std=c++17"
     system = [MODEL_HEADERS, BUILD / "include"]
-    return [standard, f"-I{ROOT / 'include'}", *(f"-isystem{path}" for path in system)]
+    flags = [standard, f"-I{ROOT / 'include'}", *(f"-isystem{path}" for path in system)]
+    if source.parent.name == "System" and source.name.startswith("Web"):
+        flags += [
+            "--no-default-config",
+            "--target=wasm32",
+            "-ffreestanding",
+            "-matomics",
+        ]
+    return flags
 
 
 def generate_headers() -> None:

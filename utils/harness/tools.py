@@ -18,7 +18,7 @@ from harness.values import Value, read_outputs
 BIN = Path(os.environ.get("ONNXCC_BIN") or BUILD / "bin")
 
 # Far above what any model needs; it only turns a hang into a failure.
-TIMEOUT_SECONDS = int(os.environ.get("ONNXCC_TIMEOUT") or 600)
+TIMEOUT_SECONDS = 600
 
 
 class ToolError(Exception):

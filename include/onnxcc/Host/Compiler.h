@@ -14,8 +14,9 @@
 
 namespace onnxcc::host {
 
-/// The `onnx-translate` in `bin` of the package that holds this code, or else
-/// the one on the `PATH`.
+/// The `onnx-translate` in `bin` of the package that holds this code, which it
+/// notes in the cache. A copy of this code elsewhere takes the one that was
+/// last noted, or else the one on the `PATH`.
 Path findCompiler();
 
 /// The options in the variable `ONNXCC_FLAGS`.

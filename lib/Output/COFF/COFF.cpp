@@ -55,7 +55,7 @@ static constexpr Imports systemImports[] = {
     {"ucrtbase.dll",
      "__stdio_common_vsprintf _aligned_free _aligned_malloc _create_locale "
      "_free_locale _strtod_l calloc free memcmp memcpy memmove memset strchr "
-     "strcspn strlen strncmp strtoll strtoull"}};
+     "strcmp strcspn strlen strncmp strtoll strtoull"}};
 
 std::string COFFFormat::wrapWeights(int64_t size) const {
   struct {

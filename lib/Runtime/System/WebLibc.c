@@ -59,7 +59,7 @@ void *onnxccAllocateAligned(size_t alignment, size_t bytes) {
       continue;
     *link = last->next;
     if (last->bytes > bytes) {
-      Span *rest = last + bytes / sizeof(Span);
+      Span *rest = (Span *)((char *)last + bytes);
       *rest = (Span){last->bytes - bytes, last->next};
       *link = rest;
     }

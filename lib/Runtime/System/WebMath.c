@@ -15,9 +15,9 @@
 #define IMPORT(module, name)                                                   \
   __attribute__((import_module(module), import_name(name)))
 #define FOR_FLOAT(name)                                                        \
-  float name##f(float x) { return (float)name(x); }
+  float name##f(float x) { return (float)name((double)x); }
 #define FOR_FLOATS(name)                                                       \
-  float name##f(float x, float y) { return (float)name(x, y); }
+  float name##f(float x, float y) { return (float)name((double)x, (double)y); }
 #define FROM_JAVASCRIPT(name)                                                  \
   IMPORT("Math", #name) double js_##name(double);                              \
   double name(double x) { return js_##name(x); }                               \
