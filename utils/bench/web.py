@@ -1,6 +1,7 @@
 """Times WebAssembly in Node, beside native code of the same vector width."""
 
 import argparse
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from suite.catalog import MODELS, Model
 
 USUAL = ["mobilenet_v2", "minilm", "app_silero_vad"]
 MIN_CALLS = 3
+CORES = sorted(os.sched_getaffinity(0))
 
 
 def count_code(module: Path) -> int:
@@ -30,6 +32,8 @@ def measure(
     library = tools.compile_model(model.file, work / "model.so", ["--cpu=x86-64"])
     graph, given, taken = values.load_graph(model.file), work / "in", work / "out"
     for threads in options.threads:
+        # Cores of a shared machine differ, so both get the same ones.
+        os.sched_setaffinity(0, CORES[:threads])
         native = Onnxcc(model, model.inputs, library, threads)
         targets.write_inputs(given, graph, native.inputs)
         command = [*targets.make_command(module), given, taken, str(threads)]
@@ -45,6 +49,7 @@ def measure(
         error = norm_error(targets.read_outputs(taken, graph), native.outputs)
         if not error <= model.tolerance:
             raise DevError(f"{model.name} is wrong: its error is {error:.1e}")
+        os.sched_setaffinity(0, CORES)
         figures = [f"{ours:.3g}", f"{theirs:.3g}", f"{ours / theirs:.2f}x"]
         code = f"{count_code(module) / 1000:.0f}"
         yield [model.name, str(threads), *figures, code, f"{error:.1e}"]

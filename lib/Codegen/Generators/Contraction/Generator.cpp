@@ -11,6 +11,10 @@
 #include "onnxcc/Codegen/Machine/CostModel.h"
 #include "onnxcc/Codegen/Machine/RegisterTile.h"
 
+#include "onnxcc/Support/Constants.h"
+
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
 using namespace mlir;
 using namespace onnxcc;
 using linalg::GenericOp;
@@ -92,6 +96,24 @@ static int64_t countRows(GenericOp op, ArrayRef<int64_t> extents) {
   return cost::multiply(rows);
 }
 
+/// Whether `op` is in a loop whose constants all stay in the cache, as a small
+/// RNN's do.
+static bool isInCachedLoop(Operation *op, const TargetInfo &target) {
+  auto loop = op->getParentOfType<LoopLikeOpInterface>();
+  int64_t bytes = 0;
+  return loop &&
+         !loop.walk([&](GenericOp inner) {
+                for (Value input : inner.getInputs())
+                  if (auto type = dyn_cast<RankedTensorType>(input.getType());
+                      type && input.getDefiningOp<arith::ConstantOp>())
+                    bytes += type.getNumElements() *
+                             getElementBytes(type.getElementType());
+                return bytes > target.l2Bytes ? WalkResult::interrupt()
+                                              : WalkResult::advance();
+              })
+              .wasInterrupted();
+}
+
 namespace {
 
 struct PanelPacking {
@@ -162,7 +184,8 @@ ContractionGenerator::chooseSchedule(const Workload &work) const {
                                                    rows, width, weightBytes);
   schedule.narrow = kind == GroupKind::Float && !work.isChained &&
                     getElementTypeOrSelf(op.getResult(0)).isF32() &&
-                    !cost::staysCached(work.target, weightBytes);
+                    !cost::staysCached(work.target, weightBytes) &&
+                    !isInCachedLoop(op, work.target);
 
   // A long epilogue for each register would push the sums out anyway.
   constexpr int64_t longEpilogue = 16;
