@@ -10,10 +10,12 @@ from fuzz import parsers, scaling
 from fuzz.graphs import check_graph
 from fuzz.mutations import check_damaged
 from fuzz.stages import check_stage
+from fuzz.web import check_in_node
 from fuzz.workers import Check, find_problems
 
 CHECKS: dict[str, Check] = {
     "graphs": check_graph,
+    "web": check_in_node,
     "bytes": partial(check_damaged, by_bytes=True),
     "fields": partial(check_damaged, by_bytes=False),
     "stages": check_stage,
