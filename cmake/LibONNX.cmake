@@ -20,8 +20,10 @@ endforeach()
 add_custom_command(OUTPUT ${messages}
   COMMAND protobuf::protoc -I${generated} --cpp_out=${generated} ${protos}
   DEPENDS ${protos} COMMENT "Generating the messages of ONNX")
+add_custom_target(OnnxccMessagesGenerated DEPENDS ${messages})
 
 add_library(OnnxccMessages STATIC ${messages})
+add_dependencies(OnnxccMessages OnnxccMessagesGenerated)
 target_include_directories(OnnxccMessages SYSTEM PUBLIC
   "$<BUILD_INTERFACE:${generated};${ONNXCC_ONNX_PACKAGES}>")
 target_compile_definitions(OnnxccMessages PUBLIC

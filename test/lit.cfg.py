@@ -6,13 +6,15 @@ import shutil
 import sys
 from pathlib import Path
 
-import lit.formats
-
 source = Path(config.source_root)
 build = Path(config.build_root)
 
+sys.path.append(str(source / "utils"))
+from devtool.build import SANITIZER_VARIABLES  # noqa: E402
+from devtool.lit_format import Format  # noqa: E402
+
 config.name = "onnxcc"
-config.test_format = lit.formats.ShTest()
+config.test_format = Format()
 config.suffixes = [".mlir", ".onnxtxt", ".test", ".py", ".c", ".cpp"]
 config.excludes = ["Inputs", "lit.cfg.py", "lit.local.cfg"]
 config.test_source_root = str(source / "test")
@@ -84,7 +86,4 @@ config.environment["WINEPREFIX"] = str(build / "test" / "wine")
 
 if config.is_sanitized:
     config.available_features.add("sanitized")
-    sys.path.append(str(source / "utils"))
-    from devtool.build import SANITIZER_VARIABLES
-
     config.environment |= SANITIZER_VARIABLES

@@ -20,8 +20,7 @@ using namespace onnxcc;
 /// What any kernel gains from. The others are for the kernels that ask for
 /// them.
 static constexpr StringLiteral commonFeatures =
-    "avx avx2 avx512bw avx512cd avx512dq avx512f avx512vl bmi bmi2 cmov "
-    "evex512 "
+    "avx avx2 avx512bw avx512cd avx512dq avx512f avx512vl bmi bmi2 evex512 "
     "f16c fma lzcnt popcnt sse sse2 sse3 sse4.1 sse4.2 ssse3 "
     "fp-armv8 neon relaxed-simd simd128";
 

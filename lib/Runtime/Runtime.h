@@ -283,8 +283,8 @@ static inline int64_t multiply(const int64_t *extents, int64_t count) {
 }
 
 static inline const onnxcc_value *openBox(int64_t box) {
-  return (
-      const onnxcc_value *)(uintptr_t)box; // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return (const onnxcc_value *)(uintptr_t)box;
 }
 
 /// A box with a copy of `shape` and room for the elements. Null on failure.

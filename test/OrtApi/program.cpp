@@ -12,7 +12,7 @@
 // The Python package finds what it has compiled.
 // RUN: ls compiled/*/*/model.so > before
 // RUN: %python -m onnxcc precompile spin.onnx
-// RUN: ls compiled/*/*/model.so | diff before -
+// RUN: ls compiled/*/*/model.so | cmp before -
 //
 // A copy in the other's place, with no compiler on the PATH.
 // RUN: rm -r compiled && %python -m onnxcc onnxruntime-library > path
