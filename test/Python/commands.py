@@ -57,6 +57,13 @@ for folder in (
 bare = {"python": ["-S"], "env": dict(os.environ, PYTHONPATH="bare")}
 result = run("run", APP, save("Relu"), **bare)
 assert result == expect("onnxcc", [], "[[1. 2.]]"), result
+Path("optimum.py").write_text("""
+from onnxruntime.transformers.io_binding_helper import TypeHelper
+for name in "float", "double", "int64", "bool":
+    print(TypeHelper.ort_type_to_numpy_type(f"tensor({name})")(0).dtype)
+""")
+result = run("run", "optimum.py", **bare)
+assert result == (0, ["float32", "float64", "int64", "bool"], ""), result
 assert (
     run("bench", "Neg.onnx", **bare)[2]
     == "error: bench needs the package onnxruntime\n"
