@@ -17,6 +17,7 @@ set(sources
   Pool.c
   Profile.c
   Regex.c
+  Strands.c
   Strings.c
   Text.c
   Values.c

@@ -53,7 +53,7 @@ static onnxcc_status runProgram(onnxcc_context *context,
     if (!context->status && context->outputs[i].internal &&
         context->outputs[i].isWanted)
       onnxccExport(context, i);
-  onnxccResetHeap(&context->heap);
+  onnxccResetHeap(context);
   context->hasOutputs = !context->status;
   return context->status;
 }
@@ -114,7 +114,10 @@ int32_t onnxccCancel(onnxcc_context *context) {
 }
 
 int32_t onnxccPoll(onnxcc_context *context) {
-  return isCancelled(context->root, /*mayInterrupt=*/true)
+  Strand *strand = context->strand;
+  return isCancelled(context->root, !strand || strand->isOnCaller) ||
+                 (strand && atomic_load_explicit(&strand->isAbandoned,
+                                                 memory_order_relaxed))
              ? ONNXCC_FAIL(context, ONNXCC_CANCELLED, "the call was cancelled")
              : ONNXCC_OK;
 }

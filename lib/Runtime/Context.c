@@ -67,6 +67,8 @@ onnxcc_status onnxccCreateContext(const onnxcc_model *model,
 void onnxccFreeWorkingMemory(onnxcc_context *context) {
   if (context->general)
     onnxccFreeWorkingMemory(context->general);
+  for (size_t i = 0; context->strands && i < StrandCount; ++i)
+    onnxccFreeWorkingMemory(&context->strands[i].context);
   onnxccTrimHeap(context);
   onnxccFree(context, &context->shares);
   onnxccFree(context, &context->scratch);
@@ -102,6 +104,7 @@ void onnxccDestroyContext(onnxcc_context *context) {
   onnxccReleaseMemory(context);
   if (context->general)
     onnxccDestroyContext(context->general);
+  free(context->strands);
   free(context->given);
   free(context->extents);
   free(context->outputs);

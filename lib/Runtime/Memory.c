@@ -104,6 +104,8 @@ typedef struct Block {
   _Alignas(OnnxccAlignment) size_t references;
   size_t sizeClass;
   size_t capacity;
+  /// A strand hands its results to a context with another heap.
+  Heap *heap;
   struct Block *nextOfAll;
   /// Among the unused blocks of its size, or else in its region.
   struct Block *next;
@@ -166,13 +168,15 @@ static Block *addBlock(onnxcc_context *context, size_t sizeClass,
   if (block) {
     *block = (Block){.sizeClass = sizeClass,
                      .capacity = bytes - sizeof(Block),
+                     .heap = heap,
                      .nextOfAll = heap->all};
     heap->all = block;
   }
   return block;
 }
 
-static void markUnused(Heap *heap, Block *block) {
+static void markUnused(Block *block) {
+  Heap *heap = block->heap;
   block->references = 0;
   block->next = heap->unused[block->sizeClass];
   heap->unused[block->sizeClass] = block;
@@ -205,7 +209,7 @@ void onnxccRetain(onnxcc_context *context, void *block) {
 void onnxccRelease(onnxcc_context *context, void *block) {
   Block *header = (Block *)block - 1;
   if (--header->references == 0)
-    markUnused(&context->heap, header);
+    markUnused(header);
 }
 
 void *onnxccGrowBlock(onnxcc_context *context, void *block, int64_t kept,
@@ -255,14 +259,17 @@ void *onnxccTake(onnxcc_context *context, int64_t bytes) {
 void onnxccReleaseSince(onnxcc_context *context, Region later, Region earlier) {
   for (Block *block = later.last; block != earlier.last; block = later.last) {
     later.last = block->next;
-    markUnused(&context->heap, block);
+    markUnused(block);
   }
 }
 
-void onnxccResetHeap(Heap *heap) {
+void onnxccResetHeap(onnxcc_context *context) {
+  for (size_t i = 0; context->strands && i < StrandCount; ++i)
+    onnxccResetHeap(&context->strands[i].context);
+  Heap *heap = &context->heap;
   for (Block *block = heap->all; heap->referenced; block = block->nextOfAll)
     if (block->references)
-      markUnused(heap, block);
+      markUnused(block);
 }
 
 void onnxccTrimHeap(onnxcc_context *context) {

@@ -114,7 +114,7 @@ int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
                           int64_t units, int64_t fewest, int64_t most) {
   // With this many tasks for each thread, the last ones cost little.
   enum { Plenty = 8 };
-  int64_t threads = context->model->threads, best = fewest;
+  int64_t threads = countThreads(context), best = fewest;
   if (threads == 1 || others < 1 || fewest < 1 || units > INT32_MAX)
     return fewest;
   double leastTime = __builtin_inf();
@@ -139,7 +139,8 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
     return ONNXCC_OK;
   context->tasks = count > context->tasks ? count : context->tasks;
   const onnxcc_model *model = context->model;
-  int32_t workers = count < model->threads ? (int32_t)count : model->threads;
+  int32_t workers =
+      count < countThreads(context) ? (int32_t)count : countThreads(context);
   if (!reserveScratch(context, scratchBytes, workers)) {
     onnxccFailAllocation(context, scratchBytes);
     return context->status;

@@ -27,6 +27,14 @@ static bool makeRoom(onnxcc_context *context, Buffer *list, size_t itemBytes) {
 int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
                         const char *nodes, int64_t operations,
                         int64_t multiplyAdds, int64_t bytes) {
+  if (context->strand) {
+    onnxcc_span *summary = &context->strand->summary;
+    summary->nodes = nodes;
+    summary->operations += operations;
+    summary->multiply_adds += multiplyAdds;
+    summary->bytes += bytes;
+    return ONNXCC_OK;
+  }
   if (!makeRoom(context, &context->spans, sizeof(onnxcc_span)) ||
       !makeRoom(context, &context->spanTasks, sizeof(int64_t)))
     return context->status;
@@ -38,6 +46,8 @@ int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
 }
 
 void onnxccEndSpan(onnxcc_context *context) {
+  if (context->strand)
+    return;
   ((int64_t *)context->spanTasks.data)[context->spanCount] = context->tasks;
   ((onnxcc_span *)context->spans.data)[context->spanCount++].end_ns =
       onnxccNow();

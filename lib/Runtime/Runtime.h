@@ -27,7 +27,8 @@ static inline size_t roundUp(size_t size, size_t multiple) {
 /// The bytes that a context and its general one hold, those that the caller
 /// has lent to this call, and the most of both, or zero.
 typedef struct Budget {
-  size_t held, lent, limit;
+  atomic_size_t held;
+  size_t lent, limit;
 } Budget;
 
 /// The states of a context.
@@ -147,7 +148,28 @@ struct onnxcc_context {
   uint64_t entropy;
   /// This call's place among the model's `seededCalls`, from 1, or else 0.
   uint64_t seededCall;
+
+  /// Null until two strands have run at the same time.
+  struct Strand *strands;
+  /// The strand whose context this is, if any.
+  struct Strand *strand;
 };
+
+typedef struct Strand {
+  onnxcc_context context;
+  onnxcc_error error;
+  /// All its kernel calls, if the library is profiled.
+  onnxcc_span summary;
+  bool isOnCaller;
+  /// Set once its outcome no longer matters.
+  atomic_bool isAbandoned;
+} Strand;
+enum { StrandCount = 2 };
+
+/// The threads that share each kernel.
+static inline int32_t countThreads(const onnxcc_context *context) {
+  return context->strand ? 1 : context->model->threads;
+}
 
 /// Sets `bits` in this thread's floating-point mode, and gives those that were
 /// not set before, for `clearFloatMode`.
@@ -217,7 +239,7 @@ void *onnxccTakeFrom(onnxcc_context *context, Region *region, int64_t bytes);
 void onnxccReleaseSince(onnxcc_context *context, Region later, Region earlier);
 
 /// Drops all references to blocks.
-void onnxccResetHeap(Heap *heap);
+void onnxccResetHeap(onnxcc_context *context);
 /// Frees the blocks that have no reference.
 void onnxccTrimHeap(onnxcc_context *context);
 

@@ -69,6 +69,11 @@ enum { HasHugePages = true };
 #else
 enum { HasHugePages = false };
 #endif
+#ifdef __wasm__
+enum { AnyThreadAllocates = false };
+#else
+enum { AnyThreadAllocates = true };
+#endif
 
 /// `alignment` is `Separation` or `HugePage`, and divides `bytes`.
 void *onnxccAllocateAligned(size_t alignment, size_t bytes);

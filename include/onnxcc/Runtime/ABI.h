@@ -163,6 +163,12 @@ int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
                        int64_t count, int64_t scratchBytes);
 
+/// Runs both, on two threads if the `work` of a step is too little to share.
+/// Each then gets a context of its own, for blocks, checks and kernels alone.
+typedef int32_t (*OnnxccStrand)(onnxcc_context *context, void *closure);
+int32_t onnxccRunStrands(onnxcc_context *context, OnnxccStrand first,
+                         OnnxccStrand second, void *closure, int64_t work);
+
 /// These two surround each kernel call of a library that is profiled.
 int32_t onnxccBeginSpan(onnxcc_context *context, const char *kernel,
                         const char *nodes, int64_t operations,

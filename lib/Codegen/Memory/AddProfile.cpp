@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Outliner.h"
+
 #include "onnxcc/Codegen/Memory/Passes.h"
 #include "onnxcc/Dialect/Kernel/Outlined.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
@@ -61,15 +63,7 @@ static void timeCall(func::CallOp call, func::FuncOp kernel) {
   OpBuilder b(call);
   Location loc = call.getLoc();
   auto evaluate = [&](const Poly &count) {
-    return count
-        .substitute([&](Value variable) -> std::optional<Poly> {
-          if (auto argument = dyn_cast<BlockArgument>(variable);
-              argument && argument.getOwner() == &kernel.front())
-            return Poly::of(call.getOperand(argument.getArgNumber()));
-          return std::nullopt;
-        })
-        .value_or(0)
-        .materialize(b, loc);
+    return evaluateAt(call, kernel, count).materialize(b, loc);
   };
   Value operations = evaluate(countOperations(kernel));
   Value multiplyAdds = evaluate(countMultiplyAdds(kernel));

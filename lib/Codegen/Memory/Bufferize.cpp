@@ -389,6 +389,7 @@ LogicalResult Bufferizer::convertOp(Operation *op) {
 }
 
 LogicalResult Bufferizer::convertBlock(Block &block) {
+  pairLoops(block);
   storage.findPlacements(block);
   Block *rebuilt = b.getInsertionBlock();
   for (Operation &op : block) {

@@ -55,17 +55,30 @@ private:
 
   // ControlFlow.cpp
   llvm::LogicalResult convertControlFlow(mlir::Operation *op);
+  /// The op with its operands, and with empty regions.
+  mlir::Operation *startControlFlow(mlir::Operation *op);
+  llvm::LogicalResult convertRegions(mlir::Operation *op,
+                                     mlir::Operation *rebuilt);
+  static llvm::SmallVector<mlir::Type> getCarriedTypes(mlir::TypeRange types);
   void passOn(mlir::OpOperand &operand,
               llvm::SmallVectorImpl<mlir::Value> &passed);
   void receive(mlir::ValueRange originals, mlir::ValueRange received);
   /// Releases the blocks of memory that `block` owns, each after its last use.
   static void insertReleases(mlir::Block &block);
 
+  // Strands.cpp
+  /// Fills `paired`, and moves ops so that the loops of a pair are neighbours.
+  void pairLoops(mlir::Block &block);
+  llvm::LogicalResult convertStrands(mlir::Operation *first,
+                                     mlir::Operation *second);
+
   mlir::OpBuilder b;
   mlir::IRMapping scalars;
   Storage storage;
   KernelSet kernels;
   llvm::DenseMap<mlir::Operation *, uint64_t> demands;
+  /// The loops that run beside the next op.
+  llvm::DenseSet<mlir::Operation *> paired;
 };
 
 } // namespace onnxcc

@@ -11,6 +11,7 @@ onnxcc_add_library(OnnxccMemory
   PlanMemory.cpp
   Reuse.cpp
   Storage.cpp
+  Strands.cpp
   View.cpp
 
   LINK

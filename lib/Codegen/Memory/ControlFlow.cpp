@@ -17,7 +17,7 @@
 using namespace mlir;
 using namespace onnxcc;
 
-static SmallVector<Type> getCarriedTypes(TypeRange types) {
+SmallVector<Type> Bufferizer::getCarriedTypes(TypeRange types) {
   SmallVector<Type> carried;
   for (Type type : types) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -35,7 +35,11 @@ void Bufferizer::passOn(OpOperand &operand, SmallVectorImpl<Value> &passed) {
     return passed.push_back(scalars.lookup(value));
 
   Location loc = value.getLoc();
-  std::optional<View> reused = storage.findReusable(operand);
+  // A strand owns only blocks of its own heap.
+  std::optional<View> reused =
+      isa<runtime::StrandsOp>(b.getInsertionBlock()->getParentOp())
+          ? std::nullopt
+          : storage.findReusable(operand);
   View view = reused && reused->offset == 0
                   ? *reused
                   : storage.allocate(loc, getElementTypeOrSelf(value),
@@ -69,7 +73,7 @@ void Bufferizer::receive(ValueRange originals, ValueRange received) {
   }
 }
 
-LogicalResult Bufferizer::convertControlFlow(Operation *op) {
+Operation *Bufferizer::startControlFlow(Operation *op) {
   OperationState state(op->getLoc(), op->getName());
   for (OpOperand &operand : op->getOpOperands())
     passOn(operand, state.operands);
@@ -77,9 +81,20 @@ LogicalResult Bufferizer::convertControlFlow(Operation *op) {
   state.addAttributes(op->getAttrs());
   for (unsigned i = 0; i < op->getNumRegions(); ++i)
     state.addRegion();
-  Operation *rebuilt = b.create(state);
-  receive(op->getResults(), rebuilt->getResults());
+  return b.create(state);
+}
 
+LogicalResult Bufferizer::convertControlFlow(Operation *op) {
+  if (paired.contains(op))
+    return success();
+  if (Operation *first = op->getPrevNode(); paired.contains(first))
+    return convertStrands(first, op);
+  Operation *rebuilt = startControlFlow(op);
+  receive(op->getResults(), rebuilt->getResults());
+  return convertRegions(op, rebuilt);
+}
+
+LogicalResult Bufferizer::convertRegions(Operation *op, Operation *rebuilt) {
   OpBuilder::InsertionGuard guard(b);
   for (auto [from, to] :
        llvm::zip_equal(op->getRegions(), rebuilt->getRegions())) {

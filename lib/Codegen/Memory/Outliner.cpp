@@ -129,3 +129,15 @@ void Outliner::call(KernelSet &kernels, StringRef kind) {
   func::CallOp::create(caller, loc, kernels.intern(std::move(function), kind),
                        operands);
 }
+
+Poly onnxcc::evaluateAt(func::CallOp call, func::FuncOp kernel,
+                        const Poly &count) {
+  return count
+      .substitute([&](Value variable) -> std::optional<Poly> {
+        if (auto argument = dyn_cast<BlockArgument>(variable);
+            argument && argument.getOwner() == &kernel.front())
+          return Poly::of(call.getOperand(argument.getArgNumber()));
+        return std::nullopt;
+      })
+      .value_or(0);
+}

@@ -66,6 +66,11 @@ private:
   mlir::IRMapping variables;
 };
 
+/// Turns a count in the kernel's arguments into one in the operands of `call`.
+/// Gives 0 if it depends on more.
+Poly evaluateAt(mlir::func::CallOp call, mlir::func::FuncOp kernel,
+                const Poly &count);
+
 } // namespace onnxcc
 
 #endif // ONNXCC_LIB_CODEGEN_MEMORY_OUTLINER_H

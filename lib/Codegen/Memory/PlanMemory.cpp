@@ -152,14 +152,21 @@ void PlanMemoryPass::runOnOperation() {
   SmallVector<int64_t> fixedSizes;
   SmallVector<Value> dynamicSizes;
   SmallVector<Operation *> releases;
-  model.walk([&](Operation *op) {
+  auto release = [&](runtime::ReleaseOp op) {
     for (Area *area : {&fixed, &dynamic}) {
-      if (isa<runtime::ReleaseOp>(op) &&
-          area->blocks.contains(op->getOperand(0))) {
-        area->history.release(area->blocks.lookup(op->getOperand(0)));
+      if (area->blocks.contains(op.getBlock())) {
+        area->history.release(area->blocks.lookup(op.getBlock()));
         releases.push_back(op);
       }
     }
+  };
+  model.walk([&](Operation *op) {
+    // Strands overlap in time, so their blocks last until both have ended.
+    if (isa<runtime::StrandsOp>(op))
+      op->walk(release);
+    else if (isa<runtime::ReleaseOp>(op) &&
+             !op->getParentOfType<runtime::StrandsOp>())
+      release(cast<runtime::ReleaseOp>(op));
     auto allocate = dyn_cast<runtime::AllocateOp>(op);
     if (!allocate || llvm::any_of(op->getUsers(), [](Operation *user) {
           return isControlFlow(user) || isa<runtime::GrowOp>(user);

@@ -20,7 +20,7 @@ using namespace onnxcc;
 
 bool onnxcc::isControlFlow(Operation *op) {
   return isa<scf::IfOp, scf::ForOp, scf::WhileOp, scf::YieldOp,
-             scf::ConditionOp>(op);
+             scf::ConditionOp, runtime::YieldOp>(op);
 }
 
 bool Storage::isDeadAfter(Value bytes, Operation *op,

@@ -15,7 +15,8 @@
 
 namespace onnxcc {
 
-/// Whether `op` is one of the `scf` ops that carry tensors, or ends its region.
+/// Whether `op` is one of the `scf` ops that carry tensors, or ends the region
+/// of one, or of a strand.
 bool isControlFlow(mlir::Operation *op);
 
 /// Decides where the tensors of a function go, while its ops are rebuilt in

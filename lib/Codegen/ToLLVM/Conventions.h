@@ -15,6 +15,8 @@ namespace onnxcc::to_llvm {
 
 /// Marks a function that has the signature of an `OnnxccTask`.
 inline constexpr llvm::StringLiteral taskAttrName = "onnxcc.task";
+/// Marks one that becomes an `OnnxccStrand`.
+inline constexpr llvm::StringLiteral strandAttrName = "onnxcc.strand";
 
 /// Whether `type` is a memref that a pointer alone can stand for. The extent of
 /// a flat buffer is never read.

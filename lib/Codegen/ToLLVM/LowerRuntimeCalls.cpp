@@ -77,7 +77,7 @@ private:
   LLVMTypeConverter converter;
   ImplicitLocOpBuilder b;
   Type pointer;
-  DenseMap<StringAttr, StringAttr> newNames;
+  DenseMap<StringAttr, func::FuncOp> byOldName;
   DenseMap<StringAttr, LLVM::GlobalOp> strings;
   llvm::StringMap<LLVM::LLVMFuncOp> runtimeFunctions;
 
@@ -217,10 +217,9 @@ void Lowering::lowerCall(func::CallOp call) {
   for (Value operand : call.getOperands())
     operands.push_back(isBareBuffer(operand.getType()) ? getPointer(operand)
                                                        : operand);
-  Value status =
-      func::CallOp::create(b, newNames[call.getCalleeAttr().getAttr()],
-                           b.getI32Type(), operands)
-          .getResult(0);
+  Value status = func::CallOp::create(
+                     b, byOldName[call.getCalleeAttr().getAttr()], operands)
+                     .getResult(0);
   exitUnless(
       LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::eq, status, integer(0, 32)));
 }
@@ -258,9 +257,9 @@ LogicalResult Lowering::lower(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op)) {
     lowerCall(call);
   } else if (auto address = dyn_cast<func::ConstantOp>(op)) {
-    result = func::ConstantOp::create(
-        b, address.getType(),
-        FlatSymbolRefAttr::get(newNames[address.getValueAttr().getAttr()]));
+    func::FuncOp target = byOldName[address.getValueAttr().getAttr()];
+    result =
+        func::ConstantOp::create(b, target.getFunctionType(), target.getName());
   } else if (isa<func::ReturnOp>(op) && !isTask) {
     func::ReturnOp::create(b, integer(0, 32));
   } else if (isa<UnrealizedConversionCastOp>(op) &&
@@ -354,10 +353,9 @@ void Lowering::lowerBuffer(Operation *op) {
 
 void Lowering::lowerSignature(func::FuncOp function) {
   StringAttr name = function.getSymNameAttr();
-  newNames[name] = function.isDeclaration()
-                       ? name
-                       : b.getStringAttr("onnxcc." + name.strref());
-  function.setSymNameAttr(newNames[name]);
+  byOldName[name] = function;
+  if (!function.isDeclaration())
+    function.setSymNameAttr(b.getStringAttr("onnxcc." + name.strref()));
   if (function->hasAttr(taskAttrName))
     return;
 
@@ -378,7 +376,7 @@ void Lowering::lowerSignature(func::FuncOp function) {
   (void)function.insertArgument(0, pointer, {}, function.getLoc());
 }
 
-/// Lets a call be cancelled in each loop of the entry function.
+/// Lets a call be cancelled in each loop of the entry function, or a strand.
 void Lowering::pollInLoops() {
   DenseSet<Block *> seen;
   for (Block &block : llvm::make_early_inc_range(current.function)) {
@@ -407,7 +405,7 @@ LogicalResult Lowering::lowerBody(func::FuncOp function) {
     else if (failed(lower(op)))
       return failure();
   }
-  if (function.getName() == entryName)
+  if (function.getName() == entryName || function->removeAttr(strandAttrName))
     pollInLoops();
 
   // Users come before what they use.

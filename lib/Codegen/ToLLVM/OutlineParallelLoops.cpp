@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Closure.h"
 #include "Conventions.h"
 
 #include "onnxcc/Codegen/ToLLVM/Passes.h"
@@ -17,8 +18,6 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace onnxcc::to_llvm {
 #define GEN_PASS_DEF_OUTLINEPARALLELLOOPS
@@ -53,28 +52,6 @@ static LogicalResult checkLoop(affine::AffineParallelOp loop) {
 }
 
 namespace {
-/// What a task needs from around its loop.
-struct Captures {
-  /// Ops to repeat in the task, definitions first.
-  SetVector<Operation *> copied;
-  /// The fields of the closure.
-  SetVector<Value> passed;
-
-  void add(Value value) {
-    // Repeating a view keeps its constant strides in sight, and leaves only a
-    // pointer to pass.
-    Operation *op = value.getDefiningOp();
-    if (!op || !(op->hasTrait<OpTrait::ConstantLike>() ||
-                 isa<memref::ReinterpretCastOp, memref::CastOp>(op))) {
-      passed.insert(value);
-      return;
-    }
-    for (Value operand : op->getOperands())
-      add(operand);
-    copied.insert(op);
-  }
-};
-
 class Outliner {
 public:
   explicit Outliner(ModuleOp module)
@@ -84,68 +61,36 @@ public:
         taskType(b.getFunctionType({pointer, b.getIndexType(), pointer}, {})) {}
 
   void outline(affine::AffineParallelOp loop);
+  void outline(runtime::StrandsOp strands);
 
 private:
-  func::FuncOp declare(StringRef name, FunctionType type, Block::iterator at);
-  func::FuncOp createTask(affine::AffineParallelOp loop,
-                          const Captures &captures,
-                          LLVM::LLVMStructType closureType);
-  Value getField(Value closure, LLVM::LLVMStructType type, int32_t index) {
-    return LLVM::GEPOp::create(b, pointer, type, closure,
-                               ArrayRef<LLVM::GEPArg>{0, index});
-  }
+  func::FuncOp declare(const Twine &name, FunctionType type, Operation *before);
+  /// Like every other function, it gets its context and status later.
+  void callRuntime(func::FuncOp &callee, StringRef name, ValueRange operands,
+                   Operation *before);
 
   SymbolTable symbols;
   LLVMTypeConverter converter;
   ImplicitLocOpBuilder b;
   Type pointer;
   FunctionType taskType;
-  func::FuncOp runtimeFunction;
+  func::FuncOp parallel, runStrands;
 };
 } // namespace
 
-func::FuncOp Outliner::declare(StringRef name, FunctionType type,
-                               Block::iterator at) {
-  auto function = func::FuncOp::create(b.getLoc(), name, type);
+func::FuncOp Outliner::declare(const Twine &name, FunctionType type,
+                               Operation *before) {
+  auto function = func::FuncOp::create(b.getLoc(), name.str(), type);
   function.setPrivate();
-  symbols.insert(function, at);
+  symbols.insert(function, before->getIterator());
   return function;
 }
 
-func::FuncOp Outliner::createTask(affine::AffineParallelOp loop,
-                                  const Captures &captures,
-                                  LLVM::LLVMStructType closureType) {
-  auto kernel = loop->getParentOfType<func::FuncOp>();
-  func::FuncOp task = declare((kernel.getName() + ".task").str(), taskType,
-                              kernel->getIterator());
-  task->setAttr(taskAttrName, b.getUnitAttr());
-  for (unsigned index : {0, 2})
-    task.setArgAttr(index, LLVM::LLVMDialect::getNoAliasAttrName(),
-                    b.getUnitAttr());
-  Block *body = task.addEntryBlock();
-  b.setInsertionPointToStart(body);
-
-  IRMapping mapping;
-  mapping.map(loop.getIVs()[0], task.getArgument(1));
-  for (auto [index, value] : llvm::enumerate(captures.passed)) {
-    Value field =
-        LLVM::LoadOp::create(b, closureType.getBody()[index],
-                             getField(task.getArgument(0), closureType, index));
-    mapping.map(value, bridge(b, field, value.getType()));
-  }
-  for (Operation *op : captures.copied)
-    b.clone(*op, mapping);
-
-  body->getOperations().splice(body->end(), loop.getBody()->getOperations());
-  body->back().erase();
-  b.setInsertionPointToEnd(body);
-  func::ReturnOp::create(b);
-  task.walk([&](Operation *op) {
-    for (OpOperand &operand : op->getOpOperands())
-      if (Value inner = mapping.lookupOrNull(operand.get()))
-        operand.set(inner);
-  });
-  return task;
+void Outliner::callRuntime(func::FuncOp &callee, StringRef name,
+                           ValueRange operands, Operation *before) {
+  if (!callee)
+    callee = declare(name, b.getFunctionType(operands, {}), before);
+  func::CallOp::create(b, callee, operands);
 }
 
 void Outliner::outline(affine::AffineParallelOp loop) {
@@ -165,20 +110,14 @@ void Outliner::outline(affine::AffineParallelOp loop) {
     }
   });
 
-  Captures captures;
-  visitUsedValuesDefinedAbove(loop.getRegion(), loop.getRegion(),
-                              [&](OpOperand *use) {
-                                if (!isa<runtime::ScratchOp>(use->getOwner()))
-                                  captures.add(use->get());
-                              });
-  SmallVector<Type> fields;
-  for (Value value : captures.passed)
-    fields.push_back(isBareBuffer(value.getType())
-                         ? pointer
-                         : converter.convertType(value.getType()));
-  auto closureType = LLVM::LLVMStructType::getLiteral(b.getContext(), fields);
-
-  func::FuncOp task = createTask(loop, captures, closureType);
+  auto kernel = loop->getParentOfType<func::FuncOp>();
+  func::FuncOp task = declare(kernel.getName() + ".task", taskType, kernel);
+  task->setAttr(taskAttrName, b.getUnitAttr());
+  for (unsigned index : {0, 2})
+    task.setArgAttr(index, LLVM::LLVMDialect::getNoAliasAttrName(),
+                    b.getUnitAttr());
+  Closure closure(loop, converter);
+  closure.moveInto(task, loop.getRegion());
   if (scratch) {
     b.setInsertionPoint(scratch);
     scratch.replaceAllUsesWith(
@@ -186,23 +125,36 @@ void Outliner::outline(affine::AffineParallelOp loop) {
     scratch.erase();
   }
 
-  b.setInsertionPointToStart(&loop->getParentOfType<func::FuncOp>().front());
-  Value one = LLVM::ConstantOp::create(b, b.getI64IntegerAttr(1));
-  Value closure = LLVM::AllocaOp::create(b, pointer, closureType, one);
-  b.setInsertionPoint(loop);
-  for (auto [index, value] : llvm::enumerate(captures.passed)) {
-    Value field = getField(closure, closureType, index);
-    LLVM::StoreOp::create(b, bridge(b, value, fields[index]), field);
-  }
+  Value fields = closure.create(b);
   Value address = func::ConstantOp::create(b, taskType, task.getName());
-  SmallVector<Value> operands{address, closure, count, scratchBytes};
-  // Like every other function, it gets its context and status later.
-  if (!runtimeFunction)
-    runtimeFunction =
-        declare("onnxccParallel", b.getFunctionType(ValueRange(operands), {}),
-                task->getIterator());
-  func::CallOp::create(b, runtimeFunction, operands);
+  callRuntime(parallel, "onnxccParallel",
+              {address, fields, count, scratchBytes}, task);
   loop.erase();
+}
+
+void Outliner::outline(runtime::StrandsOp strands) {
+  b.setLoc(strands.getLoc());
+  auto parent = strands->getParentOfType<func::FuncOp>();
+  Closure closure(strands, converter);
+  Value fields = closure.create(b);
+  SmallVector<Value> operands;
+  unsigned firstResult = 0;
+  for (Region *region : strands.getRegions()) {
+    FunctionType type = b.getFunctionType(pointer, {});
+    func::FuncOp strand = declare("strand", type, parent);
+    strand->setAttr(strandAttrName, b.getUnitAttr());
+    unsigned count = region->front().back().getNumOperands();
+    closure.moveInto(strand, *region, firstResult);
+    firstResult += count;
+    operands.push_back(bridge(
+        b, func::ConstantOp::create(b, type, strand.getName()), pointer));
+  }
+  operands.append({fields, strands.getWork()});
+  callRuntime(runStrands, "onnxccRunStrands", operands, parent);
+  for (OpResult result : strands.getResults())
+    result.replaceAllUsesWith(
+        closure.load(b, fields, result.getResultNumber()));
+  strands.erase();
 }
 
 namespace {
@@ -219,6 +171,10 @@ struct OutlineParallelLoops
           return WalkResult::skip();
         });
     Outliner outliner(getOperation());
+    SmallVector<runtime::StrandsOp> pairs;
+    getOperation().walk([&](runtime::StrandsOp op) { pairs.push_back(op); });
+    for (runtime::StrandsOp strands : pairs)
+      outliner.outline(strands);
     for (affine::AffineParallelOp loop : loops) {
       if (failed(checkLoop(loop)))
         return signalPassFailure();

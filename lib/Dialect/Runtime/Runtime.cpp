@@ -130,3 +130,21 @@ LogicalResult ScratchOp::verify() {
         "must be its loop's only one, with a size from outside the loop");
   return success();
 }
+
+LogicalResult StrandsOp::verifyRegions() {
+  SmallVector<Type> yielded;
+  for (Region *region : getRegions()) {
+    llvm::append_range(yielded, region->front().back().getOperandTypes());
+    WalkResult result = region->walk([](Operation *op) -> WalkResult {
+      if (isa<ArenaOp, CallOp, EntropyOp, InputOp, InputDimOp, OutputOp,
+              StrandsOp, WantedOp>(op))
+        return op->emitOpError("cannot stand in a strand");
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted())
+      return failure();
+  }
+  if (!llvm::equal(yielded, getResultTypes()))
+    return emitOpError("must have the types that its regions yield");
+  return success();
+}

@@ -108,3 +108,25 @@ func.func @main(%n: index, %b: memref<4xi8>) {
   }
   return
 }
+
+// -----
+
+func.func @main(%n: index) {
+  // expected-error @+1 {{must have the types that its regions yield}}
+  %0 = runtime.strands %n -> index {
+    runtime.yield %n : index
+  }, {
+    runtime.yield %n : index
+  }
+  return
+}
+
+// -----
+
+func.func @main(%n: index) {
+  runtime.strands %n {}, {
+    // expected-error @+1 {{cannot stand in a strand}}
+    %0 = runtime.entropy
+  }
+  return
+}

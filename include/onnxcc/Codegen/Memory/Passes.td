@@ -24,7 +24,8 @@ def Bufferize : Pass<"bufferize", "::mlir::ModuleOp"> {
     block from `runtime.allocate`. Reshapes and slices only change the view, and
     a kernel writes straight into the concatenation, padding or output that
     uses its result. Each chain, group and `kernel.loops` becomes a function,
-    and equal functions are merged. See `test/Codegen/Memory/bufferize.mlir`.
+    and equal functions are merged. Two independent loops that take equally long
+    become `runtime.strands`. See `test/Codegen/Memory/bufferize.mlir`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

@@ -32,7 +32,8 @@ def OutlineParallelLoops : Pass<"outline-parallel-loops", "::mlir::ModuleOp"> {
   let description = [{
     The body of each outermost `affine.parallel` becomes a function marked
     `onnxcc.task`, and the loop a call to the runtime. Constants and views are
-    copied into the task, and other values reach it through a closure.
+    copied into the task, and other values reach it through a closure. The
+    regions of `runtime.strands` become functions in the same way.
     See `test/Codegen/ToLLVM/parallel.mlir`.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",

@@ -145,6 +145,35 @@ def Runtime_ReleaseOp : Runtime_ReferenceOp<"release"> {
   let summary = "Drops a reference to a block from `runtime.allocate`";
 }
 
+def Runtime_StrandsOp : Runtime_Op<"strands", [NoRegionArguments,
+    SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Runs two regions, each on a thread of its own if that pays";
+  let description = [{
+    Neither region writes, retains or releases memory from outside it. The
+    results are what the first yields, and then what the second does. If both
+    fail, the error is the first one's.
+
+    Each is a loop, in whose step the generics have about `work` iterations.
+    Where that is enough for more threads, they run in turn, and their kernels
+    are cut into tasks.
+  }];
+  let arguments = (ins Index:$work);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$first, SizedRegion<1>:$second);
+  let assemblyFormat = [{
+    $work (`->` type($results)^)? $first `,` $second attr-dict
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Runtime_YieldOp : Runtime_Op<"yield", [Pure, Terminator,
+    HasParent<"StrandsOp">]> {
+  let summary = "Ends a strand, and hands on its references to blocks";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{ }]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
 def Runtime_BeginSpanOp : Runtime_Op<"begin_span"> {
   let summary = "Starts the profile's record of one kernel call";
   let arguments = (ins StrAttr:$kernel, StrAttr:$nodes, Index:$operations,
