@@ -57,6 +57,7 @@ private:
   bool hasNarrowGroups(unsigned vectors) const;
   bool poolsAlongMemory(unsigned input) const;
   bool chooseForContraction();
+  bool followScores();
   void followInputs();
 
   GenericOp op;
@@ -65,6 +66,7 @@ private:
   SmallVector<Value> operands;
   Order parallel, reductions;
   SmallVector<Order> inputs;
+  bool givesScores = false;
 };
 } // namespace
 
@@ -187,6 +189,8 @@ bool LayoutChooser::chooseForContraction() {
     parallel = followOrder(parallel, getLoopsOfInput(scalars));
     // The groups of a convolution stay next to their channels.
     moveToBack(parallel, [&](unsigned loop) { return reads(vectors, loop); });
+  } else {
+    givesScores = parallel.size() > 2;
   }
   moveToBack(parallel, [&](unsigned loop) { return isOwnedBy(vectors, loop); });
   reductions = followOrder(reductions, getLoopsOfInput(scalars));
@@ -204,6 +208,28 @@ bool LayoutChooser::poolsAlongMemory(unsigned input) const {
          llvm::any_of(parallel, [&](unsigned loop) {
            return form->coefficients[loop] == 1;
          });
+}
+
+/// Scores keep their order, so that attention stays a chain. A bias in another,
+/// such as one that is looked up for all heads at once, is rearranged.
+bool LayoutChooser::followScores() {
+  auto isScores = [&](unsigned input) {
+    return stored.holdsScores(operands[input]) &&
+           getLoopsOfInput(input).size() == parallel.size();
+  };
+  auto all = llvm::seq<unsigned>(inputs.size());
+  auto leader = llvm::find_if(all, isScores);
+  if (leader == all.end() || !reductions.empty() ||
+      !llvm::all_of(
+          maps, [](AffineMap map) { return map.isProjectedPermutation(true); }))
+    return false;
+  parallel = followOrder(parallel, getLoopsOfInput(*leader));
+  for (auto [order, map] : llvm::zip(inputs, maps))
+    for (unsigned loop : parallel)
+      moveToBack(order, [&, map = map](unsigned axis) {
+        return map.getResult(axis).isFunctionOfDim(loop);
+      });
+  return givesScores = true;
 }
 
 void LayoutChooser::followInputs() {
@@ -266,9 +292,9 @@ void LayoutChooser::followInputs() {
 }
 
 GenericLayout LayoutChooser::choose() {
-  if (!chooseForContraction())
+  if (!chooseForContraction() && !followScores())
     followInputs();
-  GenericLayout layout{parallel, inputs};
+  GenericLayout layout{parallel, inputs, givesScores};
   layout.loops.append(reductions);
   return layout;
 }

@@ -18,6 +18,8 @@ struct GenericLayout {
   Order loops;
   /// The order in which each input's axes are to be stored.
   llvm::SmallVector<Order> inputs;
+  /// As `StoredTensors::holdsScores`.
+  bool givesScores = false;
 };
 
 GenericLayout chooseGenericLayout(mlir::linalg::GenericOp op,

@@ -184,6 +184,8 @@ bool LayoutRewriter::rewrite(GenericOp op) {
     index.erase();
   });
   stored.set(op.getResult(0), generic.getResult(0), resultOrder);
+  if (layout.givesScores)
+    stored.markScores(op.getResult(0));
   return true;
 }
 

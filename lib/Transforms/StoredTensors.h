@@ -44,12 +44,20 @@ public:
   /// Whether `original` is a constant or a rearranged one.
   bool isConstant(mlir::Value original) const;
 
+  /// Whether `original` is a batch of products of two computed matrices, or a
+  /// map of one, as the scores of attention are.
+  bool holdsScores(mlir::Value original) const {
+    return scores.contains(original);
+  }
+  void markScores(mlir::Value original) { scores.insert(original); }
+
 private:
   struct Forms {
     Order order;
     std::map<Order, mlir::Value> byOrder;
   };
   llvm::DenseMap<mlir::Value, Forms> forms;
+  llvm::DenseSet<mlir::Value> scores;
 };
 
 } // namespace onnxcc
