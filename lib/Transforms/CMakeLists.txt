@@ -16,6 +16,7 @@ onnxcc_add_library(OnnxccTransforms
   Fold/FoldConstants.cpp
   Fold/Generic.cpp
   Fold/Movement.cpp
+  Fold/Product.cpp
   Fold/Program.cpp
   Fold/Scalars.cpp
   Normalize/Expand.cpp

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Evaluate.h"
+#include "Product.h"
 #include "Program.h"
 
 #include "onnxcc/Dialect/Kernel/Structure.h"
@@ -28,6 +29,8 @@ static constexpr int64_t maxLanes = 512;
 static constexpr int64_t maxReductionLength = 1 << 16;
 /// A reduction that reads its inputs more than once may take this many steps.
 static constexpr int64_t maxReductionSteps = 1 << 22;
+/// A product of matrices of floats may take this many.
+static constexpr int64_t maxProductSteps = int64_t(1) << 33;
 
 namespace {
 /// A linear function of the loop counters: an offset into an operand, or a
@@ -83,6 +86,7 @@ private:
   std::optional<Linear> getOffset(AffineMap map, ArrayRef<int64_t> shape) const;
   bool isUniform() const;
   ElementsAttr copy(const Source &source);
+  ElementsAttr multiply();
   LogicalResult run(int64_t elements, char *bytes);
 
   GenericOp op;
@@ -91,7 +95,7 @@ private:
   SmallVector<int64_t> extents;
   /// The parallel loops are in the order of the result's axes.
   SmallVector<unsigned> parallelLoops, reductionLoops;
-  int64_t reductionLength = 1;
+  int64_t reductionLength = 1, largestOperand = 0;
   std::vector<Source> sources;
 };
 } // namespace
@@ -172,7 +176,6 @@ static ElementsAttr getContents(Value value) {
 
 LogicalResult Evaluator::readLoops() {
   extents.assign(op.getNumLoops(), ShapedType::kDynamic);
-  int64_t largestOperand = 0;
   for (OpOperand &operand : op->getOpOperands()) {
     ElementsAttr constant = getConstant(operand.get());
     ArrayRef<int64_t> shape =
@@ -205,10 +208,7 @@ LogicalResult Evaluator::readLoops() {
   if (length > maxReductionLength)
     return failure();
   reductionLength = static_cast<int64_t>(length);
-  return success(reductionLength <= 1 ||
-                 type.getNumElements() <=
-                     std::max(maxReductionSteps, largestOperand) /
-                         reductionLength);
+  return success();
 }
 
 /// Where `map` reads in a tensor of `shape`, if that is always in bounds.
@@ -278,6 +278,58 @@ ElementsAttr Evaluator::copy(const Source &source) {
     axes.push_back({extents[loop], source.position.steps[loop], stride});
   return createConstant(type, [&](MutableArrayRef<char> bytes) {
     copyStrided(bytes.data(), first, width, axes);
+  });
+}
+
+/// The result of a sum of products of floats, if it is a batch of matrices.
+ElementsAttr Evaluator::multiply() {
+  if (!isSumOfProducts(op) || sources.size() != 3 ||
+      !llvm::all_of(body.getArgumentTypes(), llvm::IsaPred<Float32Type>) ||
+      !llvm::hasNItems(body.without_terminator(), 2) ||
+      !sources[2].data->isSplat() ||
+      type.getNumElements() > maxProductSteps / reductionLength)
+    return {};
+  const Source *left = &sources[0], *right = &sources[1];
+  auto takeUnread = [](const Source *source, ArrayRef<unsigned> &loops) {
+    size_t count = loops.size();
+    while (count && source->position.steps[loops[count - 1]] == 0)
+      --count;
+    ArrayRef<unsigned> taken = loops.drop_front(count);
+    loops = loops.take_front(count);
+    return taken;
+  };
+  auto list = [&](const Source *source, ArrayRef<unsigned> loops) {
+    int64_t count = 1;
+    for (unsigned loop : loops)
+      count *= extents[loop];
+    std::vector<Bits> offsets(count);
+    Cursor(source->position, loops, extents).take(offsets.data(), count);
+    return offsets;
+  };
+  if (left->position.steps[parallelLoops.back()] != 0)
+    std::swap(left, right);
+  ArrayRef<unsigned> batch = parallelLoops;
+  std::vector<Bits> columns = list(right, takeUnread(left, batch));
+  std::vector<Bits> rows = list(left, takeUnread(right, batch));
+  if (columns.size() == 1 || rows.size() == 1)
+    return {};
+
+  std::vector<Bits> leftTerms = list(left, reductionLoops),
+                    rightTerms = list(right, reductionLoops);
+  auto locate = [](const Source *source, Bits offset) {
+    return source->data->getBytes().data() +
+           (source->position.constant + offset) * sizeof(float);
+  };
+  return createConstant(type, [&](MutableArrayRef<char> bytes) {
+    for (size_t i = 0; i < bytes.size(); i += sizeof(float))
+      std::memcpy(&bytes[i], sources[2].data->getBytes().data(), sizeof(float));
+    auto *result = reinterpret_cast<float *>(bytes.data());
+    for (auto [first, second] :
+         llvm::zip(list(left, batch), list(right, batch))) {
+      addProduct({locate(left, first), rows, leftTerms},
+                 {locate(right, second), columns, rightTerms}, result);
+      result += rows.size() * columns.size();
+    }
   });
 }
 
@@ -363,6 +415,10 @@ ElementsAttr Evaluator::evaluate() {
   for (OpOperand &operand : op->getOpOperands())
     if (op.payloadUsesValueFromOperand(&operand) && failed(addSource(operand)))
       return {};
+  if (reductionLength > 1 &&
+      type.getNumElements() >
+          std::max(maxReductionSteps, largestOperand) / reductionLength)
+    return multiply();
   if (reductionLength == 1 && body.without_terminator().empty() &&
       sources.size() == 1)
     return copy(sources.front());
