@@ -277,7 +277,9 @@ Entry Cache::open(const Path &entry, const Request &request,
       return {};
   }
   isDamaged = true;
-  utimensat(AT_FDCWD, entry.c_str(), nullptr, 0);
+  // The kernel's own stamp is coarse, and would tie with the last entry made.
+  std::error_code ignored;
+  fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
   publish(entry, request, sources);
   return loadEntry(entry, request, sources);
 }
