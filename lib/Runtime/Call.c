@@ -115,11 +115,11 @@ int32_t onnxccCancel(onnxcc_context *context) {
 
 int32_t onnxccPoll(onnxcc_context *context) {
   Strand *strand = context->strand;
-  return isCancelled(context->root, !strand || strand->isOnCaller) ||
-                 (strand && atomic_load_explicit(&strand->isAbandoned,
-                                                 memory_order_relaxed))
-             ? ONNXCC_FAIL(context, ONNXCC_CANCELLED, "the call was cancelled")
-             : ONNXCC_OK;
+  if (isCancelled(context->root, !strand || strand->isOnCaller) ||
+      (strand &&
+       atomic_load_explicit(&strand->isAbandoned, memory_order_relaxed)))
+    return ONNXCC_FAIL(context, ONNXCC_CANCELLED, "the call was cancelled");
+  return ONNXCC_OK;
 }
 
 int32_t onnxccIsWanted(onnxcc_context *context, uint64_t mask) {

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 TENSOR, SEQUENCE, OPTIONAL, MAP = 1, 2, 3, 4
 STRING, BFLOAT16 = 8, 16
+ELEMENT_TYPES = list(itertools.takewhile(element_bits, itertools.count(1)))
 
 
 def get_dtype(element_type: int) -> np.dtype[Any]:
@@ -44,7 +45,7 @@ def get_dtype(element_type: int) -> np.dtype[Any]:
 def get_element_type(dtype: np.dtype[Any]) -> int:
     if dtype.kind in "OSUT":
         return STRING
-    for element_type in itertools.takewhile(element_bits, itertools.count(1)):
+    for element_type in ELEMENT_TYPES:
         if get_dtype(element_type) == dtype:
             return element_type
     raise InvalidArgument(f"ONNX has no element type for {dtype}")

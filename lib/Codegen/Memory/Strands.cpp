@@ -34,6 +34,14 @@ struct Pace {
 };
 } // namespace
 
+/// Whether `op`, or an op within it, passes `test`.
+static bool holds(Operation *op, function_ref<bool(Operation *)> test) {
+  auto visit = [&](Operation *inner) {
+    return test(inner) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk(visit).wasInterrupted();
+}
+
 /// Gives nothing for a loop that cannot be a strand, or that its data may end.
 static std::optional<Pace> findPace(scf::WhileOp loop) {
   Pace pace;
@@ -75,28 +83,24 @@ static bool bringTogether(Operation *first, Operation *second) {
   SetVector<Operation *> moved;
   moved.insert(first);
   auto needsMoved = [&](Operation *op) {
-    return llvm::any_of(
-               op->getOperands(),
-               [&](Value x) { return moved.contains(x.getDefiningOp()); })
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return moved.contains(operand.getDefiningOp());
+    });
   };
   // Later ops rely on a check without using it.
   auto mustStay = [](Operation *op) {
     return isa<kernel::CheckOp>(op) ||
-                   isa<runtime::RuntimeDialect>(op->getDialect())
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+           isa<runtime::RuntimeDialect>(op->getDialect());
   };
   for (Operation *op = first->getNextNode(); op != second;
        op = op->getNextNode()) {
-    if (!op->walk(needsMoved).wasInterrupted())
+    if (!holds(op, needsMoved))
       continue;
-    if (op->walk(mustStay).wasInterrupted())
+    if (holds(op, mustStay))
       return false;
     moved.insert(op);
   }
-  if (second->walk(needsMoved).wasInterrupted())
+  if (holds(second, needsMoved))
     return false;
   for (Operation *op : llvm::reverse(moved))
     op->moveAfter(second);

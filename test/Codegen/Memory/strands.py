@@ -73,8 +73,8 @@ def count_pairs(model):
 
 
 class StrandsTest(unittest.TestCase):
-    def open(self, **settings):
-        options = onnxcc.SessionOptions(intra_op_num_threads=2, **settings)
+    def open(self):
+        options = onnxcc.SessionOptions(intra_op_num_threads=2)
         return onnxcc.InferenceSession(make_loops().SerializeToString(), options)
 
     def run_loops(self, session, steps=3, j=0, k=1, options=None):
@@ -85,7 +85,7 @@ class StrandsTest(unittest.TestCase):
         assert_equal([y, z], [feed["x"], -feed["x"]])
 
     def test_results(self):
-        # The largest batch runs in turn.
+        # On five threads, the largest batch runs in turn.
         sizes = [(1, 1), (300, 3), (4, 300)]
         options = Options(
             dims=[{"steps": steps, "batch": batch} for steps, batch in sizes],
