@@ -62,6 +62,8 @@ void onnxcc::writePart(ArrayRef<to_llvm::Weight> weights, uint64_t digest,
     os.write_zeros(weight.offset - position);
     writeWeight(weight, os);
     position = weight.offset + weight.size;
+    if (auto blob = dyn_cast<mlir::DenseResourceElementsAttr>(weight.attr))
+      releaseConstant(blob);
   }
   os.write_zeros(offsetToAlignment(size, Align(OnnxccAlignment)));
 }

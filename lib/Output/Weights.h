@@ -18,7 +18,8 @@ int64_t getTotalSize(llvm::ArrayRef<to_llvm::Weight> weights);
 uint64_t computeDigest(llvm::ArrayRef<to_llvm::Weight> weights,
                        uint64_t earlier);
 
-/// One program's part of a weights file: its size, and its bytes.
+/// One program's part of a weights file: its size, and its bytes. Writing them
+/// frees the weights.
 int64_t getPartSize(llvm::ArrayRef<to_llvm::Weight> weights);
 void writePart(llvm::ArrayRef<to_llvm::Weight> weights, uint64_t digest,
                llvm::raw_ostream &os);

@@ -10,6 +10,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Operation.h"
+#include "llvm/Support/Parallel.h"
 
 #include <atomic>
 #include <sys/mman.h>
@@ -53,6 +54,19 @@ FailureOr<ConstantData> ConstantData::get(ElementsAttr attr) {
   data.unpacked.assign(bits.begin(),
                        data.splat ? std::next(bits.begin()) : bits.end());
   return data;
+}
+
+bool ConstantData::anyPart(function_ref<bool(ArrayRef<char>)> test) const {
+  constexpr size_t partBytes = 1 << 18;
+  ArrayRef<char> bytes = getBytes();
+  if (bytes.size() <= 2 * partBytes)
+    return test(bytes);
+  std::atomic<bool> found = false;
+  llvm::parallelFor(0, llvm::divideCeil(bytes.size(), partBytes), [&](size_t i) {
+    if (!found && test(bytes.drop_front(i * partBytes).take_front(partBytes)))
+      found = true;
+  });
+  return found;
 }
 
 ElementsAttr onnxcc::createConstant(ShapedType type, AsmResourceBlob blob) {

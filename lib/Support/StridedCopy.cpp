@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/Parallel.h"
 
 #include <cstring>
 
@@ -18,6 +19,8 @@ using namespace onnxcc;
 
 /// A tile of this many bytes stays in the cache in any order.
 static constexpr int64_t tileBytes = 16384;
+/// More than this many repay a second thread.
+static constexpr int64_t sharedBytes = 1 << 20;
 
 /// `Bytes` is the element's size if that is a constant, and otherwise 0.
 template <size_t Bytes>
@@ -57,11 +60,17 @@ static void copyHalves(char *target, const char *source, int64_t bytes,
     return;
   }
   int64_t extent = longest.extent, half = extent / 2;
-  longest.extent = half;
-  copyHalves(target, source, bytes, axes);
-  longest.extent = extent - half;
-  copyHalves(target + half * longest.targetStride,
-             source + half * longest.sourceStride, bytes, axes);
+  auto copyHalf = [&](size_t second) {
+    SmallVector<CopyAxis> part = axes;
+    part[&longest - axes.data()].extent = second ? extent - half : half;
+    int64_t start = second ? half : 0;
+    copyHalves(target + start * longest.targetStride,
+               source + start * longest.sourceStride, bytes, std::move(part));
+  };
+  if (total > sharedBytes)
+    return parallelFor(0, 2, copyHalf);
+  copyHalf(0);
+  copyHalf(1);
 }
 
 void onnxcc::copyStrided(char *target, const char *source, int64_t elementBytes,

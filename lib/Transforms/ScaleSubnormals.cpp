@@ -32,7 +32,9 @@ using namespace mlir;
 using namespace onnxcc;
 using linalg::GenericOp;
 
-static bool isSubnormal(float x) { return std::fpclassify(x) == FP_SUBNORMAL; }
+static bool isSubnormal(float x) {
+  return (llvm::bit_cast<uint32_t>(x) << 1) - 1 < (1U << 24) - 1;
+}
 
 namespace {
 /// The constant operand of a sum of products.
@@ -130,18 +132,11 @@ static ElementsAttr scaleWeights(GenericOp op, OpOperand &operand) {
     return {};
   auto attr = cast<ElementsAttr>(constant.getValue());
   FailureOr<ConstantData> data = ConstantData::get(attr);
-  if (failed(data) || data->isSplat())
-    return {};
-  ArrayRef<char> bytes = data->getBytes();
-  bool hasSubnormal = false;
-  for (size_t i = 0; i < bytes.size(); i += sizeof(float)) {
-    uint32_t bits = 0;
-    std::memcpy(&bits, &bytes[i], sizeof(bits));
-    hasSubnormal |= (bits << 1) - 1 < (1U << 24) - 1;
-  }
-  if (!hasSubnormal)
+  if (failed(data) || data->isSplat() ||
+      !data->anyFloat([](float x) { return isSubnormal(x); }))
     return {};
 
+  ArrayRef<char> bytes = data->getBytes();
   Weights weights{attr.getShapedType().getShape(),
                   std::vector<float>(attr.getNumElements())};
   std::memcpy(weights.values.data(), bytes.data(), bytes.size());

@@ -15,6 +15,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/Support/Endian.h"
 
 namespace onnxcc {
 
@@ -33,7 +34,26 @@ public:
   }
   bool isSplat() const { return splat; }
 
+  /// An element of type `f32`.
+  float getFloat(int64_t index) const {
+    return readFloat(&getBytes()[splat ? 0 : index * sizeof(float)]);
+  }
+  /// Whether `test` holds for any. It is run in vectors, on all cores.
+  template <typename Test> bool anyFloat(Test test) const {
+    return anyPart([&](llvm::ArrayRef<char> part) {
+      uint32_t found = 0;
+      for (size_t i = 0; i < part.size(); i += sizeof(float))
+        found |= test(readFloat(&part[i]));
+      return found != 0;
+    });
+  }
+
 private:
+  static float readFloat(const char *bytes) {
+    return llvm::support::endian::read<float, llvm::endianness::native>(bytes);
+  }
+  bool anyPart(llvm::function_ref<bool(llvm::ArrayRef<char>)> test) const;
+
   llvm::ArrayRef<char> borrowed;
   std::vector<char> unpacked;
   bool splat = false;

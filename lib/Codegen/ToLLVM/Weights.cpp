@@ -22,7 +22,7 @@ static FailureOr<Weight> readWeight(ElementsAttr attr, int64_t offset,
     return emitError(loc) << "a constant of type " << attr.getType()
                           << " has no data; were the weights elided?";
   int64_t size = attr.getNumElements() * getElementBytes(attr.getElementType());
-  return Weight{std::move(*data), offset, size};
+  return Weight{attr, std::move(*data), offset, size};
 }
 
 static constexpr StringLiteral sharedAttrName = "onnxcc.shared_weights";
@@ -61,9 +61,9 @@ to_llvm::layOutWeights(ModuleOp module) {
 
   Builder b(module.getContext());
   DenseMap<StringAttr, int64_t> offsets;
-  // The keys point into `weights`, whose bytes stay where they are.
-  DenseMap<std::pair<StringRef, int64_t>, int64_t> offsetOfData;
-  offsetOfData.reserve(used.size());
+  // The keys point into `weights`, whose bytes stay where they are. Comparing
+  // stops at the first difference, where hashing would read them all.
+  std::map<std::pair<int64_t, StringRef>, int64_t> offsetOfData;
   std::vector<Weight> weights;
   SmallVector<Attribute> entries;
   SharedWeights offered = SharedWeights::of(module), taken;
@@ -89,7 +89,7 @@ to_llvm::layOutWeights(ModuleOp module) {
       }
       ArrayRef<char> bytes = weight->data.getBytes();
       auto [known, isNew] = offsetOfData.try_emplace(
-          {StringRef(bytes.data(), bytes.size()), weight->size},
+          {weight->size, StringRef(bytes.data(), bytes.size())},
           weight->offset);
       offsets[global.getSymNameAttr()] = known->second;
       if (isNew) {

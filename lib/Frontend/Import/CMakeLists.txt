@@ -10,6 +10,7 @@ onnxcc_add_library(OnnxccImport
   Model.cpp
   Outputs.cpp
   Overrides.cpp
+  Parse.cpp
   Tensors.cpp
 
   LINK

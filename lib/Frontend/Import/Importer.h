@@ -19,6 +19,7 @@
 
 namespace onnx {
 class GraphProto;
+class ModelProto;
 class SparseTensorProto;
 } // namespace onnx
 
@@ -110,6 +111,9 @@ bool isMLIR(llvm::StringRef text);
 /// What `onnx.save` can write besides the binary form.
 enum class TextForm : uint8_t { ONNX, JSON, Textproto };
 TextForm getTextForm(llvm::StringRef text);
+
+/// Whether `contents`, of at most 2 GiB, are a binary `model`.
+bool parseModel(const llvm::MemoryBuffer &contents, ::onnx::ModelProto &model);
 
 mlir::OwningOpRef<mlir::ModuleOp>
 importBinary(std::unique_ptr<llvm::MemoryBuffer> contents, llvm::StringRef path,

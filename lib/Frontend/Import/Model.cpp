@@ -19,8 +19,6 @@
 #include "llvm/Support/LEB128.h"
 #include "llvm/Support/Path.h"
 
-#include <fstream>
-
 using namespace mlir;
 using ::onnx::ModelProto;
 
@@ -174,17 +172,8 @@ OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,
     return nullptr;
   }
 
-  // Parsing copies the weights. If it read them from the mapped file, they
-  // would be in memory twice.
   ModelProto model;
-  bool parsed = false;
-  if (contents->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap) {
-    std::ifstream stream(path.str(), std::ios::binary);
-    parsed = model.ParseFromIstream(&stream);
-  } else {
-    parsed = model.ParseFromArray(contents->getBufferStart(),
-                                  static_cast<int>(size));
-  }
+  bool parsed = parseModel(*contents, model);
   contents.reset();
   if (!parsed) {
     emitError(file) << "the file is not an ONNX model, is damaged, or has "

@@ -23,6 +23,7 @@ namespace onnxcc::to_llvm {
 inline constexpr llvm::StringLiteral weightsAttrName = "onnxcc.weights";
 
 struct Weight {
+  mlir::ElementsAttr attr;
   ConstantData data;
   int64_t offset;
   /// In bytes, once a splat is written out.

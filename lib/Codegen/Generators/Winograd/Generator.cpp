@@ -154,25 +154,22 @@ static bool canTransform(GenericOp op) {
                            op.getNumParallelLoops() - 1, op.getContext()));
 
   constexpr float largest = 1e12;
-  ArrayRef<char> bytes = data->getBytes();
+  if (data->anyFloat([](float x) { return !(std::abs(x) <= largest); }))
+    return false;
   int64_t run = computeProduct(shape.drop_front(axis + 1));
-  llvm::BitVector isUsed(shape[axis]), hasFraction(shape[axis]);
-  int64_t filter = 0, left = run;
-  for (size_t i = 0; i < bytes.size(); i += sizeof(float)) {
-    float weight = 0;
-    std::memcpy(&weight, &bytes[i], sizeof(float));
-    if (!(std::abs(weight) <= largest))
-      return false;
-    if (!hasFraction[filter] && weight != 0) {
-      isUsed.set(filter);
-      hasFraction[filter] = weight != std::trunc(weight);
+  int64_t runs = computeProduct(shape.take_front(axis));
+  auto isWhole = [&](int64_t filter) {
+    bool isUsed = false;
+    for (int64_t i = 0; i < runs * run; ++i) {
+      float weight =
+          data->getFloat((i / run * shape[axis] + filter) * run + i % run);
+      if (weight != std::trunc(weight))
+        return false;
+      isUsed |= weight != 0;
     }
-    if (--left == 0) {
-      left = run;
-      filter = filter + 1 == shape[axis] ? 0 : filter + 1;
-    }
-  }
-  return isUsed == hasFraction;
+    return isUsed;
+  };
+  return llvm::none_of(llvm::seq(shape[axis]), isWhole);
 }
 
 static RankedTensorType
