@@ -18,6 +18,8 @@
 #include "Inputs.h"
 #include "Schedule.h"
 
+#include "onnxcc/Dialect/Kernel/Structure.h"
+
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -127,6 +129,12 @@ void WinogradEmitter::prepareTile(const Polys &origin, Access points,
   Subroutine shared(b);
   inputs = inputs.passTo(shared);
   points = {shared.pass(points.buffer, points.offset), 0, points.strides};
+  // The few points of one axis can each have a register for their address.
+  if (outer.taps == 1) {
+    points.strides[0] = shared.pass(points.strides[0]);
+    inputs.channels = shared.pass(channels / b.vectorWidth) * b.vectorWidth +
+                      channels % b.vectorWidth;
+  }
   flags = shared.pass(flags, number);
   shared.b.store(inputs.transform(shared.b, points), flags, 0);
 }
@@ -148,6 +156,12 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
   results.strides[0] = shared.pass(results.strides[0]);
   results.buffer =
       shared.pass(results.buffer, std::exchange(results.offset, 0));
+
+  Polys extents(nest.getReductionExtents());
+  bool isOneBlock = onnxcc::product(extents).getConstant() <= sumBlockTerms;
+  if (isOneBlock)
+    for (Poly &extent : extents)
+      extent = shared.pass(extent);
 
   KernelBuilder &in = shared.b;
   Lanes whole{in.vectorWidth, {}};
@@ -176,7 +190,10 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
         }
       });
     };
-    sumInBlocks(in, nest.getReductionExtents(), 1, sums, addBox);
+    if (isOneBlock)
+      addBox(Polys(extents.size()), extents);
+    else
+      sumInBlocks(in, extents, 1, sums, addBox);
     for (int64_t k = 0; k < inner.results * numVectors; ++k)
       in.store(sums[k], results.buffer,
                results.at({i * inner.getPoints() + k / numVectors}) +
@@ -215,12 +232,20 @@ void WinogradEmitter::multiply(const Access &inputs, const Poly &numTiles,
 
 void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
                                  const Access &products, const Poly &isDirect) {
+  // The first transform goes back to memory, so that the second can be a loop.
+  // After a long sum, even a lone one does: its epilogue is then not repeated.
+  constexpr int64_t longSum = 128;
+  WinogradAxis outer = this->outer, inner = this->inner;
+  unsigned outerLoop = this->outerLoop, innerLoop = this->innerLoop;
+  if (outer.taps == 1 && plan.getPieces() * channels > longSum) {
+    std::swap(outer, inner);
+    std::swap(outerLoop, innerLoop);
+  }
   Lanes whole{b.vectorWidth, {}};
   int64_t width = inner.getPoints();
   auto load = [&](const Poly &i, int64_t j) {
     return b.load(products.buffer, products.at({i * width + j}), 1, whole);
   };
-  // The first transform goes back to memory, so that the second can be a loop.
   auto transformColumns = [&] {
     for (int64_t j = 0; j < width; ++j) {
       Values column = transformAlong(b, transformProducts, outer, 1, 1,

@@ -170,8 +170,7 @@ Values TileInputs::transformPiece(KernelBuilder &b, const Poly &piece,
 }
 
 Value TileInputs::transform(KernelBuilder &b, const Access &points) const {
-  int64_t paddedChannels =
-      llvm::divideCeilSigned(channels, b.vectorWidth) * b.vectorWidth;
+  Poly paddedChannels = b.ceilDiv(channels, b.vectorWidth) * b.vectorWidth;
   Values energies(outer.results * inner.results + 1,
                   b.constantLike(getZeros(b), -0.0));
   b.loop(inner.getPieces(), energies, [&](const Poly &piece) {

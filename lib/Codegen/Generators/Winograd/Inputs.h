@@ -15,7 +15,7 @@ namespace onnxcc {
 struct TileInputs {
   /// If the filter slides along one axis only, `outer` is a unit axis.
   WinogradAxis outer, inner;
-  int64_t channels;
+  Poly channels;
   /// From the tile's first input: along its rows, columns and channels.
   Access source;
   /// Its results. A tile that overhangs has fewer than its axes.
