@@ -8,7 +8,6 @@
 
 #include "onnxcc/Codegen/Machine/DotProducts.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Function.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -30,14 +29,12 @@ static constexpr StringLiteral commonFeatures =
   LLVMInitialize##name##TargetMC();                                            \
   LLVMInitialize##name##AsmPrinter()
 
-Backend::Backend(const TargetInfo &target, mlir::ModuleOp module)
+Backend::Backend(const TargetInfo &target, ArrayRef<StringRef> intrinsics)
     : target(target) {
   StringSet<> wanted(from_range, split(commonFeatures, ' '));
-  module.walk([&](mlir::LLVM::CallIntrinsicOp call) {
-    if (const DotProduct *instruction =
-            DotProduct::find(target, call.getIntrin()))
+  for (StringRef name : intrinsics)
+    if (const DotProduct *instruction = DotProduct::find(target, name))
       wanted.insert(instruction->feature);
-  });
   SmallVector<std::string> used = target.getRequiredFeatures();
   erase_if(used,
            [&](StringRef name) { return !wanted.contains(name.substr(1)); });

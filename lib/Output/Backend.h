@@ -14,8 +14,8 @@
 namespace onnxcc {
 
 struct Backend {
-  /// `module` decides which of the target's features the code may use.
-  Backend(const TargetInfo &target, mlir::ModuleOp module);
+  /// The code's `intrinsics` decide which of the target's features it may use.
+  Backend(const TargetInfo &target, llvm::ArrayRef<llvm::StringRef> intrinsics);
 
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
   void setAttributes(llvm::Function &function) const;

@@ -36,6 +36,16 @@ enum class Effort {
   Full
 };
 
+/// What the code generator must know of a function beforehand.
+struct Survey {
+  Survey() = default;
+  Survey(LLVM::LLVMFuncOp function, const TargetInfo &target);
+
+  size_t size = 0;
+  Effort effort = Effort::Full;
+  llvm::SmallSetVector<StringRef, 2> intrinsics;
+};
+
 class CodeGenerator {
 public:
   CodeGenerator(ModuleOp module, const Signature &signature,
@@ -54,18 +64,16 @@ private:
   const Signature &signature;
   const CodeGenOptions &options;
   TargetInfo target;
-  Backend backend;
   /// Of each function that the module defines.
-  llvm::StringMap<Effort> efforts;
+  llvm::StringMap<Survey> surveys;
+  Backend backend;
 };
 } // namespace
 
-static Effort chooseEffort(LLVM::LLVMFuncOp function,
-                           const TargetInfo &target) {
+Survey::Survey(LLVM::LLVMFuncOp function, const TargetInfo &target) {
   constexpr size_t longEntry = 3000;
   bool dispatches =
       function.getNumResults() != 0 && !target.is(Architecture::WebAssembly);
-  size_t size = 0;
   DenseSet<Block *> seen;
   for (Block &block : function) {
     seen.insert(&block);
@@ -74,23 +82,45 @@ static Effort chooseEffort(LLVM::LLVMFuncOp function,
     for (Operation &op : block) {
       dispatches &= llvm::none_of(op.getResultTypes(),
                                   llvm::IsaPred<FloatType, VectorType>);
+      if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op))
+        intrinsics.insert(call.getIntrin());
       ++size;
     }
   }
   if (function.getName() == to_llvm::entryName)
-    return size > longEntry ? Effort::None : Effort::Full;
-  return dispatches ? Effort::TidyIR : Effort::Full;
+    effort = size > longEntry ? Effort::None : Effort::Full;
+  else if (dispatches)
+    effort = Effort::TidyIR;
+}
+
+static llvm::StringMap<Survey> surveyFunctions(ModuleOp module,
+                                               const TargetInfo &target) {
+  llvm::StringMap<Survey> surveys;
+  SmallVector<std::pair<LLVM::LLVMFuncOp, Survey *>> functions;
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (!function.isExternal())
+      functions.emplace_back(function, &surveys[function.getName()]);
+  parallelForEach(module.getContext(), functions, [&](const auto &function) {
+    *function.second = Survey(function.first, target);
+  });
+  return surveys;
+}
+
+static SmallVector<StringRef>
+listIntrinsics(const llvm::StringMap<Survey> &surveys) {
+  SmallVector<StringRef> names;
+  for (const auto &survey : surveys)
+    llvm::append_range(names, survey.second.intrinsics);
+  return names;
 }
 
 CodeGenerator::CodeGenerator(ModuleOp module, const Signature &signature,
                              const CodeGenOptions &options)
     : module(module), signature(signature), options(options),
-      target(TargetInfo::of(module)), backend(target, module) {
+      target(TargetInfo::of(module)), surveys(surveyFunctions(module, target)),
+      backend(target, listIntrinsics(surveys)) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (!function.isExternal())
-      efforts[function.getName()] = chooseEffort(function, target);
 }
 
 std::unique_ptr<llvm::Module>
@@ -119,7 +149,7 @@ CodeGenerator::translate(ModuleOp part, llvm::LLVMContext &context,
   }
   if (llvm::Function *entry = code->getFunction(to_llvm::entryName);
       entry && !entry->isDeclaration()) {
-    if (efforts.at(to_llvm::entryName) == Effort::None)
+    if (surveys.at(to_llvm::entryName).effort == Effort::None)
       entry->addFnAttr(llvm::Attribute::OptimizeNone);
     splitIntoParts(*entry);
     addDescription(*entry, signature, backend, options);
@@ -132,7 +162,7 @@ void CodeGenerator::shareFunctions(llvm::Module &code) const {
   // Each program of a library has the same kernels' names.
   unsigned program = 2 * options.program + options.isGeneral;
   for (llvm::Function &function : code) {
-    if (!efforts.contains(function.getName()))
+    if (!surveys.contains(function.getName()))
       continue;
     if (program != 0)
       function.setName(function.getName() + "." + Twine(program));
@@ -174,12 +204,13 @@ LogicalResult CodeGenerator::compile(ModuleOp part, bool isPlain,
 }
 
 FailureOr<Codes> CodeGenerator::run() {
-  if (!efforts.contains(to_llvm::entryName))
+  if (!surveys.contains(to_llvm::entryName))
     return emitError(module.getLoc(), "expected a function @main");
   std::vector<Part> parts;
   if (options.format == CodeFormat::Object)
     parts = partition(module, [&](StringRef name) {
-      return efforts.at(name) != Effort::Full;
+      const Survey &survey = surveys.at(name);
+      return Load{survey.size, survey.effort != Effort::Full};
     });
   Codes codes(std::max<size_t>(parts.size(), 1));
   if (parts.empty()) {

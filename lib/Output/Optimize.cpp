@@ -9,8 +9,10 @@
 
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/LoopStrengthReduce.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -30,6 +32,28 @@ static constexpr llvm::StringLiteral
     sequentialPipeline = "loop(indvars),loop-vectorize,instcombine<no-verify-"
                          "fixpoint>,simplifycfg";
 
+namespace {
+/// Strength reduction, for the loops that repay its time: those that hold
+/// neither another loop nor a call.
+struct ReduceInnerLoops : llvm::PassInfoMixin<ReduceInnerLoops> {
+  llvm::PreservedAnalyses run(llvm::Loop &loop,
+                              llvm::LoopAnalysisManager &analyses,
+                              llvm::LoopStandardAnalysisResults &results,
+                              llvm::LPMUpdater &updater) {
+    auto hasCall = [](llvm::BasicBlock *block) {
+      return llvm::any_of(*block, [](llvm::Instruction &instruction) {
+        auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+        return call && !call->isInlineAsm() &&
+               !llvm::isa<llvm::IntrinsicInst>(call);
+      });
+    };
+    if (!loop.isInnermost() || llvm::any_of(loop.blocks(), hasCall))
+      return llvm::PreservedAnalyses::all();
+    return llvm::LoopStrengthReducePass().run(loop, analyses, results, updater);
+  }
+};
+} // namespace
+
 void onnxcc::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -47,6 +71,9 @@ void onnxcc::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::FunctionPassManager passes, sequential;
   llvm::cantFail(builder.parsePassPipeline(sequential, sequentialPipeline));
   llvm::cantFail(builder.parsePassPipeline(passes, functionPipeline));
+  llvm::FunctionPassManager last;
+  if (machine.getTargetTriple().isX86())
+    last.addPass(llvm::createFunctionToLoopPassAdaptor(ReduceInnerLoops()));
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
@@ -54,6 +81,8 @@ void onnxcc::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       passes.run(function, functions);
     if (function.getName().starts_with(sequentialPrefix))
       sequential.run(function, functions);
+    if (!function.hasOptNone())
+      last.run(function, functions);
     if (machine.getTargetTriple().isWasm())
       prepareForWebAssembly(function);
     functions.clear(function, function.getName());
@@ -92,9 +121,16 @@ void onnxcc::splitIntoParts(llvm::Function &function) {
 }
 
 namespace {
-/// The core reorders a kernel's instructions as well as these passes would.
-struct OutOfOrderPasses : llvm::legacy::PassManager {
+struct X86Passes : llvm::legacy::PassManager {
   void add(llvm::Pass *pass) override {
+    // `ReduceInnerLoops` has done the work of these.
+    if (const llvm::PassInfo *info = pass->lookupPassInfo(pass->getPassID());
+        info && llvm::is_contained({"canon-freeze", "loop-reduce"},
+                                   info->getPassArgument())) {
+      delete pass;
+      return;
+    }
+    // The core reorders a kernel's instructions as well as these would.
     if (pass->getPassID() == &llvm::TargetPassConfig::ID) {
       auto *config = static_cast<llvm::TargetPassConfig *>(pass);
       config->disablePass(&llvm::MachineCombinerID);
@@ -110,6 +146,6 @@ onnxcc::createMachinePasses(const llvm::Triple &triple) {
   if (triple.isWasm())
     return createWebAssemblyPasses();
   if (triple.isX86())
-    return std::make_unique<OutOfOrderPasses>();
+    return std::make_unique<X86Passes>();
   return std::make_unique<llvm::legacy::PassManager>();
 }

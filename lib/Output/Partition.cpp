@@ -7,6 +7,7 @@
 #include "Partition.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Threading.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -65,7 +66,7 @@ static void declareOthers(ModuleOp part,
 }
 
 std::vector<Part> onnxcc::partition(ModuleOp module,
-                                    function_ref<bool(StringRef)> isPlain) {
+                                    function_ref<Load(StringRef)> describe) {
   // A part takes about a tenth of a second.
   constexpr size_t partSize = 10'000, plainPartSize = 4 * partSize;
   DenseMap<StringAttr, Operation *> symbols;
@@ -78,10 +79,8 @@ std::vector<Part> onnxcc::partition(ModuleOp module,
     symbols[SymbolTable::getSymbolName(&op)] = &op;
     if (!function || function.isExternal())
       continue;
-    size_t size = 0;
-    for (Block &block : function)
-      size += block.getOperations().size();
-    functions[isPlain(function.getName())].emplace_back(size, function);
+    auto [size, isPlain] = describe(function.getName());
+    functions[isPlain].emplace_back(size, function);
     total += size;
   }
   if (total < partSize)
@@ -91,7 +90,7 @@ std::vector<Part> onnxcc::partition(ModuleOp module,
   std::vector<Part> parts;
   deal(functions[true], plainPartSize, /*isPlain=*/true, parts);
   deal(functions[false], partSize, /*isPlain=*/false, parts);
-  for (Part &part : parts)
-    declareOthers(*part.module, symbols);
+  parallelForEach(module.getContext(), parts,
+                  [&](Part &part) { declareOthers(*part.module, symbols); });
   return parts;
 }

@@ -14,10 +14,17 @@
 
 namespace onnxcc {
 
+/// The work of compiling a function.
+struct Load {
+  /// Its operations.
+  size_t size = 0;
+  bool isPlain = false;
+};
+
 /// Some functions, with declarations of what they refer to.
 struct Part {
   mlir::OwningOpRef<mlir::ModuleOp> module;
-  /// Whether `isPlain` holds for them, which is for all or none.
+  /// Whether they are plain, which all or none are.
   bool isPlain = false;
 };
 
@@ -25,7 +32,7 @@ struct Part {
 /// gives nothing if it is small. The parts depend on the module alone, so their
 /// code is the same on any number of threads.
 std::vector<Part> partition(mlir::ModuleOp module,
-                            llvm::function_ref<bool(llvm::StringRef)> isPlain);
+                            llvm::function_ref<Load(llvm::StringRef)> describe);
 
 } // namespace onnxcc
 
