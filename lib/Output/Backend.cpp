@@ -79,7 +79,10 @@ void Backend::setAttributes(Function &function) const {
   function.addFnAttr(Attribute::NoInline);
   // A CPU's name would imply all its features.
   function.addFnAttr("target-cpu", getBaseline());
-  function.addFnAttr("target-features", features);
+  // Since Zen 3 and Ice Lake, a branch to a narrower division saves nothing.
+  function.addFnAttr("target-features", target.has("vaes")
+                                            ? features + ",-idivq-to-divl"
+                                            : features);
   if (target.is(Architecture::WebAssembly))
     return;
   function.addFnAttr("tune-cpu", target.cpu);

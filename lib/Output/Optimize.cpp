@@ -25,6 +25,10 @@ static constexpr llvm::StringLiteral functionPipeline =
     "loop-mssa(loop-rotate,licm),early-cse<memssa>,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce";
 
+/// Takes linear time, and removes the memrefs' descriptors, for which LLVM's
+/// fast instruction selector would call the slow one.
+static constexpr llvm::StringLiteral leastPipeline = "instsimplify,dce";
+
 /// A sequential algorithm arrives as scalar loops, some of which are
 /// independent.
 static constexpr llvm::StringLiteral
@@ -68,7 +72,8 @@ void onnxcc::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   // Function passes reach the module's analyses through a cached proxy.
   modules.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module);
 
-  llvm::FunctionPassManager passes, sequential;
+  llvm::FunctionPassManager passes, least, sequential;
+  llvm::cantFail(builder.parsePassPipeline(least, leastPipeline));
   llvm::cantFail(builder.parsePassPipeline(sequential, sequentialPipeline));
   llvm::cantFail(builder.parsePassPipeline(passes, functionPipeline));
   llvm::FunctionPassManager last;
@@ -77,8 +82,7 @@ void onnxcc::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
-    if (!function.hasOptNone())
-      passes.run(function, functions);
+    (function.hasOptNone() ? least : passes).run(function, functions);
     if (function.getName().starts_with(sequentialPrefix))
       sequential.run(function, functions);
     if (!function.hasOptNone())

@@ -21,24 +21,29 @@ static bool canCopy(Operation &op) {
          global.getLinkage() == LLVM::Linkage::Private;
 }
 
-/// Adds parts of about `partSize` operations.
+/// Adds parts of up to about `partSize` operations. They get smaller and
+/// smaller, so that the threads finish together.
 static void deal(MutableArrayRef<SizedFunction> functions, size_t partSize,
                  bool isPlain, std::vector<Part> &parts) {
-  constexpr size_t mostParts = 32;
+  constexpr size_t mostParts = 64;
   size_t total = 0, first = parts.size();
   for (auto [size, function] : functions)
     total += size;
-  std::vector<size_t> loads(std::min(
-      {llvm::bit_floor(total / partSize + 1), mostParts, functions.size()}));
-  for (size_t i = 0; i < loads.size(); ++i)
-    parts.push_back({ModuleOp::create(functions[i].second.getLoc()), isPlain});
+  size_t count = std::min({2 * total / partSize + 1, mostParts, functions.size()});
+  SmallVector<int64_t> room;
+  for (size_t i = 0; i < count; ++i)
+    room.push_back(2 * total * (count - i) / (count * (count + 1)));
   llvm::stable_sort(functions, [](const auto &a, const auto &b) {
     return a.first > b.first;
   });
   for (auto [size, function] : functions) {
-    auto least = llvm::min_element(loads);
-    *least += size;
-    Block *body = parts[first + (least - loads.begin())].module->getBody();
+    int64_t *most = llvm::max_element(room);
+    *most -= static_cast<int64_t>(size);
+    // The parts are first used in their order.
+    size_t part = first + (most - room.begin());
+    if (part == parts.size())
+      parts.push_back({ModuleOp::create(function.getLoc()), isPlain});
+    Block *body = parts[part].module->getBody();
     function->moveBefore(body, body->end());
   }
 }
@@ -67,8 +72,8 @@ static void declareOthers(ModuleOp part,
 
 std::vector<Part> onnxcc::partition(ModuleOp module,
                                     function_ref<Load(StringRef)> describe) {
-  // A part takes about a tenth of a second.
-  constexpr size_t partSize = 10'000, plainPartSize = 4 * partSize;
+  // A part takes up to a third of a second.
+  constexpr size_t partSize = 12'000, plainPartSize = 4 * partSize;
   DenseMap<StringAttr, Operation *> symbols;
   std::vector<SizedFunction> functions[2];
   size_t total = 0;
@@ -83,7 +88,7 @@ std::vector<Part> onnxcc::partition(ModuleOp module,
     functions[isPlain].emplace_back(size, function);
     total += size;
   }
-  if (total < partSize)
+  if (total < partSize / 2)
     return {};
 
   // The entry function may be the largest, and so starts first.

@@ -26,7 +26,9 @@ static size_t getPrintableLength(StringRef text) {
 }
 
 std::string onnxcc::escapeText(StringRef text) {
-  std::string escaped;
+  std::string escaped(text.take_while(
+      [](char c) { return isPrint(c) && c != '"' && c != '\\'; }));
+  text = text.drop_front(escaped.size());
   while (!text.empty()) {
     size_t length = getPrintableLength(text);
     if (text.front() == '"' || text.front() == '\\')

@@ -21,7 +21,7 @@ using namespace onnxcc;
 
 KernelBuilder::KernelBuilder(Operation *op, const TargetInfo &target)
     : ImplicitLocOpBuilder(op->getLoc(), op), target(target),
-      vectorWidth(target.getLanes()) {}
+      vectorWidth(target.getLanes()), outermost(op->getBlock()) {}
 
 //===----------------------------------------------------------------------===//
 // Indices
@@ -31,20 +31,25 @@ Value KernelBuilder::index(const Poly &value) {
   Value result = value.getVariable();
   if (result)
     return result;
+  if (std::optional<int64_t> constant = value.getConstant()) {
+    Value &known = constants[*constant];
+    if (!known) {
+      InsertionGuard guard(*this);
+      setInsertionPointToStart(outermost);
+      known = arith::ConstantOp::create(*this, getIndexAttr(*constant));
+    }
+    return known;
+  }
   for (const auto &[known, earlier] : llvm::reverse(computed))
     if (known == value)
       return earlier;
-  if (std::optional<int64_t> constant = value.getConstant()) {
-    result = arith::ConstantOp::create(*this, getIndexAttr(*constant));
-  } else {
-    constexpr auto neverWraps = arith::IntegerOverflowFlags::nsw;
-    Poly::Step step = value.getLastStep();
-    Value lhs = index(step.lhs), rhs = index(step.rhs);
-    if (step.isSum)
-      result = arith::AddIOp::create(*this, lhs, rhs, neverWraps);
-    else
-      result = arith::MulIOp::create(*this, lhs, rhs, neverWraps);
-  }
+  constexpr auto neverWraps = arith::IntegerOverflowFlags::nsw;
+  Poly::Step step = value.getLastStep();
+  Value lhs = index(step.lhs), rhs = index(step.rhs);
+  if (step.isSum)
+    result = arith::AddIOp::create(*this, lhs, rhs, neverWraps);
+  else
+    result = arith::MulIOp::create(*this, lhs, rhs, neverWraps);
   computed.emplace_back(value, result);
   return result;
 }

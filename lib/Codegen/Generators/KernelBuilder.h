@@ -18,6 +18,8 @@
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
+#include <map>
+
 namespace onnxcc {
 
 /// Elements in a flat memref. Those narrower than a byte take a byte each.
@@ -161,7 +163,10 @@ private:
   mlir::Value getOffsets(const Poly &step, const Lanes &lanes);
   mlir::Value fromStored(mlir::Value value, mlir::Type element);
 
-  /// The indices that were computed in the enclosing blocks.
+  /// Each constant index is made once, at the start of the outermost block.
+  mlir::Block *outermost;
+  std::map<int64_t, mlir::Value> constants;
+  /// The other indices that were computed in the enclosing blocks.
   std::vector<std::pair<Poly, mlir::Value>> computed;
 };
 

@@ -59,10 +59,12 @@ std::pair<Value, unsigned> onnxcc::getLoopSource(GenericOp op, unsigned loop) {
 }
 
 SmallVector<int64_t> onnxcc::getLoopExtents(GenericOp op) {
-  SmallVector<int64_t> extents;
-  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop) {
-    auto [tensor, axis] = getLoopSource(op, loop);
-    extents.push_back(cast<ShapedType>(tensor.getType()).getDimSize(axis));
+  SmallVector<int64_t> extents(op.getNumLoops(), ShapedType::kDynamic);
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    for (auto [loop, extent] : llvm::zip(map.getResults(), op.getShape(&operand)))
+      if (auto dim = dyn_cast<AffineDimExpr>(loop); dim && ShapedType::isStatic(extent))
+        extents[dim.getPosition()] = extent;
   }
   return extents;
 }
