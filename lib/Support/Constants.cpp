@@ -116,31 +116,42 @@ ElementsAttr onnxcc::reinterpretConstant(ElementsAttr attr, ShapedType type) {
   return DenseElementsAttr::getFromRawBuffer(type, dense.getRawData());
 }
 
-static void release(DialectResourceBlobManager::BlobEntry &entry) {
-  if (AsmResourceBlob *blob = entry.getBlob())
+void onnxcc::releaseConstant(DenseResourceElementsAttr attr) {
+  if (AsmResourceBlob *blob = attr.getRawHandle().getResource()->getBlob())
     *blob = AsmResourceBlob();
 }
 
-void onnxcc::releaseConstant(DenseResourceElementsAttr attr) {
-  release(*attr.getRawHandle().getResource());
+static DenseResourceElementsAttr getResource(Operation *op) {
+  return op->hasTrait<OpTrait::ConstantLike>()
+             ? op->getAttrOfType<DenseResourceElementsAttr>("value")
+             : nullptr;
 }
 
-void onnxcc::releaseUnusedConstants(Operation *root,
-                                    ArrayRef<ElementsAttr> candidates) {
-  SetVector<DialectResourceBlobManager::BlobEntry *> unused;
-  for (ElementsAttr attr : candidates)
-    if (auto resource = dyn_cast<DenseResourceElementsAttr>(attr))
-      unused.insert(resource.getRawHandle().getResource());
-  if (unused.empty())
-    return;
-
-  DenseSet<DialectResourceBlobManager::BlobEntry *> used;
-  AttrTypeWalker walker;
-  walker.addWalk([&](DenseResourceElementsAttr resource) {
-    used.insert(resource.getRawHandle().getResource());
+LiveBlobs::LiveBlobs(Operation *root) {
+  AttrTypeWalker others;
+  others.addWalk([&](DenseResourceElementsAttr attr) { retain(attr); });
+  root->walk([&](Operation *op) {
+    if (DenseResourceElementsAttr attr = getResource(op))
+      retain(attr);
+    else
+      others.walk(op->getAttrDictionary());
   });
-  root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
-  for (DialectResourceBlobManager::BlobEntry *entry : unused)
-    if (!used.contains(entry))
-      release(*entry);
+}
+
+void LiveBlobs::retain(DenseResourceElementsAttr attr) {
+  if (references[attr.getRawHandle().getResource()]++ == 0)
+    bytes += static_cast<int64_t>(attr.getData().size());
+}
+
+void LiveBlobs::retain(Operation *op) {
+  if (DenseResourceElementsAttr attr = getResource(op))
+    retain(attr);
+}
+
+void LiveBlobs::release(Operation *op) {
+  DenseResourceElementsAttr attr = getResource(op);
+  if (!attr || --references[attr.getRawHandle().getResource()] > 0)
+    return;
+  bytes -= static_cast<int64_t>(attr.getData().size());
+  releaseConstant(attr);
 }

@@ -124,8 +124,8 @@ static int chooseForFilter(double sum) {
   return sum < 0x1p-24 ? std::min(-std::ilogb(sum) - 2, 126) : 0;
 }
 
-/// Gives the data of `operand`, if that has been replaced.
-static ElementsAttr scaleWeights(GenericOp op, OpOperand &operand) {
+/// Gives the constant that `operand` was, if that has been replaced.
+static Operation *scaleWeights(GenericOp op, OpOperand &operand) {
   auto constant = operand.get().getDefiningOp<arith::ConstantOp>();
   AffineMap map = op.getMatchingIndexingMap(&operand);
   if (!constant || !map.isProjectedPermutation(/*allowZeroInResults=*/true))
@@ -178,9 +178,7 @@ static ElementsAttr scaleWeights(GenericOp op, OpOperand &operand) {
   if (!weights.isChanged)
     return {};
   operand.set(createFloats(b, weights.shape, weights.values));
-  if (constant->use_empty())
-    constant.erase();
-  return attr;
+  return constant;
 }
 
 static bool startsFromZero(GenericOp op) {
@@ -199,13 +197,19 @@ void ScaleSubnormalsPass::runOnOperation() {
         }))
       products.push_back(op);
   });
-  SmallVector<ElementsAttr> replaced;
+  SetVector<Operation *> replaced;
   for (GenericOp op : products) {
-    ElementsAttr old = scaleWeights(op, op->getOpOperand(1));
+    Operation *old = scaleWeights(op, op->getOpOperand(1));
     if (!old)
       old = scaleWeights(op, op->getOpOperand(0));
-    if (old)
-      replaced.push_back(old);
+    if (old && old->use_empty())
+      replaced.insert(old);
   }
-  releaseUnusedConstants(getOperation(), replaced);
+  if (replaced.empty())
+    return;
+  LiveBlobs blobs(getOperation());
+  for (Operation *constant : replaced) {
+    blobs.release(constant);
+    constant->erase();
+  }
 }

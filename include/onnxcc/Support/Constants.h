@@ -75,9 +75,23 @@ mlir::ElementsAttr reinterpretConstant(mlir::ElementsAttr attr,
 /// Frees the blob of `attr`, to which nothing may refer any more.
 void releaseConstant(mlir::DenseResourceElementsAttr attr);
 
-/// Frees the blobs of `candidates` that nothing under `root` refers to.
-void releaseUnusedConstants(mlir::Operation *root,
-                            llvm::ArrayRef<mlir::ElementsAttr> candidates);
+/// Counts the references to each blob, to free it as soon as the last goes.
+class LiveBlobs {
+public:
+  /// A reference from anything but a constant op is never released.
+  explicit LiveBlobs(mlir::Operation *root);
+
+  /// For an op that is new, and for one that is about to be erased.
+  void retain(mlir::Operation *op);
+  void release(mlir::Operation *op);
+  int64_t getBytes() const { return bytes; }
+
+private:
+  void retain(mlir::DenseResourceElementsAttr attr);
+
+  llvm::DenseMap<const void *, int64_t> references;
+  int64_t bytes = 0;
+};
 
 } // namespace onnxcc
 

@@ -6,8 +6,6 @@
 
 #include "onnxcc/Codegen/Generators/Packer.h"
 
-#include "onnxcc/Support/Constants.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -40,21 +38,16 @@ void Packer::replace(OpOperand &weights, kernel::PackingAttr packing,
   weights.set(kernel::UnpackOp::create(b, original->getLoc(),
                                        weights.get().getType(), source,
                                        untransformed, packing));
-  originals.insert(original);
-}
 
-void Packer::finish(Operation *root) {
-  SmallVector<ElementsAttr> dropped;
+  SetVector<Operation *> originals;
+  originals.insert(original);
   while (!originals.empty()) {
     Operation *op = originals.pop_back_val();
     if (!op->use_empty())
       continue;
-    if (auto constant = dyn_cast<arith::ConstantOp>(op))
-      dropped.push_back(cast<ElementsAttr>(constant.getValue()));
     for (Value part : op->getOperands())
       originals.insert(part.getDefiningOp());
+    blobs.release(op);
     op->erase();
   }
-  packed.clear();
-  releaseUnusedConstants(root, dropped);
 }

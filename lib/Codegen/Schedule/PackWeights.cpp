@@ -28,12 +28,13 @@ struct PackWeightsPass : onnxcc::impl::PackWeightsBase<PackWeightsPass> {
     if (failed(scheduleGroups(getOperation())))
       return signalPassFailure();
     TargetInfo target = TargetInfo::of(getOperation());
-    Packer packer;
-    getOperation().walk([&](kernel::GroupOp group) {
+    Packer packer(getOperation());
+    SmallVector<kernel::GroupOp> groups;
+    getOperation().walk([&](kernel::GroupOp group) { groups.push_back(group); });
+    for (kernel::GroupOp group : groups) {
       kernel::ScheduleAttr schedule = group.getScheduleAttr();
       Generator::of(schedule).pack(Workload(group, target), schedule, packer);
-    });
-    packer.finish(getOperation());
+    }
   }
 };
 } // namespace

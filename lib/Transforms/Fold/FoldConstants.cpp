@@ -29,18 +29,6 @@ static constexpr int64_t smallElements = 1 << 16;
 static constexpr int64_t spareBytes = int64_t(256) << 20;
 
 namespace {
-/// Counts the references to each blob, to free it as soon as the last goes.
-class LiveBlobs {
-public:
-  void retain(DenseResourceElementsAttr attr);
-  void release(DenseResourceElementsAttr attr);
-  int64_t getBytes() const { return bytes; }
-
-private:
-  DenseMap<const void *, int64_t> references;
-  int64_t bytes = 0;
-};
-
 class Folder {
 public:
   explicit Folder(ModuleOp module);
@@ -66,34 +54,7 @@ struct FoldConstantsPass : onnxcc::impl::FoldConstantsBase<FoldConstantsPass> {
 };
 } // namespace
 
-void LiveBlobs::retain(DenseResourceElementsAttr attr) {
-  if (references[attr.getRawHandle().getResource()]++ == 0)
-    bytes += static_cast<int64_t>(attr.getData().size());
-}
-
-void LiveBlobs::release(DenseResourceElementsAttr attr) {
-  if (--references[attr.getRawHandle().getResource()] > 0)
-    return;
-  bytes -= static_cast<int64_t>(attr.getData().size());
-  releaseConstant(attr);
-}
-
-static DenseResourceElementsAttr getResource(Operation *op) {
-  auto constant = dyn_cast<arith::ConstantOp>(op);
-  return constant ? dyn_cast<DenseResourceElementsAttr>(constant.getValue())
-                  : nullptr;
-}
-
-Folder::Folder(ModuleOp module) {
-  // A reference from anything but a constant op is never released.
-  AttrTypeWalker others;
-  others.addWalk([&](DenseResourceElementsAttr attr) { blobs.retain(attr); });
-  module.walk([&](Operation *op) {
-    if (DenseResourceElementsAttr attr = getResource(op))
-      blobs.retain(attr);
-    else
-      others.walk(op->getAttrDictionary());
-  });
+Folder::Folder(ModuleOp module) : blobs(module) {
   maxBytes = 2 * blobs.getBytes() + spareBytes;
 
   module.walk([&](kernel::DequantizeOp op) {
@@ -195,8 +156,7 @@ void Folder::erase(Operation *op) {
     Operation *next = dead.pop_back_val();
     SetVector<Operation *> producers;
     next->walk([&](Operation *user) {
-      if (DenseResourceElementsAttr attr = getResource(user))
-        blobs.release(attr);
+      blobs.release(user);
       for (Value operand : user->getOperands())
         if (Operation *producer = operand.getDefiningOp())
           if (!next->isAncestor(producer))
@@ -215,8 +175,7 @@ void Folder::sweep(Block &block) {
       OpBuilder builder(&op);
       Operation *constant =
           arith::ConstantOp::create(builder, op.getLoc(), value);
-      if (DenseResourceElementsAttr attr = getResource(constant))
-        blobs.retain(attr);
+      blobs.retain(constant);
       op.replaceAllUsesWith(constant);
       erase(&op);
     } else if (!isa<kernel::GroupOp>(op)) {

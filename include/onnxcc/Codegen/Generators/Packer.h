@@ -8,13 +8,14 @@
 #define ONNXCC_CODEGEN_GENERATORS_PACKER_H
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
-
-#include "llvm/ADT/SetVector.h"
+#include "onnxcc/Support/Constants.h"
 
 namespace onnxcc {
 
 class Packer {
 public:
+  explicit Packer(mlir::Operation *root) : blobs(root) {}
+
   using FillFn = llvm::function_ref<void(llvm::MutableArrayRef<char>)>;
 
   /// The constant of `type` that `fill` writes, given zeros. Weights that are
@@ -23,18 +24,15 @@ public:
                                llvm::ArrayRef<int64_t> order, FillFn fill);
 
   /// Makes the user of `weights` read them from `panels`. See `kernel.unpack`.
+  /// Originals that nothing reads now are erased, and their data is freed.
   void replace(mlir::OpOperand &weights, kernel::PackingAttr packing,
                mlir::ElementsAttr panels, mlir::ElementsAttr direct = {});
-
-  /// Erases the originals that nothing in `root` reads now, and frees their
-  /// data.
-  void finish(mlir::Operation *root);
 
 private:
   llvm::DenseMap<std::tuple<const void *, mlir::Type, mlir::Attribute>,
                  mlir::ElementsAttr>
       packed;
-  llvm::SetVector<mlir::Operation *> originals;
+  LiveBlobs blobs;
 };
 
 /// Whether every user of these weights can read them in their blocks.
