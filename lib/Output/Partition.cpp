@@ -29,7 +29,8 @@ static void deal(MutableArrayRef<SizedFunction> functions, size_t partSize,
   size_t total = 0, first = parts.size();
   for (auto [size, function] : functions)
     total += size;
-  size_t count = std::min({2 * total / partSize + 1, mostParts, functions.size()});
+  size_t count =
+      std::min({2 * total / partSize + 1, mostParts, functions.size()});
   SmallVector<int64_t> room;
   for (size_t i = 0; i < count; ++i)
     room.push_back(2 * total * (count - i) / (count * (count + 1)));

@@ -62,10 +62,12 @@ bool ConstantData::anyPart(function_ref<bool(ArrayRef<char>)> test) const {
   if (bytes.size() <= 2 * partBytes)
     return test(bytes);
   std::atomic<bool> found = false;
-  llvm::parallelFor(0, llvm::divideCeil(bytes.size(), partBytes), [&](size_t i) {
-    if (!found && test(bytes.drop_front(i * partBytes).take_front(partBytes)))
-      found = true;
-  });
+  llvm::parallelFor(
+      0, llvm::divideCeil(bytes.size(), partBytes), [&](size_t i) {
+        if (!found &&
+            test(bytes.drop_front(i * partBytes).take_front(partBytes)))
+          found = true;
+      });
   return found;
 }
 

@@ -9,7 +9,6 @@
 #include "onnxcc/Codegen/Machine/CostModel.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -52,6 +51,14 @@ Value KernelBuilder::index(const Poly &value) {
     result = arith::MulIOp::create(*this, lhs, rhs, neverWraps);
   computed.emplace_back(value, result);
   return result;
+}
+
+Poly KernelBuilder::toIndex(Value number) {
+  if (number.getType().isInteger(1))
+    return Poly::variable(
+        arith::IndexCastUIOp::create(*this, getIndexType(), number));
+  return Poly::variable(
+      arith::IndexCastOp::create(*this, getIndexType(), number));
 }
 
 Poly KernelBuilder::floorDiv(const Poly &a, const Poly &b) {
@@ -216,8 +223,9 @@ void KernelBuilder::unrolledLoop(
     body(done, *left);
 }
 
-void KernelBuilder::pairedLoop(const Poly &count, int64_t factor,
-                               function_ref<void(const Poly &, int64_t)> body) {
+void KernelBuilder::taperedLoop(
+    const Poly &count, int64_t factor,
+    function_ref<void(const Poly &, int64_t)> body) {
   Values none;
   if (count.getConstant() || factor <= 2)
     return unrolledLoop(count, factor, none, body);
@@ -282,6 +290,11 @@ Value KernelBuilder::constantLike(Value like, double number) {
   return arith::ConstantOp::create(*this, attr);
 }
 
+Value KernelBuilder::constantF32(double number) {
+  return arith::ConstantOp::create(*this,
+                                   getF32FloatAttr(static_cast<float>(number)));
+}
+
 Value KernelBuilder::widen(Value x) {
   if (!isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(x)))
     return x;
@@ -302,6 +315,16 @@ Value KernelBuilder::add(Value x, Value y) {
 
 Value KernelBuilder::multiplyAdd(Value x, Value y, Value z) {
   return vector::FMAOp::create(*this, x, y, z);
+}
+
+Value KernelBuilder::addLanes(Value x) {
+  return vector::ReductionOp::create(*this, vector::CombiningKind::ADD, x,
+                                     arith::FastMathFlags::reassoc);
+}
+
+Value KernelBuilder::compare(arith::CmpFPredicate predicate, Value x,
+                             double y) {
+  return arith::CmpFOp::create(*this, predicate, x, constantLike(x, y));
 }
 
 Value KernelBuilder::getMask(const Lanes &lanes) {

@@ -16,6 +16,7 @@
 #include "onnxcc/Dialect/Kernel/Polynomial.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 #include <map>
@@ -60,6 +61,8 @@ public:
   Poly compute(const Poly &value) {
     return value.getConstant() ? value : Poly::variable(index(value));
   }
+  /// An integer as an index. A bool is 0 or 1.
+  Poly toIndex(mlir::Value number);
   /// Divides values that are not negative.
   Poly floorDiv(const Poly &a, const Poly &b);
   Poly ceilDiv(const Poly &a, const Poly &b) { return floorDiv(a + b - 1, b); }
@@ -92,9 +95,10 @@ public:
   void unrolledLoop(const Poly &count, int64_t factor, Values &carried,
                     llvm::function_ref<void(const Poly &, int64_t)> body);
 
-  /// Likewise, but the rest of a dynamic count is covered in pairs.
-  void pairedLoop(const Poly &count, int64_t factor,
-                  llvm::function_ref<void(const Poly &, int64_t)> body);
+  /// Likewise, but the rest of a dynamic count is covered in steps of two
+  /// first.
+  void taperedLoop(const Poly &count, int64_t factor,
+                   llvm::function_ref<void(const Poly &, int64_t)> body);
   /// Covers `count` elements, up to `unroll` vectors at a time.
   void vectorLoop(const Poly &count, int64_t unroll, Values &carried,
                   llvm::function_ref<void(llvm::ArrayRef<Chunk>)> body);
@@ -105,6 +109,7 @@ public:
 
   /// `number` in the type of `like`, a scalar or a vector.
   mlir::Value constantLike(mlir::Value like, double number);
+  mlir::Value constantF32(double number);
 
   /// `x` as `f32`, if it is a narrower float.
   mlir::Value widen(mlir::Value x);
@@ -114,6 +119,10 @@ public:
   mlir::Value add(mlir::Value x, mlir::Value y);
   /// `x * y + z`, for vectors. It is fused if the target has that.
   mlir::Value multiplyAdd(mlir::Value x, mlir::Value y, mlir::Value z);
+  /// The sum of a vector's floats, in any order.
+  mlir::Value addLanes(mlir::Value x);
+  mlir::Value compare(mlir::arith::CmpFPredicate predicate, mlir::Value x,
+                      double y);
 
   /// Repeats a scalar in each lane. Vectors pass unchanged.
   mlir::Value splat(mlir::Value value, const Lanes &lanes);

@@ -130,6 +130,13 @@ void Nest::swapLoops(unsigned first, unsigned second) {
   std::swap(extents[first], extents[second]);
 }
 
+void Nest::ensureReductionLoop() {
+  if (!getReductionExtents().empty())
+    return;
+  insertUnitLoop(numParallel);
+  --numParallel;
+}
+
 void Nest::insertUnitLoop(unsigned position) {
   for (Access *access : getAccesses())
     access->strides.insert(access->strides.begin() + position, 0);

@@ -88,6 +88,8 @@ struct Nest {
 
   /// Adds a parallel loop of one iteration.
   void insertUnitLoop(unsigned position);
+  /// Adds a reduction loop of one iteration, if `coalesce` has left none.
+  void ensureReductionLoop();
 
   llvm::ArrayRef<Poly> getParallelExtents() const {
     return llvm::ArrayRef(extents).take_front(numParallel);

@@ -56,11 +56,6 @@ static Value growScratch(KernelBuilder &b, const Poly &bytes) {
   return b.viewAs(b.scratch, start, b.getI8Type()).memref;
 }
 
-static Poly toIndex(KernelBuilder &b, Value number) {
-  return Poly::variable(
-      arith::IndexCastOp::create(b, b.getIndexType(), number));
-}
-
 Poly onnxcc::chooseParts(KernelBuilder &b, const Poly &others,
                          const Poly &units, const Poly &fewest,
                          const Poly &most, int64_t setUp) {
@@ -71,12 +66,12 @@ Poly onnxcc::chooseParts(KernelBuilder &b, const Poly &others,
   Values operands;
   for (const Poly &operand : {others, units, fewest, most, Poly(setUp)})
     operands.push_back(b.index(operand));
-  return toIndex(b, runtime::CallOp::create(b, "onnxccChooseParts", operands));
+  return b.toIndex(runtime::CallOp::create(b, "onnxccChooseParts", operands));
 }
 
 Poly onnxcc::exchangeNote(KernelBuilder &b, Value scratch, const Poly &key) {
   Buffer note = b.viewAs(scratch, 0, b.getI64Type());
-  Poly last = toIndex(b, b.load(note, 0)) - 1;
+  Poly last = b.toIndex(b.load(note, 0)) - 1;
   b.store(arith::IndexCastOp::create(b, b.getI64Type(), b.index(key + 1)), note,
           0);
   return last;

@@ -30,7 +30,8 @@ struct PackWeightsPass : onnxcc::impl::PackWeightsBase<PackWeightsPass> {
     TargetInfo target = TargetInfo::of(getOperation());
     Packer packer(getOperation());
     SmallVector<kernel::GroupOp> groups;
-    getOperation().walk([&](kernel::GroupOp group) { groups.push_back(group); });
+    getOperation().walk(
+        [&](kernel::GroupOp group) { groups.push_back(group); });
     for (kernel::GroupOp group : groups) {
       kernel::ScheduleAttr schedule = group.getScheduleAttr();
       Generator::of(schedule).pack(Workload(group, target), schedule, packer);

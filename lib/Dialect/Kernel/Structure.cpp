@@ -62,8 +62,10 @@ SmallVector<int64_t> onnxcc::getLoopExtents(GenericOp op) {
   SmallVector<int64_t> extents(op.getNumLoops(), ShapedType::kDynamic);
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
-    for (auto [loop, extent] : llvm::zip(map.getResults(), op.getShape(&operand)))
-      if (auto dim = dyn_cast<AffineDimExpr>(loop); dim && ShapedType::isStatic(extent))
+    for (auto [loop, extent] :
+         llvm::zip(map.getResults(), op.getShape(&operand)))
+      if (auto dim = dyn_cast<AffineDimExpr>(loop);
+          dim && ShapedType::isStatic(extent))
         extents[dim.getPosition()] = extent;
   }
   return extents;

@@ -48,7 +48,8 @@ static bool mergeOthers(MessageLite &message, StringRef bytes,
       break;
     if (!llvm::is_contained(numbers, number))
       continue;
-    if (!message.MergeFromString(std::string_view(bytes.slice(merged, start))) ||
+    if (!message.MergeFromString(
+            std::string_view(bytes.slice(merged, start))) ||
         !take(number, bytes.substr(first, size)))
       return false;
     merged = first + size;

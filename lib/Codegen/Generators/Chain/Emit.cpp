@@ -195,8 +195,7 @@ Box ChainEmitter::keepRows(const Stage &stage, const Box &last, Box box,
   unsigned axis = *stage.rolling;
   Poly &start = box.starts[axis], &size = box.sizes[axis];
   Poly shift = start - last.starts[axis];
-  Poly kept =
-      Poly::variable(b.index(follows * b.max(size - b.max(shift, 1), 0)));
+  Poly kept = b.compute(follows * b.max(size - b.max(shift, 1), 0));
 
   Buffer buffer = b.viewAs(scratch, stage.byteOffset,
                            getElementTypeOrSelf(stage.getResult()));

@@ -34,16 +34,6 @@ static constexpr int64_t keyBlock = 64;
 /// Leaving out the first ones does, and so is only done beyond this length.
 static constexpr int64_t shortLength = 1024;
 
-static Value real(KernelBuilder &b, double number) {
-  return arith::ConstantOp::create(
-      b, b.getF32FloatAttr(static_cast<float>(number)));
-}
-
-static Poly toIndex(KernelBuilder &b, Value number) {
-  return Poly::variable(
-      arith::IndexCastUIOp::create(b, b.getIndexType(), number));
-}
-
 /// The greatest magnitude that `access` reads, or NaN.
 static Value findMagnitude(KernelBuilder &b, const Nest &nest, Access access) {
   Polys extents = nest.extents;
@@ -148,10 +138,10 @@ static Values findRange(KernelBuilder &b, const Nest &nest, Value bound) {
               b, counts, arith::MaxSIOp::create(b, range[1], here), range[1])};
     });
   });
-  Poly first = toIndex(
-      b, vector::ReductionOp::create(b, CombiningKind::MINSI, range[0]));
-  Poly last = toIndex(
-      b, vector::ReductionOp::create(b, CombiningKind::MAXSI, range[1]));
+  Poly first =
+      b.toIndex(vector::ReductionOp::create(b, CombiningKind::MINSI, range[0]));
+  Poly last =
+      b.toIndex(vector::ReductionOp::create(b, CombiningKind::MAXSI, range[1]));
   return {b.index(first * b.vectorWidth), b.index(last * b.vectorWidth)};
 }
 
@@ -163,11 +153,10 @@ static Poly masksAnEnd(KernelBuilder &b, const Nest &nest) {
   for (auto [coordinate, extent] : llvm::zip(last.point, nest.extents))
     coordinate = extent - 1;
   last.point.back() = b.floorDiv(last.point.back(), keyBlock) * keyBlock;
-  Value score = evaluateEpilogue(b, nest, first, real(b, 0));
+  Value score = evaluateEpilogue(b, nest, first, b.constantF32(0));
   score = arith::MinimumFOp::create(
-      b, score, evaluateEpilogue(b, nest, last, real(b, 0)));
-  return toIndex(b, arith::CmpFOp::create(b, CmpFPredicate::OLT, score,
-                                          real(b, -Attention::reach)));
+      b, score, evaluateEpilogue(b, nest, last, b.constantF32(0)));
+  return b.toIndex(b.compare(CmpFPredicate::OLT, score, -Attention::reach));
 }
 
 Poly onnxcc::allowsOtherTiles(KernelBuilder &b, Attention attention) {
@@ -185,7 +174,7 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
     Nest sums(tensors, attention.sums, attention.epilogue);
     Value bound = arith::MulFOp::create(
         b, findBound(b, scores, sums, getVectorInput(attention.sums)),
-        real(b, attention.direction));
+        b.constantF32(attention.direction));
     Values range = findRange(b, scores, bound);
     auto getBlock = [&](Value key) {
       return b.floorDiv(Poly::variable(key), keyBlock) * keyBlock;
@@ -193,7 +182,7 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
     Poly first = getBlock(range[0]) * (1 - allowsOtherTiles(b, attention)),
          end = getBlock(range[1]) + keyBlock;
     return b.ifLess(
-        toIndex(b, arith::CmpFOp::create(b, CmpFPredicate::UNO, bound, bound)),
+        b.toIndex(arith::CmpFOp::create(b, CmpFPredicate::UNO, bound, bound)),
         1, [&] { return Values{b.index(first), b.index(b.min(end, keys))}; },
         keepAll);
   };
@@ -206,8 +195,7 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
   });
 
   Poly start = Poly::variable(range[0]),
-       size = Poly::variable(range[1]) - start;
-  size = Poly::variable(b.index(size));
+       size = b.compute(Poly::variable(range[1]) - start);
   SmallVector<GenericOp> ops = {attention.scores, attention.sums};
   llvm::append_range(ops, attention.softmax);
   for (GenericOp op : ops) {

@@ -102,6 +102,12 @@ OpOperand &onnxcc::getWeights(GenericOp op) {
   return op->getOpOperand(getVectorInput(op));
 }
 
+bool onnxcc::isFloatProductByWeights(GenericOp op) {
+  return getStructure(op) == Structure::Contraction && hasPackableWeights(op) &&
+         llvm::all_of(op.getBody()->getArgumentTypes(),
+                      llvm::IsaPred<Float32Type>);
+}
+
 RankedTensorType onnxcc::getPanelType(GenericOp op, int64_t width) {
   AffineMap map = op.getMatchingIndexingMap(&getWeights(op));
   SmallVector<int64_t> shape;

@@ -17,6 +17,9 @@ namespace onnxcc {
 /// The operand of a contraction that is read in vectors.
 mlir::OpOperand &getWeights(mlir::linalg::GenericOp op);
 
+/// Whether `op` is a contraction of `f32` whose weights can be packed.
+bool isFloatProductByWeights(mlir::linalg::GenericOp op);
+
 /// Its axes are the weights' other parallel loops, the panels, the reduction
 /// loops, and the columns of one panel. An element is a group.
 mlir::RankedTensorType getPanelType(mlir::linalg::GenericOp op, int64_t width);

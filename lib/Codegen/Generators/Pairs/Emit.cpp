@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 //   task:  block of rows x panel
-//     scale the block's rows into scratch memory, unless this thread's last
-//     task did for each block of the reduction, and each tile of rows
+//     scale the block's rows, unless this thread's last task did
+//     for each block of the reduction, and each tile of rows
 //       multiply, and add to the earlier sums or run the epilogue
 //
 //===----------------------------------------------------------------------===//
@@ -70,10 +70,7 @@ PairsEmitter::PairsEmitter(KernelBuilder &b, Nest given, const Access &weights,
     : b(b), nest(std::move(given)), weights(weights), layout(layout),
       schedule(schedule), tileRows(schedule.rows) {
   nest.coalesce(0, /*keepLastParallel=*/true);
-  if (nest.getReductionExtents().empty()) {
-    nest.insertUnitLoop(nest.numParallel);
-    --nest.numParallel;
-  }
+  nest.ensureReductionLoop();
   rowExtents = Polys(nest.getParallelExtents().drop_back());
   rows = product(rowExtents);
   columns = nest.getParallelExtents().back().getConstantTerm();
@@ -158,9 +155,8 @@ Polys PairsEmitter::recallPoint(const Task &task, const Poly &row) {
     return Polys(rowExtents.size(), task.firstRow + row);
   Polys point;
   for (size_t loop = 0; loop < rowExtents.size(); ++loop)
-    point.push_back(Poly::variable(arith::IndexCastOp::create(
-        b, b.getIndexType(),
-        b.load(task.coordinates, row * rowExtents.size() + loop))));
+    point.push_back(
+        b.toIndex(b.load(task.coordinates, row * rowExtents.size() + loop)));
   return point;
 }
 

@@ -118,11 +118,7 @@ struct PairsGenerator : GeneratorOf<PairsSchedule> {
 
   bool matches(const Workload &work) const override {
     GenericOp op = work.getLeader();
-    return getStructure(op) == Structure::Contraction &&
-           hasPackableWeights(op) &&
-           llvm::all_of(op.getBody()->getArgumentTypes(),
-                        llvm::IsaPred<Float32Type>) &&
-           getGroupKind(op) == GroupKind::Float &&
+    return isFloatProductByWeights(op) &&
            op.getMatchingIndexingMap(&getWeights(op)).getNumResults() ==
                op.getNumReductionLoops() + 1 &&
            countTerms(work) > 0 && countTerms(work) <= mostTerms;
@@ -167,6 +163,8 @@ struct PairsGenerator : GeneratorOf<PairsSchedule> {
                                const PairsSchedule &schedule,
                                EmitErrorFn emitError) const override {
     PairLayout layout = getLayout(work, schedule.depth);
+    if (failed(verifyTile(work.target, schedule.rows, layout.width, emitError)))
+      return failure();
     return verifyPacking(work, getPacking(work, layout),
                          getPackedType(work, layout), emitError);
   }

@@ -8,7 +8,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -17,28 +16,8 @@ using arith::CmpFPredicate;
 static constexpr int64_t firstGroup =
     PairLayout::HeaderRows * PairLayout::mostRows;
 
-static Value real(KernelBuilder &b, double number) {
-  return arith::ConstantOp::create(
-      b, b.getF32FloatAttr(static_cast<float>(number)));
-}
-
 static Value mul(KernelBuilder &b, Value x, Value y) {
   return arith::MulFOp::create(b, x, y);
-}
-
-static Value compare(KernelBuilder &b, CmpFPredicate predicate, Value x,
-                     double y) {
-  return arith::CmpFOp::create(b, predicate, x, b.constantLike(x, y));
-}
-
-static Value addLanes(KernelBuilder &b, Value x) {
-  return vector::ReductionOp::create(b, vector::CombiningKind::ADD, x,
-                                     arith::FastMathFlags::reassoc);
-}
-
-static Poly toIndex(KernelBuilder &b, Value flag) {
-  return Poly::variable(
-      arith::IndexCastUIOp::create(b, b.getIndexType(), flag));
 }
 
 /// The greatest power of two whose square is at most `square`.
@@ -65,21 +44,22 @@ static Values describeRow(KernelBuilder &b, const Poly &terms, Value magnitudes,
       arith::IndexCastOp::create(b, b.getI32Type(), b.index(terms)));
   Value factor =
       findRoot(b, arith::DivFOp::create(b, b.add(squares, squares), count));
-  Value isSmall = compare(b, CmpFPredicate::OLT, magnitudes, least),
-        isLarge = compare(b, CmpFPredicate::UGT, magnitudes, most),
-        isZero = compare(b, CmpFPredicate::OEQ, magnitudes, 0);
-  factor = select(isSmall, real(b, 1 / rescue),
-                  select(isLarge, real(b, rescue), factor));
-  Value scale = arith::DivFOp::create(b, real(b, 1), factor);
+  Value isSmall = b.compare(CmpFPredicate::OLT, magnitudes, least),
+        isLarge = b.compare(CmpFPredicate::UGT, magnitudes, most),
+        isZero = b.compare(CmpFPredicate::OEQ, magnitudes, 0);
+  factor = select(isSmall, b.constantF32(1 / rescue),
+                  select(isLarge, b.constantF32(rescue), factor));
+  Value scale = arith::DivFOp::create(b, b.constantF32(1), factor);
   Value isPeaked = arith::CmpFOp::create(
       b, CmpFPredicate::OLT, mul(b, magnitudes, magnitudes),
-      mul(b, squares, real(b, leastRowSpread * leastRowSpread)));
+      mul(b, squares, b.constantF32(leastRowSpread * leastRowSpread)));
   Value isUnpaired = arith::OrIOp::create(
       b, isPeaked, arith::OrIOp::create(b, isSmall, isLarge));
-  Value zero = real(b, 0);
+  Value zero = b.constantF32(0);
   return {select(isZero, zero, factor),
           arith::NegFOp::create(b, mul(b, mul(b, extra, scale), scale)),
-          select(isZero, zero, select(isUnpaired, real(b, 1), zero)), scale};
+          select(isZero, zero, select(isUnpaired, b.constantF32(1), zero)),
+          scale};
 }
 
 void PairTile::prepareRow(KernelBuilder &caller, const Poly &row,
@@ -98,7 +78,7 @@ void PairTile::prepareRow(KernelBuilder &caller, const Poly &row,
   auto getPlace = [&](const Poly &group, int64_t vector) {
     return group * rows * layout.group + vector * layout.lanes;
   };
-  Values sums(3, b.splat(real(b, 0), whole));
+  Values sums(3, b.splat(b.constantF32(0), whole));
   auto addGroup = [&](const Poly &group, bool isWhole) {
     Values x;
     Value magnitudes, squares;
@@ -123,8 +103,8 @@ void PairTile::prepareRow(KernelBuilder &caller, const Poly &row,
       [&] { return addGroup(groups, /*isWhole=*/false); },
       [&] { return sums; });
 
-  Values fields = describeRow(b, count, addLanes(b, sums[0]),
-                              addLanes(b, sums[1]), addLanes(b, sums[2]));
+  Values fields = describeRow(b, count, b.addLanes(sums[0]),
+                              b.addLanes(sums[1]), b.addLanes(sums[2]));
   for (auto [i, field] : llvm::enumerate(fields))
     b.store(field, header, static_cast<int64_t>(i) * PairLayout::mostRows);
 }
@@ -272,10 +252,10 @@ void Multiplier::multiplyPaired(int64_t rows) {
 void Multiplier::emit(const Poly &count) {
   constexpr int64_t flags = PairLayout::Unpaired * PairLayout::mostRows;
   Value ofPanel = b.load(panel, PairLayout::Unpaired * layout.width);
-  Value ofRows = addLanes(
-      b, b.load(tile, flags, 1, b.firstLanes(count, PairLayout::mostRows)));
+  Value ofRows = b.addLanes(
+      b.load(tile, flags, 1, b.firstLanes(count, PairLayout::mostRows)));
   auto toCount = [&](Value sum) {
-    return toIndex(b, arith::FPToSIOp::create(b, b.getI32Type(), sum));
+    return b.toIndex(arith::FPToSIOp::create(b, b.getI32Type(), sum));
   };
   Poly unpaired = toCount(ofRows) + toCount(ofPanel) * count;
   std::function<void(int64_t)> multiplyFrom = [&](int64_t rows) {
@@ -286,12 +266,12 @@ void Multiplier::emit(const Poly &count) {
   b.branch(unpaired, count, [&] { multiplyFrom(tileRows); });
 
   auto multiplyUnpaired = [&](int64_t rows) {
-    Values sums = addAll(
-        Values(rows * numVectors, b.splat(real(b, 0), {b.vectorWidth, {}})),
-        /*pairs=*/false);
+    Values sums = addAll(Values(rows * numVectors,
+                                b.splat(b.constantF32(0), {b.vectorWidth, {}})),
+                         /*pairs=*/false);
     for (int64_t i = 0; i < rows; ++i) {
       Value flag = b.add(ofPanel, b.load(tile, flags + i));
-      b.branch(0, toIndex(b, compare(b, CmpFPredicate::ONE, flag, 0)),
+      b.branch(0, b.toIndex(b.compare(CmpFPredicate::ONE, flag, 0)),
                [&] { storeRow(sums, i); });
     }
   };

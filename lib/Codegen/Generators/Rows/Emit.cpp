@@ -233,10 +233,7 @@ static Parts reduceParts(KernelBuilder &b, const TensorMap &tensors,
                          GenericOp op, const RowsSchedule &schedule) {
   Nest nest(tensors, op);
   nest.coalesce(nest.numParallel);
-  if (nest.getReductionExtents().empty()) {
-    nest.insertUnitLoop(nest.numParallel);
-    --nest.numParallel;
-  }
+  nest.ensureReductionLoop();
   Polys space(nest.getParallelExtents());
   Poly parts =
       b.min(b.floorDiv(product(nest.getReductionExtents()), schedule.part),

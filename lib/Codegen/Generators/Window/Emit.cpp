@@ -176,7 +176,7 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
     Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
     auto emitRows = [&] {
       if (nest.reduction.block)
-        b.pairedLoop(numRows, tileRows, emitRowTile);
+        b.taperedLoop(numRows, tileRows, emitRowTile);
       else
         b.unrolledLoop(numRows, tileRows, none, emitRowTile);
     };

@@ -170,7 +170,7 @@ void WinogradEmitter::multiplyDirectly(const Polys &origin, const Poly &panel,
   for (int64_t j = 0; j < inner.results; ++j)
     columns.push_back(in.min(j, inputs.numColumns - 1) *
                       inputs.source.strides[1]);
-  Value zero = arith::ConstantOp::create(in, in.getF32FloatAttr(0));
+  Value zero = in.constantF32(0);
   in.loop(inputs.numRows, [&](const Poly &i) {
     Values sums(inner.results * numVectors, in.splat(zero, whole));
     auto addBox = [&](ArrayRef<Poly> starts, ArrayRef<Poly> sizes) {
@@ -212,7 +212,7 @@ void WinogradEmitter::multiply(const Access &inputs, const Poly &numTiles,
   int64_t width = schedule.product.columns, pieces = plan.getPieces();
   part.nest.extents = {plan.getPoints(), numTiles, columns, pieces, channels};
   part.nest.numParallel = 3;
-  part.nest.init = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
+  part.nest.init = b.constantF32(0);
   part.nest.reduction.reads[0].second = {
       inputs.buffer,
       inputs.offset,
@@ -300,9 +300,9 @@ void WinogradEmitter::emit() {
                   b.ceilDiv(tiles, blockTiles), b.floorDiv(tiles, fewestTiles),
                   schedule.product.prefetch ? fetchUnits : 0);
   // Where there are enough, a block is whole tiles of the product.
-  Poly unit = 1 + b.min(b.floorDiv(tiles, b.max(blocks, 1) * 2 * tileRows), 1) *
-                      (tileRows - 1);
-  unit = unit.getConstant() ? unit : Poly::variable(b.index(unit));
+  Poly unit = b.compute(
+      1 + b.min(b.floorDiv(tiles, b.max(blocks, 1) * 2 * tileRows), 1) *
+              (tileRows - 1));
   Poly units = b.ceilDiv(tiles, unit);
   // An odd number of cache lines from point to point spreads them over the
   // sets.
@@ -353,8 +353,7 @@ void WinogradEmitter::emit() {
         filters % width == 0 ? width : b.min(width, filters - panel * width);
     b.loop(numTiles, [&](const Poly &i) {
       Polys origin = getOrigin(first + i);
-      Poly isDirect = 1 - Poly::variable(arith::IndexCastUIOp::create(
-                              b, b.getIndexType(), b.load(flags, i)));
+      Poly isDirect = 1 - b.toIndex(b.load(flags, i));
       b.branch(0, isDirect, [&] {
         multiplyDirectly(origin, panel,
                          {memory, products.at({0, i}), {productStride}});

@@ -207,11 +207,7 @@ struct WinogradGenerator : GeneratorOf<WinogradSchedule> {
 
   bool matches(const Workload &work) const override {
     GenericOp op = work.getLeader();
-    return getStructure(op) == Structure::Contraction &&
-           hasPackableWeights(op) &&
-           llvm::all_of(op.getBody()->getArgumentTypes(),
-                        llvm::IsaPred<Float32Type>) &&
-           !listPlans(op).empty();
+    return isFloatProductByWeights(op) && !listPlans(op).empty();
   }
 
   bool isPreferred(const Workload &work,

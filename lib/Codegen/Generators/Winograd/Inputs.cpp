@@ -16,7 +16,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -24,11 +23,6 @@ using namespace onnxcc;
 static Value getZeros(KernelBuilder &b) {
   return arith::ConstantOp::create(
       b, b.getZeroAttr(VectorType::get(b.vectorWidth, b.getF32Type())));
-}
-
-static Value addLanes(KernelBuilder &b, Value x) {
-  return vector::ReductionOp::create(b, vector::CombiningKind::ADD, x,
-                                     arith::FastMathFlags::reassoc);
 }
 
 Value TileInputs::hasOnlyZeros(KernelBuilder &b) const {
@@ -46,9 +40,7 @@ Value TileInputs::hasOnlyZeros(KernelBuilder &b) const {
                   b.add(sum[0], math::AbsFOp::create(b, b.splat(x, whole)));
             });
           });
-  Value total = addLanes(b, sum[0]);
-  return arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, total,
-                               b.constantLike(total, 0));
+  return b.compare(arith::CmpFPredicate::OEQ, b.addLanes(sum[0]), 0);
 }
 
 /// From the sums of squares of each of a piece's inputs, those of each result's
@@ -88,21 +80,18 @@ Value TileInputs::isSafe(KernelBuilder &b, ArrayRef<Value> energies) const {
   // Past these, squares underflow, or products might overflow.
   constexpr double leastEnergy = 1e-30, mostEnergy = 1e36;
   using arith::CmpFPredicate;
-  auto compare = [&](CmpFPredicate predicate, Value x, double y) -> Value {
-    return arith::CmpFOp::create(b, predicate, x, b.constantLike(x, y));
-  };
-  Value total = addLanes(b, energies.back());
+  Value total = b.addLanes(energies.back());
   Value least = arith::MulFOp::create(
       b, total,
       b.constantLike(total, static_cast<double>(outer.taps * inner.allTaps) /
                                 getPoints() / inner.getPieces() / mostUneven));
-  Value safe =
-      arith::AndIOp::create(b, compare(CmpFPredicate::OGE, total, leastEnergy),
-                            compare(CmpFPredicate::OLE, total, mostEnergy));
+  Value safe = arith::AndIOp::create(
+      b, b.compare(CmpFPredicate::OGE, total, leastEnergy),
+      b.compare(CmpFPredicate::OLE, total, mostEnergy));
 
   for (int64_t j = 0; j < inner.results; ++j) {
     for (int64_t i = 0; i < outer.results; ++i) {
-      Value window = addLanes(b, energies[j * outer.results + i]);
+      Value window = b.addLanes(energies[j * outer.results + i]);
       Value holds = arith::CmpFOp::create(b, CmpFPredicate::OGE, window, least);
       Value overhangs = b.createOrFold<arith::CmpIOp>(
           arith::CmpIPredicate::sle,
@@ -113,7 +102,7 @@ Value TileInputs::isSafe(KernelBuilder &b, ArrayRef<Value> energies) const {
   }
 
   auto branch = scf::IfOp::create(b, safe.getType(),
-                                  compare(CmpFPredicate::OEQ, total, 0),
+                                  b.compare(CmpFPredicate::OEQ, total, 0),
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
   b.buildIn(branch.thenBlock(),
             [&] { scf::YieldOp::create(b, hasOnlyZeros(b)); });

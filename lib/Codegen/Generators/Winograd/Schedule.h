@@ -1,5 +1,4 @@
-//===- Schedule.h - The loops of a convolution in Winograd's form *- C++
-//-*-===//
+//===- Schedule.h - The loops of Winograd's form ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
