@@ -148,6 +148,13 @@ for stored, flags, generator in [
     onnx.save(graph.model(), file)
     assert f"<{generator}," in tools.call("onnx-translate", file, "--explain", *flags)
 
+# A tile's sums must fit the registers.
+text = tools.call("onnx-translate", file, "--emit=schedule", "--cpu=x86-64-v3")
+edit = "<pairs, rows = 8, block = 4, depth = 1056>"
+text_file.write_text(re.sub(r"<contraction.*?>", edit, text))
+with np.testing.assert_raises_regex(tools.ToolError, "the tile has 8 rows"):
+    tools.call("onnx-translate", text_file, "--emit=affine")
+
 # Rows that are windows, results that are padded, and the stages of a chain.
 graph = Graph()
 y = name = graph.input(["n", 24, "h", "w"])
