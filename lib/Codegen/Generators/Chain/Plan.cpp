@@ -13,6 +13,7 @@
 
 #include "onnxcc/Codegen/Machine/CostModel.h"
 #include "onnxcc/Dialect/Kernel/Chain.h"
+#include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Support/Constants.h"
@@ -36,7 +37,27 @@ static double count(ArrayRef<int64_t> sizes) {
   return total;
 }
 
+/// The extent of a loop, unless no op states it.
+static std::optional<Poly> findLoopExtent(GenericOp op, unsigned loop) {
+  auto [tensor, axis] = getLoopSource(op, loop);
+  return findExtent(tensor, axis, [](Value, unsigned) { return Value(); });
+}
+
 namespace {
+
+/// Tells which of a chain's dynamic extents are batches, and so are small.
+class Batches {
+public:
+  explicit Batches(ArrayRef<Operation *> links);
+  /// What the extent of a dynamic loop is taken to be, if it is a batch.
+  std::optional<int64_t> guess(GenericOp op, unsigned loop) const;
+
+private:
+  /// A product of two activations shows what its loops are, in any layout.
+  Polys batches, lengths;
+  /// Otherwise a symbolic batch leads every result, and a length only some.
+  bool startWithBatch;
+};
 
 /// A generic of the chain.
 struct Step {
@@ -55,8 +76,8 @@ struct Step {
 class Planner {
 public:
   /// A dynamic extent is taken to be `length`.
-  Planner(const TargetInfo &target, int64_t length)
-      : target(target), length(length) {}
+  Planner(const TargetInfo &target, const Batches &batches, int64_t length)
+      : target(target), batches(batches), length(length) {}
 
   /// Fails if the stages cannot run in tiles.
   LogicalResult read(ArrayRef<Operation *> links);
@@ -72,26 +93,63 @@ private:
   void search(Sizes &tile, unsigned axis, unsigned blocked);
 
   const TargetInfo &target;
+  const Batches &batches;
   int64_t length;
   SmallVector<Step, 0> steps;
   /// The first step of each group.
   SmallVector<size_t> leaders;
   DenseMap<Value, size_t> producers;
-  /// A symbolic batch leads every result. A length leads only some.
-  bool startsWithBatch = false;
   Sizes bestTile;
   double bestCycles = 0;
 };
 
 } // namespace
 
+Batches::Batches(ArrayRef<Operation *> links) {
+  startWithBatch = llvm::all_of(links, [](Operation *link) {
+    ArrayRef<int64_t> shape = getShape(link->getResult(0));
+    return shape.size() <= 2 || ShapedType::isDynamic(shape.front());
+  });
+  for (Operation *link : links) {
+    auto kernel = dyn_cast<kernel::GroupOp>(link);
+    GenericOp op = kernel ? kernel.getLeader() : nullptr;
+    if (!op || getStructure(op) != Structure::Contraction ||
+        hasPackableWeights(op))
+      continue;
+    SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+    auto isShared = [&](unsigned loop) {
+      return maps[0].isFunctionOfDim(loop) && maps[1].isFunctionOfDim(loop);
+    };
+    auto loops = llvm::seq(op.getNumParallelLoops());
+    if (llvm::none_of(loops, isShared))
+      continue;
+    for (unsigned loop : loops)
+      if (std::optional<Poly> extent = findLoopExtent(op, loop))
+        (isShared(loop) ? batches : lengths).push_back(*extent);
+  }
+}
+
+std::optional<int64_t> Batches::guess(GenericOp op, unsigned loop) const {
+  std::optional<Poly> extent = findLoopExtent(op, loop);
+  if (llvm::is_contained(lengths, extent))
+    return std::nullopt;
+  // It may be the batch times the heads.
+  if (llvm::is_contained(batches, extent))
+    return std::clamp<int64_t>(
+        extent->substitute([](Value) { return Poly(cost::guessedBatch); })
+            ->getConstantTerm(),
+        cost::guessedBatch, cost::guessedLength);
+  if (loop == 0 && op.getNumParallelLoops() > 2 && startWithBatch)
+    return cost::guessedBatch;
+  return std::nullopt;
+}
+
 LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
   SmallVector<int64_t> loops = getLoopExtents(op);
   unsigned rank = op.getNumParallelLoops();
   for (auto [loop, extent] : llvm::enumerate(loops))
     if (ShapedType::isDynamic(extent))
-      extent = loop == 0 && rank > 2 && startsWithBatch ? cost::guessedBatch
-                                                        : length;
+      extent = batches.guess(op, loop).value_or(length);
 
   double instructions = cost::countArithmetic(op);
   bool contracts = getStructure(op) == Structure::Contraction;
@@ -117,10 +175,6 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
 }
 
 LogicalResult Planner::read(ArrayRef<Operation *> links) {
-  startsWithBatch = llvm::all_of(links, [](Operation *link) {
-    ArrayRef<int64_t> shape = getShape(link->getResult(0));
-    return shape.size() <= 2 || ShapedType::isDynamic(shape.front());
-  });
   for (Operation *link : links) {
     if (auto kernel = dyn_cast<kernel::GroupOp>(link)) {
       // Each tile would fetch large weights anew.
@@ -245,8 +299,8 @@ void Planner::search(Sizes &tile, unsigned axis, unsigned blocked) {
     return;
   }
   int64_t extent = last.extents[axis];
-  bool isBatch = extent == cost::guessedBatch &&
-                 ShapedType::isDynamic(getShape(last.op->getResult(0))[axis]);
+  bool isBatch = ShapedType::isDynamic(getShape(last.op->getResult(0))[axis]) &&
+                 batches.guess(last.op, axis);
   for (int64_t parts = isBatch ? extent : 1; parts <= extent;) {
     tile[axis] = llvm::divideCeilSigned(extent, parts);
     bool isBlock = tile[axis] != 1 && parts != 1;
@@ -317,8 +371,9 @@ static int64_t guessLength(ArrayRef<Operation *> links) {
 
 ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
                             const TargetInfo &target) {
+  Batches batches(links);
   auto plan = [&](int64_t length) {
-    Planner planner(target, length);
+    Planner planner(target, batches, length);
     return succeeded(planner.read(links)) ? planner.choose() : ChainPlan();
   };
   // Scores grow with the square of a length, and a long call must not store
