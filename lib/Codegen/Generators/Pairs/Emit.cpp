@@ -45,6 +45,7 @@ private:
   Access gatherRow(const Task &task, const Polys &point);
   void prepare(const Task &task);
   Polys recallPoint(const Task &task, const Poly &row);
+  void prefetchRows(const Task &task, const Poly &tile, const Poly &panel);
   void finishRow(const Task &task, const Poly &row, const Poly &panel,
                  Value sum);
   void multiply(const Task &task, const Poly &panel, const Poly &block);
@@ -55,6 +56,7 @@ private:
   const PairLayout &layout;
   const PairsSchedule &schedule;
   int64_t tileRows, columns, blockTiles;
+  bool isNested = b.scratch != nullptr;
   Polys rowExtents;
   Poly rows;
   /// Where these are in scratch memory, in floats: the products of one tile,
@@ -160,6 +162,22 @@ Polys PairsEmitter::recallPoint(const Task &task, const Poly &row) {
   return point;
 }
 
+/// Fetches what a tile's epilogue would wait for, such as a residual.
+void PairsEmitter::prefetchRows(const Task &task, const Poly &tile,
+                                const Poly &panel) {
+  for (const Access &access : llvm::make_second_range(nest.epilogue.reads)) {
+    Polys strides(ArrayRef(access.strides).take_front(nest.numParallel));
+    if (!access.buffer.memref || strides.pop_back_val() != 1 ||
+        strides == Polys(strides.size()))
+      continue;
+    b.loop(countRows(task, tile), [&](const Poly &i) {
+      Poly start = access.at(recallPoint(task, tile * tileRows + i));
+      for (int64_t j = 0; j < layout.width; j += cacheLineLanes)
+        b.prefetch(access.buffer, start + panel * layout.width + j);
+    });
+  }
+}
+
 /// A row of the panel is one wide vector, so that the steps for its registers
 /// alternate, and do not wait for each other.
 void PairsEmitter::finishRow(const Task &task, const Poly &row,
@@ -195,6 +213,9 @@ void PairsEmitter::multiply(const Task &task, const Poly &panel,
                           number * share *
                               b.floorDiv(tile.terms, PairLayout::groupVectors));
     Poly count = countRows(task, number);
+    if (!isNested)
+      b.branch(layout.blocks - 2, block,
+               [&] { prefetchRows(task, number, panel); });
     tile.multiply(b, count, source, ahead, {task.floats, products, {}});
     b.loop(count, [&](const Poly &i) {
       Poly row = number * tileRows + i;
@@ -228,7 +249,6 @@ void PairsEmitter::emit() {
       points * laneBytes +
       blockTiles * tileRows *
           static_cast<int64_t>(rowExtents.size() * sizeof(int64_t));
-  bool isNested = b.scratch != nullptr;
   auto emitTask = [&](const Polys &point, Value scratch) {
     const Poly &block = point[0], &panel = point[1];
     Poly first = b.floorDiv(block * numTiles, blocks),
