@@ -134,6 +134,17 @@ int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
   return best;
 }
 
+int64_t onnxccChooseFineness(onnxcc_context *context, int64_t steps,
+                             int64_t grain) {
+  // A core waits for operands that are in the caches of many others, so less
+  // work then repays a task.
+  enum { ManyWorkers = 4, Finest = 4 };
+  return context->lastWorkers >= ManyWorkers && steps > grain &&
+                 steps / countThreads(context) < grain
+             ? Finest
+             : 1;
+}
+
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
                        int64_t count, int64_t scratchBytes) {
   if (count <= 0)
@@ -162,6 +173,7 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
     }
     __builtin_memset(context->shares.data, 0, shareBytes);
   }
+  context->lastWorkers = workers;
   _Alignas(Separation) atomic_int open = workers;
   int64_t chunkSize = (count - 1) / ((int64_t)workers * MaxChunksPerWorker) + 1;
   Job job = {

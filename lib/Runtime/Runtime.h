@@ -135,6 +135,8 @@ struct onnxcc_context {
   /// The parallel loops so far, and the most tasks of one in this span.
   uint64_t jobs;
   int64_t tasks;
+  /// The threads of the last loop that had several.
+  int32_t lastWorkers;
   Heap heap;
   /// What lasts until the call ends, and boxes, which a loop may free earlier.
   Region lasting, boxes;

@@ -159,6 +159,10 @@ int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
                           int64_t units, int64_t fewest, int64_t most,
                           int64_t setUp);
 
+/// Into how many pieces to cut the `grain` of a kernel of so many `steps`.
+int64_t onnxccChooseFineness(onnxcc_context *context, int64_t steps,
+                             int64_t grain);
+
 /// Runs `task` for each index below `count`. Each call has `scratchBytes` to
 /// itself, aligned to 64 bytes. Not to be called from a task.
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,

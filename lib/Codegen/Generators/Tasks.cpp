@@ -36,6 +36,13 @@ Blocks::Blocks(KernelBuilder &b, const Poly &extent, int64_t wanted,
   count = b.ceilDiv(extent, size);
 }
 
+void Blocks::refine(KernelBuilder &b, const Poly &pieces, int64_t unit) {
+  if (pieces == 1 || size.getConstant().value_or(INT64_MAX) <= unit)
+    return;
+  size = b.ceilDiv(b.ceilDiv(size, unit), pieces) * unit;
+  count = b.ceilDiv(extent, size);
+}
+
 /// Moves the arithmetic that gives `value` out of `loop`.
 static void hoist(Value value, Operation *loop) {
   Operation *op = value.getDefiningOp();
@@ -56,10 +63,12 @@ static Value growScratch(KernelBuilder &b, const Poly &bytes) {
   return b.viewAs(b.scratch, start, b.getI8Type()).memref;
 }
 
+/// With so many tasks, no machine's threads run out.
+static constexpr int64_t plenty = 256;
+
 Poly onnxcc::chooseParts(KernelBuilder &b, const Poly &others,
                          const Poly &units, const Poly &fewest,
                          const Poly &most, int64_t setUp) {
-  constexpr int64_t plenty = 256;
   if (b.scratch || (others * fewest).getConstant().value_or(0) >= plenty ||
       (most - fewest).getConstant().value_or(1) <= 0)
     return fewest;
@@ -67,6 +76,16 @@ Poly onnxcc::chooseParts(KernelBuilder &b, const Poly &others,
   for (const Poly &operand : {others, units, fewest, most, Poly(setUp)})
     operands.push_back(b.index(operand));
   return b.toIndex(runtime::CallOp::create(b, "onnxccChooseParts", operands));
+}
+
+Poly onnxcc::chooseFineness(KernelBuilder &b, const Poly &steps,
+                            int64_t grain) {
+  if (std::optional<int64_t> known = steps.getConstant();
+      b.scratch || (known && (*known <= grain || *known / plenty >= grain)))
+    return 1;
+  Values operands = {b.index(steps), b.index(grain)};
+  return b.toIndex(
+      runtime::CallOp::create(b, "onnxccChooseFineness", operands));
 }
 
 Poly onnxcc::exchangeNote(KernelBuilder &b, Value scratch, const Poly &key) {
@@ -83,7 +102,7 @@ void onnxcc::unlessLastTaskDid(KernelBuilder &b, Value scratch, const Poly &key,
 }
 
 void onnxcc::forEachPoint(KernelBuilder &b, ArrayRef<Poly> extents,
-                          const Poly &steps, int64_t grain,
+                          const Poly &steps, const Poly &grain,
                           const Poly &scratchBytes,
                           function_ref<void(Polys, Value)> body) {
   if (b.scratch) {

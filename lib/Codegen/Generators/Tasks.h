@@ -25,6 +25,9 @@ struct Blocks {
     return count * size == extent ? size : b.min(size, extent - block * size);
   }
 
+  /// Cuts each block into so many `pieces`, of whole `unit`s.
+  void refine(KernelBuilder &b, const Poly &pieces, int64_t unit);
+
   Poly extent;
   Poly size;
   Poly count = 1;
@@ -38,7 +41,7 @@ struct Blocks {
 /// `scratchBytes` must not depend on the point.
 void forEachPoint(
     KernelBuilder &b, llvm::ArrayRef<Poly> extents, const Poly &steps,
-    int64_t grain, const Poly &scratchBytes,
+    const Poly &grain, const Poly &scratchBytes,
     llvm::function_ref<void(Polys point, mlir::Value scratch)> body);
 
 /// Into how many parts to cut each of `others` runs of `units`: at least
@@ -46,6 +49,10 @@ void forEachPoint(
 /// a part takes as long as `setUp` units do. No result may depend on it.
 Poly chooseParts(KernelBuilder &b, const Poly &others, const Poly &units,
                  const Poly &fewest, const Poly &most, int64_t setUp = 0);
+
+/// By how much to divide the `grain` of a kernel that has so many `steps` in
+/// all. No result may depend on it.
+Poly chooseFineness(KernelBuilder &b, const Poly &steps, int64_t grain);
 
 /// Leaves `key`, which is not negative, for this thread's next task, and gives
 /// what its last task left, or -1. Takes the first 8 bytes of the outermost

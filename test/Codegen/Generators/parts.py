@@ -76,3 +76,36 @@ for dynamic in False, True:
         if node.op_type != "Identity":
             own = [s["args"] for s in spans if f'"{node.name}"' in s["args"]["nodes"]]
             assert max(args["tasks"] for args in own) >= 4, (node.name, own)
+
+
+# Maps and rows are cut finer for many threads than for two, once their operands are
+# spread over those threads' caches.
+def build_small(dynamic):
+    g = Cases(dynamic=dynamic)
+    g.case("Exp", g.random([300, 1000], free=[0]))
+    for shape in [77, 500], [3, 12001], [38500]:
+        g.case("Neg", g.random(shape, free=[0]))
+    g.case("Add", g.random([77, 500], free=[0, 1]), g.random([500]))
+    g.case("Transpose", g.random([333, 130], free=[1]))
+    g.case("Softmax", g.random([45, 300], free=[0]))
+    return g
+
+
+for dynamic in False, True:
+    cases = build_small(dynamic)
+    cases.check_kernels(["native"])
+    with tempfile.TemporaryDirectory() as folder:
+        file, inputs = Path(folder, "model.onnx"), Path(folder, "inputs.npz")
+        onnx.save(cases.model(), file)
+        np.savez(inputs, **cases.feeds)
+        library = tools.compile_model(file, Path(folder, "model.so"), ["--profile"])
+        few, many = (tools.trace(library, inputs, threads) for threads in (2, 16))
+        for one, other in zip(few, many, strict=True):
+            counts = one["args"]["tasks"], other["args"]["tasks"]
+            assert counts[0] >= 16 or counts[1] >= 2 * counts[0], (one, other)
+        results = [
+            tools.run_library(library, cases.model().graph, inputs, threads)
+            for threads in (1, 16)
+        ]
+    for alone, shared in zip(*results, strict=True):
+        np.testing.assert_array_equal(alone, shared)

@@ -378,6 +378,9 @@ void onnxcc::emitRows(KernelBuilder &b, TensorMap &tensors,
         emitStage(b, tensors, stages[i], group, schedule.unroll[i], ahead);
     }
   };
-  forEachPoint(b, groups, steps * groupRows, schedule.grain, scratchBytes,
-               emitGroup);
+  Poly fineness = product(rows) == 1 ? 1
+                                     : chooseFineness(b, product(rows) * steps,
+                                                      schedule.grain);
+  forEachPoint(b, groups, steps * groupRows,
+               b.floorDiv(schedule.grain, fineness), scratchBytes, emitGroup);
 }

@@ -145,53 +145,65 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
                          : Blocks(b, rows, schedule.grain / vectors, tileRows);
 
   Polys space(nest.getParallelExtents().drop_back(2));
+  Poly fineness = 1;
+  if (!nest.reduction.block)
+    fineness = chooseFineness(
+        b, product(space) * rows * b.ceilDiv(columns, b.vectorWidth),
+        schedule.grain);
+  // Long rows are cut, and short ones are dealt out.
+  if (rowBlocks.size == 1)
+    columnBlocks.refine(b, fineness, b.vectorWidth);
+  else
+    rowBlocks.refine(b, fineness, tileRows);
   space.append({rowBlocks.count, columnBlocks.count});
   Poly steps = b.min(rowBlocks.size, rows) *
                b.ceilDiv(b.min(columnBlocks.size, columns), b.vectorWidth);
   int64_t unroll = tileRows == 1 ? schedule.unroll : 1;
 
-  forEachPoint(b, space, steps, schedule.grain, 0, [&](Polys point, Value) {
-    if (scalar)
-      return emitTile(b, nest, schedule, Site{point, columnLoop, {}});
-    Poly firstRow = point[rowLoop] * rowBlocks.size;
-    Poly firstColumn = point[columnLoop] * columnBlocks.size;
-    Poly numColumns = columnBlocks.getSize(b, point[columnLoop]);
-    Values none;
-    auto emitRowTile = [&](const Poly &row, int64_t number) {
-      b.vectorLoop(numColumns, unroll, none, [&](ArrayRef<Chunk> chunks) {
-        SmallVector<Site, 8> sites;
-        for (int64_t i = 0; i < number; ++i) {
-          for (const Chunk &chunk : chunks) {
-            point[rowLoop] = firstRow + row + i;
-            point[columnLoop] = firstColumn + chunk.start;
-            sites.push_back({point, columnLoop, chunk.lanes});
-          }
-        }
-        if (transposes && number > 1)
-          loadSquares(b, nest, chunks.front().count, sites);
-        emitTile(b, nest, schedule, sites);
+  forEachPoint(
+      b, space, steps, b.floorDiv(schedule.grain, fineness), 0,
+      [&](Polys point, Value) {
+        if (scalar)
+          return emitTile(b, nest, schedule, Site{point, columnLoop, {}});
+        Poly firstRow = point[rowLoop] * rowBlocks.size;
+        Poly firstColumn = point[columnLoop] * columnBlocks.size;
+        Poly numColumns = columnBlocks.getSize(b, point[columnLoop]);
+        Values none;
+        auto emitRowTile = [&](const Poly &row, int64_t number) {
+          b.vectorLoop(numColumns, unroll, none, [&](ArrayRef<Chunk> chunks) {
+            SmallVector<Site, 8> sites;
+            for (int64_t i = 0; i < number; ++i) {
+              for (const Chunk &chunk : chunks) {
+                point[rowLoop] = firstRow + row + i;
+                point[columnLoop] = firstColumn + chunk.start;
+                sites.push_back({point, columnLoop, chunk.lanes});
+              }
+            }
+            if (transposes && number > 1)
+              loadSquares(b, nest, chunks.front().count, sites);
+            emitTile(b, nest, schedule, sites);
+          });
+        };
+        // A reduction of one row alone would wait for each of its steps.
+        Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
+        auto emitRows = [&] {
+          if (nest.reduction.block)
+            b.taperedLoop(numRows, tileRows, emitRowTile);
+          else
+            b.unrolledLoop(numRows, tileRows, none, emitRowTile);
+        };
+        const Access *copied = findCopied(nest);
+        if (!copied)
+          return emitRows();
+        // libc writes whole cache lines without reading them first.
+        constexpr int64_t longCopy = 4096;
+        b.branch(numColumns, longCopy, emitRows, [&] {
+          b.loop(numRows, [&](const Poly &row) {
+            point[rowLoop] = firstRow + row;
+            point[columnLoop] = firstColumn;
+            b.copy(copied->buffer, copied->at(point), nest.output.buffer,
+                   nest.output.at(point), numColumns);
+          });
+        });
       });
-    };
-    // A reduction of one row alone would wait for each of its steps.
-    Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
-    auto emitRows = [&] {
-      if (nest.reduction.block)
-        b.taperedLoop(numRows, tileRows, emitRowTile);
-      else
-        b.unrolledLoop(numRows, tileRows, none, emitRowTile);
-    };
-    const Access *copied = findCopied(nest);
-    if (!copied)
-      return emitRows();
-    // libc writes whole cache lines without reading them first.
-    constexpr int64_t longCopy = 4096;
-    b.branch(numColumns, longCopy, emitRows, [&] {
-      b.loop(numRows, [&](const Poly &row) {
-        point[rowLoop] = firstRow + row;
-        point[columnLoop] = firstColumn;
-        b.copy(copied->buffer, copied->at(point), nest.output.buffer,
-               nest.output.at(point), numColumns);
-      });
-    });
-  });
 }
