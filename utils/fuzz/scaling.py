@@ -69,6 +69,8 @@ def write_chain(file: Path, count: int) -> None:
 def write_weights(file: Path, megabytes: int) -> None:
     """Matrices in a file of external data. Their product is a multiple of 1."""
     matrix = np.zeros((WIDTH, WIDTH), np.float32)
+    # Otherwise the first few would be stored in 16 bits.
+    matrix[0, 1] = 1e-10
     nodes, weights = [], []
     with file.with_name("data").open("wb") as data:
         for n in range(round(megabytes * 1e6 / matrix.nbytes)):
