@@ -160,50 +160,49 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
                b.ceilDiv(b.min(columnBlocks.size, columns), b.vectorWidth);
   int64_t unroll = tileRows == 1 ? schedule.unroll : 1;
 
-  forEachPoint(
-      b, space, steps, b.floorDiv(schedule.grain, fineness), 0,
-      [&](Polys point, Value) {
-        if (scalar)
-          return emitTile(b, nest, schedule, Site{point, columnLoop, {}});
-        Poly firstRow = point[rowLoop] * rowBlocks.size;
-        Poly firstColumn = point[columnLoop] * columnBlocks.size;
-        Poly numColumns = columnBlocks.getSize(b, point[columnLoop]);
-        Values none;
-        auto emitRowTile = [&](const Poly &row, int64_t number) {
-          b.vectorLoop(numColumns, unroll, none, [&](ArrayRef<Chunk> chunks) {
-            SmallVector<Site, 8> sites;
-            for (int64_t i = 0; i < number; ++i) {
-              for (const Chunk &chunk : chunks) {
-                point[rowLoop] = firstRow + row + i;
-                point[columnLoop] = firstColumn + chunk.start;
-                sites.push_back({point, columnLoop, chunk.lanes});
-              }
-            }
-            if (transposes && number > 1)
-              loadSquares(b, nest, chunks.front().count, sites);
-            emitTile(b, nest, schedule, sites);
-          });
-        };
-        // A reduction of one row alone would wait for each of its steps.
-        Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
-        auto emitRows = [&] {
-          if (nest.reduction.block)
-            b.taperedLoop(numRows, tileRows, emitRowTile);
-          else
-            b.unrolledLoop(numRows, tileRows, none, emitRowTile);
-        };
-        const Access *copied = findCopied(nest);
-        if (!copied)
-          return emitRows();
-        // libc writes whole cache lines without reading them first.
-        constexpr int64_t longCopy = 4096;
-        b.branch(numColumns, longCopy, emitRows, [&] {
-          b.loop(numRows, [&](const Poly &row) {
-            point[rowLoop] = firstRow + row;
-            point[columnLoop] = firstColumn;
-            b.copy(copied->buffer, copied->at(point), nest.output.buffer,
-                   nest.output.at(point), numColumns);
-          });
-        });
+  Poly grain = b.floorDiv(schedule.grain, fineness);
+  forEachPoint(b, space, steps, grain, 0, [&](Polys point, Value) {
+    if (scalar)
+      return emitTile(b, nest, schedule, Site{point, columnLoop, {}});
+    Poly firstRow = point[rowLoop] * rowBlocks.size;
+    Poly firstColumn = point[columnLoop] * columnBlocks.size;
+    Poly numColumns = columnBlocks.getSize(b, point[columnLoop]);
+    Values none;
+    auto emitRowTile = [&](const Poly &row, int64_t number) {
+      b.vectorLoop(numColumns, unroll, none, [&](ArrayRef<Chunk> chunks) {
+        SmallVector<Site, 8> sites;
+        for (int64_t i = 0; i < number; ++i) {
+          for (const Chunk &chunk : chunks) {
+            point[rowLoop] = firstRow + row + i;
+            point[columnLoop] = firstColumn + chunk.start;
+            sites.push_back({point, columnLoop, chunk.lanes});
+          }
+        }
+        if (transposes && number > 1)
+          loadSquares(b, nest, chunks.front().count, sites);
+        emitTile(b, nest, schedule, sites);
       });
+    };
+    // A reduction of one row alone would wait for each of its steps.
+    Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
+    auto emitRows = [&] {
+      if (nest.reduction.block)
+        b.taperedLoop(numRows, tileRows, emitRowTile);
+      else
+        b.unrolledLoop(numRows, tileRows, none, emitRowTile);
+    };
+    const Access *copied = findCopied(nest);
+    if (!copied)
+      return emitRows();
+    // libc writes whole cache lines without reading them first.
+    constexpr int64_t longCopy = 4096;
+    b.branch(numColumns, longCopy, emitRows, [&] {
+      b.loop(numRows, [&](const Poly &row) {
+        point[rowLoop] = firstRow + row;
+        point[columnLoop] = firstColumn;
+        b.copy(copied->buffer, copied->at(point), nest.output.buffer,
+               nest.output.at(point), numColumns);
+      });
+    });
+  });
 }

@@ -13,9 +13,11 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Parallel.h"
 #include "llvm/Support/VersionTuple.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -81,10 +83,20 @@ static std::optional<std::string> parse(llvm::MemoryBufferRef buffer,
   return complaint;
 }
 
+/// A child inherits the stacks of the threads that parsed the model.
+static size_t countStackBytes() {
+  pthread_attr_t defaults;
+  size_t each = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &each);
+  pthread_attr_destroy(&defaults);
+  return each * llvm::parallel::strategy.compute_thread_count();
+}
+
 /// Bounds this process in proportion to the `size` of a payload.
 static void limitResources(size_t size) {
   struct mallinfo2 heap = mallinfo2();
-  rlim_t bytes = heap.arena + heap.hblkhd + (256 << 20) +
+  rlim_t bytes = heap.arena + heap.hblkhd + countStackBytes() + (256 << 20) +
                  std::min<rlim_t>(100 * size, 1 << 30) + 3 * size;
   rlim_t seconds = 5 + size / (10 << 20);
   rlimit memory = {bytes, bytes}, time = {seconds, seconds}, nothing = {0, 0};
