@@ -3,6 +3,7 @@
 # REQUIRES: python-package
 # RUN: %python %s
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,17 @@ import onnx
 
 from harness import tools
 from harness.beside import Cases
+
+
+@contextmanager
+def check_and_profile(cases):
+    """Gives a library that was built with `--profile`, and its inputs."""
+    cases.check_kernels(["native"])
+    with tempfile.TemporaryDirectory() as folder:
+        file, inputs = Path(folder, "model.onnx"), Path(folder, "inputs.npz")
+        onnx.save(cases.model(), file)
+        np.savez(inputs, **cases.feeds)
+        yield tools.compile_model(file, Path(folder, "model.so"), ["--profile"]), inputs
 
 
 def add_forest(g):
@@ -65,12 +77,7 @@ def build(dynamic):
 
 for dynamic in False, True:
     cases = build(dynamic)
-    cases.check_kernels(["native"])
-    with tempfile.TemporaryDirectory() as folder:
-        file, inputs = Path(folder, "model.onnx"), Path(folder, "inputs.npz")
-        onnx.save(cases.model(), file)
-        np.savez(inputs, **cases.feeds)
-        library = tools.compile_model(file, Path(folder, "model.so"), ["--profile"])
+    with check_and_profile(cases) as (library, inputs):
         spans = tools.trace(library, inputs, threads=8)
     for node in cases.model().graph.node:
         if node.op_type != "Identity":
@@ -93,12 +100,7 @@ def build_small(dynamic):
 
 for dynamic in False, True:
     cases = build_small(dynamic)
-    cases.check_kernels(["native"])
-    with tempfile.TemporaryDirectory() as folder:
-        file, inputs = Path(folder, "model.onnx"), Path(folder, "inputs.npz")
-        onnx.save(cases.model(), file)
-        np.savez(inputs, **cases.feeds)
-        library = tools.compile_model(file, Path(folder, "model.so"), ["--profile"])
+    with check_and_profile(cases) as (library, inputs):
         few, many = (tools.trace(library, inputs, threads) for threads in (2, 16))
         for one, other in zip(few, many, strict=True):
             counts = one["args"]["tasks"], other["args"]["tasks"]
