@@ -52,6 +52,8 @@ Backend::Backend(const TargetInfo &target, ArrayRef<StringRef> intrinsics)
     break;
   }
   features = join(used, ",");
+  // Since Zen 3 and Ice Lake, a branch to a narrower division saves nothing.
+  tunedFeatures = target.has("vaes") ? features + ",-idivq-to-divl" : features;
 }
 
 StringRef Backend::getBaseline() const {
@@ -79,10 +81,7 @@ void Backend::setAttributes(Function &function) const {
   function.addFnAttr(Attribute::NoInline);
   // A CPU's name would imply all its features.
   function.addFnAttr("target-cpu", getBaseline());
-  // Since Zen 3 and Ice Lake, a branch to a narrower division saves nothing.
-  function.addFnAttr("target-features", target.has("vaes")
-                                            ? features + ",-idivq-to-divl"
-                                            : features);
+  function.addFnAttr("target-features", tunedFeatures);
   if (target.is(Architecture::WebAssembly))
     return;
   function.addFnAttr("tune-cpu", target.cpu);

@@ -25,6 +25,8 @@ struct Backend {
   const TargetInfo target;
   /// What a CPU must have to run the code, in LLVM's spelling.
   std::string features;
+  /// The same, with those that only tune the code.
+  std::string tunedFeatures;
 };
 
 } // namespace onnxcc

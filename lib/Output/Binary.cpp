@@ -152,8 +152,7 @@ LogicalResult BinaryWriter::addProgram(ModuleOp module, bool hasGeneral,
     return getWeightsHolder().write([&](raw_ostream &os) {
       // After writes of whole huge pages, the file's cached pages are
       // neighbours in memory, and so spread evenly over a CPU's cache.
-      constexpr size_t hugePage = 1 << 21;
-      os.SetBufferSize(hugePage);
+      os.SetBufferSize(hugePageBytes);
       if (options.weightsOffset == 0 && !options.hasWeightsFile)
         os << format->wrapWeights(0);
       writePart(*weights, options.weightsDigest, os);

@@ -20,6 +20,7 @@ using namespace onnxcc;
 
 /// Constants with more elements than this are resources.
 static constexpr int64_t maxDenseElements = 64;
+static constexpr size_t blobAlignment = 16;
 
 int64_t onnxcc::getElementBytes(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
@@ -85,28 +86,51 @@ ElementsAttr onnxcc::createConstant(ShapedType type, AsmResourceBlob blob) {
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
-/// The faults of small pages would take longer than packing weights does.
-static void adviseHugePages(MutableArrayRef<char> block) {
-  constexpr size_t hugePage = 1 << 21;
-  void *start = block.data();
-  size_t size = block.size();
-  if (std::align(hugePage, hugePage, start, size))
-    madvise(start, llvm::alignDown(size, hugePage), MADV_HUGEPAGE);
+/// The pages of a large block are first touched by whichever thread fills them.
+static std::shared_ptr<char> allocateZeros(size_t size) {
+  void *start = llvm::safe_calloc(size, 1);
+  std::shared_ptr<char> block(static_cast<char *>(start), std::free);
+  // The faults of small pages would take longer than packing weights does.
+  if (std::align(hugePageBytes, hugePageBytes, start, size))
+    madvise(start, llvm::alignDown(size, hugePageBytes), MADV_HUGEPAGE);
+  return block;
+}
+
+/// A constant in `bytes`, which are a part of `block`.
+static ElementsAttr
+createWithin(std::shared_ptr<char> block, MutableArrayRef<char> bytes,
+             ShapedType type, function_ref<void(MutableArrayRef<char>)> fill) {
+  fill(bytes);
+  return createConstant(
+      type, AsmResourceBlob(
+                bytes, blobAlignment,
+                [block = std::move(block)](void *, size_t, size_t) {},
+                /*dataIsMutable=*/true));
 }
 
 ElementsAttr
 onnxcc::createConstant(ShapedType type,
                        function_ref<void(MutableArrayRef<char>)> fill) {
-  // A large block's pages are then first touched by whichever thread fills
-  // them.
   size_t size = getByteSize(type);
-  AsmResourceBlob blob(
-      {static_cast<char *>(llvm::safe_calloc(size, 1)), size}, 16,
-      [](void *data, size_t, size_t) { std::free(data); },
-      /*dataIsMutable=*/true);
-  adviseHugePages(blob.getMutableData());
-  fill(blob.getMutableData());
-  return createConstant(type, std::move(blob));
+  std::shared_ptr<char> block = allocateZeros(size);
+  return createWithin(block, {block.get(), size}, type, fill);
+}
+
+ElementsAttr
+ConstantArena::create(ShapedType type,
+                      function_ref<void(MutableArrayRef<char>)> fill) {
+  // `malloc` never keeps a block of this size for later.
+  constexpr size_t chunkBytes = 32 << 20;
+  size_t size = getByteSize(type), room = llvm::alignTo(size, blobAlignment);
+  if (size > chunkBytes / 2)
+    return createConstant(type, fill);
+  if (room > rest.size()) {
+    chunk = allocateZeros(chunkBytes);
+    rest = {chunk.get(), chunkBytes};
+  }
+  MutableArrayRef<char> bytes = rest.take_front(size);
+  rest = rest.drop_front(room);
+  return createWithin(chunk, bytes, type, fill);
 }
 
 ElementsAttr onnxcc::reinterpretConstant(ElementsAttr attr, ShapedType type) {

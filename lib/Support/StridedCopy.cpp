@@ -19,7 +19,7 @@ using namespace onnxcc;
 
 /// A tile of this many bytes stays in the cache in any order.
 static constexpr int64_t tileBytes = 16384;
-/// More than this many repay a second thread.
+/// More than this many repay another thread.
 static constexpr int64_t sharedBytes = 1 << 20;
 
 /// `Bytes` is the element's size if that is a constant, and otherwise 0.
@@ -46,31 +46,52 @@ static void copyTile(char *target, const char *source, int64_t bytes,
   copy(target, source, bytes, *axis);
 }
 
-/// Halves the longest axis until what is left is a tile.
-static void copyHalves(char *target, const char *source, int64_t bytes,
-                       SmallVector<CopyAxis> axes) {
-  int64_t total = bytes;
-  for (const CopyAxis &axis : axes)
-    total *= axis.extent;
-  CopyAxis &longest = *max_element(
+namespace {
+/// A part of a copy.
+struct Box {
+  char *target;
+  const char *source;
+  SmallVector<CopyAxis> axes;
+};
+} // namespace
+
+static CopyAxis &getLongest(MutableArrayRef<CopyAxis> axes) {
+  return *max_element(
       axes, [](CopyAxis a, CopyAxis b) { return a.extent < b.extent; });
-  if (total <= tileBytes || longest.extent == 1) {
-    std::swap(longest, axes.back());
-    copyTile(target, source, bytes, &axes.front(), &axes.back());
-    return;
-  }
+}
+
+/// Halves the longest axis until each part has at most `mostBytes`.
+static void forEachPart(Box box, int64_t bytes, int64_t mostBytes,
+                        function_ref<void(Box)> visit) {
+  int64_t total = bytes;
+  for (const CopyAxis &axis : box.axes)
+    total *= axis.extent;
+  CopyAxis &longest = getLongest(box.axes);
+  if (total <= mostBytes || longest.extent == 1)
+    return visit(std::move(box));
   int64_t extent = longest.extent, half = extent / 2;
-  auto copyHalf = [&](size_t second) {
-    SmallVector<CopyAxis> part = axes;
-    part[&longest - axes.data()].extent = second ? extent - half : half;
-    int64_t start = second ? half : 0;
-    copyHalves(target + start * longest.targetStride,
-               source + start * longest.sourceStride, bytes, std::move(part));
+  longest.extent = half;
+  forEachPart(box, bytes, mostBytes, visit);
+  longest.extent = extent - half;
+  box.target += half * longest.targetStride;
+  box.source += half * longest.sourceStride;
+  forEachPart(std::move(box), bytes, mostBytes, visit);
+}
+
+static void copyInTiles(const Box &whole, int64_t bytes) {
+  std::vector<Box> shares;
+  forEachPart(whole, bytes, sharedBytes,
+              [&](Box share) { shares.push_back(std::move(share)); });
+  auto copyShare = [&](const Box &share) {
+    forEachPart(share, bytes, tileBytes, [&](Box tile) {
+      std::swap(getLongest(tile.axes), tile.axes.back());
+      copyTile(tile.target, tile.source, bytes, &tile.axes.front(),
+               &tile.axes.back());
+    });
   };
-  if (total > sharedBytes)
-    return parallelFor(0, 2, copyHalf);
-  copyHalf(0);
-  copyHalf(1);
+  if (shares.size() == 1)
+    return copyShare(whole);
+  parallelForEach(shares, copyShare);
 }
 
 void onnxcc::copyStrided(char *target, const char *source, int64_t elementBytes,
@@ -91,5 +112,5 @@ void onnxcc::copyStrided(char *target, const char *source, int64_t elementBytes,
   if (loops.empty())
     std::memcpy(target, source, bytes);
   else
-    copyHalves(target, source, bytes, loops);
+    copyInTiles({target, source, loops}, bytes);
 }

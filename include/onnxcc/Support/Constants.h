@@ -19,6 +19,8 @@
 
 namespace onnxcc {
 
+constexpr size_t hugePageBytes = 1 << 21;
+
 /// The bytes that one element takes in memory.
 int64_t getElementBytes(mlir::Type type);
 
@@ -67,6 +69,21 @@ mlir::ElementsAttr createConstant(mlir::ShapedType type,
 mlir::ElementsAttr
 createConstant(mlir::ShapedType type,
                llvm::function_ref<void(llvm::MutableArrayRef<char>)> fill);
+
+/// Makes constants that are freed in about the order in which they were made.
+/// They share huge pages, which go back to the system as soon as they are free.
+class ConstantArena {
+public:
+  /// As `createConstant`.
+  mlir::ElementsAttr
+  create(mlir::ShapedType type,
+         llvm::function_ref<void(llvm::MutableArrayRef<char>)> fill);
+
+private:
+  std::shared_ptr<char> chunk;
+  /// The part of it that no constant has yet.
+  llvm::MutableArrayRef<char> rest;
+};
 
 /// The bytes of `attr` under another type with as many elements of that size.
 mlir::ElementsAttr reinterpretConstant(mlir::ElementsAttr attr,

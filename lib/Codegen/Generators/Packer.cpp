@@ -16,7 +16,7 @@ ElementsAttr Packer::getPanels(const void *origin, RankedTensorType type,
   ElementsAttr &panels =
       packed[{origin, type, DenseI64ArrayAttr::get(type.getContext(), order)}];
   if (!panels)
-    panels = createConstant(type, fill);
+    panels = arena.create(type, fill);
   return panels;
 }
 

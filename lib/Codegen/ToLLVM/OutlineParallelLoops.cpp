@@ -159,24 +159,45 @@ void Outliner::outline(runtime::StrandsOp strands) {
   strands.erase();
 }
 
-static void outlineSubroutines(ModuleOp module) {
+static func::FuncOp moveToFunction(runtime::SubroutineOp op,
+                                   const Twine &name) {
+  ImplicitLocOpBuilder b(op.getLoc(), op.getBody()->getTerminator());
+  func::ReturnOp::create(b);
+  b.getInsertionPoint()->erase();
+  auto function = func::FuncOp::create(
+      op.getLoc(), name.str(), b.getFunctionType(op.getOperandTypes(), {}));
+  function.setPrivate();
+  function->setAttr(subroutineAttrName, b.getUnitAttr());
+  function.getBody().takeBody(op.getRegion());
+  return function;
+}
+
+/// Gives the new functions, which may hold other subroutines.
+static SmallVector<Operation *> outlineSubroutines(ModuleOp module,
+                                                   ArrayRef<Operation *> roots,
+                                                   unsigned &count) {
   SmallVector<runtime::SubroutineOp> ops;
-  module.walk([&](runtime::SubroutineOp op) { ops.push_back(op); });
-  KernelSet functions(module);
-  for (runtime::SubroutineOp op : ops) {
-    ImplicitLocOpBuilder b(op.getLoc(), op.getBody()->getTerminator());
-    func::ReturnOp::create(b);
-    b.getInsertionPoint()->erase();
-    auto function = func::FuncOp::create(
-        op.getLoc(), "", b.getFunctionType(op.getOperandTypes(), {}));
-    function.setPrivate();
-    function->setAttr(subroutineAttrName, b.getUnitAttr());
-    function.getBody().takeBody(op.getRegion());
-    b.setInsertionPoint(op);
-    func::CallOp::create(b, functions.intern(function, "subroutine"),
-                         op.getArguments());
+  SmallVector<Region *> bodies;
+  for (Operation *root : roots)
+    root->walk<WalkOrder::PreOrder>([&](runtime::SubroutineOp op) {
+      ops.push_back(op);
+      bodies.push_back(&op.getRegion());
+      return WalkResult::skip();
+    });
+  SmallVector<Operation *> added;
+  DenseMap<size_t, func::FuncOp> functions;
+  for (auto [op, first] :
+       llvm::zip_equal(ops, dropRepeatedBodies(module.getContext(), bodies))) {
+    func::FuncOp &function = functions[first];
+    if (!function) {
+      function = moveToFunction(op, "subroutine_" + Twine(count++));
+      module.push_back(added.emplace_back(function));
+    }
+    OpBuilder b(op);
+    func::CallOp::create(b, op.getLoc(), function, op.getArguments());
     op.erase();
   }
+  return added;
 }
 
 namespace {
@@ -202,7 +223,9 @@ struct OutlineParallelLoops
         return signalPassFailure();
       outliner.outline(loop);
     }
-    outlineSubroutines(getOperation());
+    unsigned count = 0;
+    for (SmallVector<Operation *> roots = {getOperation()}; !roots.empty();)
+      roots = outlineSubroutines(getOperation(), roots, count);
   }
 };
 } // namespace

@@ -112,6 +112,8 @@ bool isMLIR(llvm::StringRef text);
 enum class TextForm : uint8_t { ONNX, JSON, Textproto };
 TextForm getTextForm(llvm::StringRef text);
 
+/// Whether `bytes` start as a model does, and end in the middle of a field.
+bool isCutShort(llvm::StringRef bytes);
 /// Whether `contents`, of at most 2 GiB, are a binary `model`.
 bool parseModel(const llvm::MemoryBuffer &contents, ::onnx::ModelProto &model);
 

@@ -16,7 +16,6 @@
 #include "onnx/defs/parser.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/LEB128.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -126,35 +125,6 @@ OwningOpRef<func::FuncOp> importFunction(const ::onnx::FunctionProto &function,
   ::onnx::FunctionProto copy = function;
   TensorImporter tensors(loc.getContext());
   return takeFunction(copy, Opsets{{"", opset}}, tensors, loc);
-}
-
-/// Whether `bytes` start as a model does, and end in the middle of a field.
-static bool isCutShort(StringRef bytes) {
-  constexpr char irVersionTag = ModelProto::kIrVersionFieldNumber << 3;
-  constexpr uint64_t wireTypeMask = 7, varint = 0, delimited = 2;
-  if (!bytes.starts_with(irVersionTag))
-    return false;
-  const uint8_t *next = bytes.bytes_begin(), *end = bytes.bytes_end();
-  while (next != end) {
-    const char *error = nullptr;
-    auto read = [&] {
-      constexpr ptrdiff_t longest = 10;
-      return llvm::decodeULEB128AndInc(
-          next, next + std::min(end - next, longest), &error);
-    };
-    uint64_t wireType = read() & wireTypeMask;
-    if (!error && wireType != varint && wireType != delimited)
-      return false;
-    uint64_t value = error ? 0 : read();
-    if (error)
-      return next == end;
-    if (wireType == delimited) {
-      if (value > static_cast<uint64_t>(end - next))
-        return true;
-      next += value;
-    }
-  }
-  return false;
 }
 
 OwningOpRef<ModuleOp> importBinary(std::unique_ptr<llvm::MemoryBuffer> contents,

@@ -11,8 +11,9 @@
 
 #include "Importer.h"
 
-#include "google/protobuf/io/coded_stream.h"
 #include "onnx/onnx_pb.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/LEB128.h"
 #include "llvm/Support/Parallel.h"
 #include "llvm/Support/Process.h"
 
@@ -23,38 +24,69 @@ using google::protobuf::MessageLite;
 using ::onnx::GraphProto;
 using ::onnx::ModelProto;
 
+static constexpr unsigned wireTypeBits = 3;
+
+namespace {
+/// A field that states its length.
+struct Field {
+  uint64_t number;
+  /// With and without the tag and the length.
+  StringRef whole, contents;
+};
+} // namespace
+
+/// Visits the fields of a message up to one that no writer makes, which is left
+/// for the parser to judge. Returns whether `bytes` end within a field.
+static bool forEachField(StringRef bytes, function_ref<void(Field)> visit) {
+  constexpr uint64_t varint = 0, delimited = 2;
+  const uint8_t *next = bytes.bytes_begin(), *end = bytes.bytes_end();
+  const char *error = nullptr;
+  auto read = [&](ptrdiff_t mostBytes) {
+    return llvm::decodeULEB128AndInc(
+        next, next + std::min(end - next, mostBytes), &error);
+  };
+  while (next != end) {
+    const uint8_t *start = next;
+    uint64_t tag = read(5), type = tag % (1 << wireTypeBits);
+    if (!error && type != varint && type != delimited)
+      return false;
+    uint64_t value = error ? 0 : read(type == varint ? 10 : 5);
+    if (error)
+      return next == end;
+    if (type == varint)
+      continue;
+    if (value > static_cast<uint64_t>(end - next))
+      return true;
+    next += value;
+    StringRef whole = llvm::toStringRef(ArrayRef(start, next));
+    visit({tag >> wireTypeBits, whole, whole.take_back(value)});
+  }
+  return false;
+}
+
+bool onnxcc::isCutShort(StringRef bytes) {
+  return bytes.starts_with(ModelProto::kIrVersionFieldNumber << wireTypeBits) &&
+         forEachField(bytes, [](Field) {});
+}
+
 /// Merges the fields in `bytes` into `message`, but gives the contents of those
 /// with one of the `numbers` to `take`.
 static bool mergeOthers(MessageLite &message, StringRef bytes,
-                        ArrayRef<uint32_t> numbers,
-                        function_ref<bool(uint32_t, StringRef)> take) {
-  constexpr uint32_t typeBits = 3, varint = 0, delimited = 2;
-  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
-                                                static_cast<int>(bytes.size()));
-  size_t merged = 0;
-  for (;;) {
-    size_t start = stream.CurrentPosition();
-    uint32_t tag = stream.ReadTag(), number = tag >> typeBits,
-             type = tag - (number << typeBits);
-    // What no writer makes is left for the parser to judge.
-    uint64_t size = 0;
-    if (number == 0 || (type != varint && type != delimited) ||
-        !stream.ReadVarint64(&size))
-      break;
-    if (type == varint)
-      continue;
-    size_t first = stream.CurrentPosition();
-    if (size > bytes.size() || !stream.Skip(static_cast<int>(size)))
-      break;
-    if (!llvm::is_contained(numbers, number))
-      continue;
-    if (!message.MergeFromString(
-            std::string_view(bytes.slice(merged, start))) ||
-        !take(number, bytes.substr(first, size)))
-      return false;
-    merged = first + size;
-  }
-  return message.MergeFromString(std::string_view(bytes.substr(merged)));
+                        ArrayRef<uint64_t> numbers,
+                        function_ref<bool(uint64_t, StringRef)> take) {
+  const char *merged = bytes.begin();
+  auto mergeUpTo = [&](const char *end) {
+    return message.MergeFromString(std::string_view(merged, end - merged));
+  };
+  bool isValid = true;
+  forEachField(bytes, [&](Field field) {
+    if (!isValid || !llvm::is_contained(numbers, field.number))
+      return;
+    isValid =
+        mergeUpTo(field.whole.begin()) && take(field.number, field.contents);
+    merged = field.whole.end();
+  });
+  return isValid && mergeUpTo(bytes.end());
 }
 
 /// Unmaps the pages of `bytes` until they are read again.
@@ -72,12 +104,12 @@ bool onnxcc::parseModel(const llvm::MemoryBuffer &contents, ModelProto &model) {
     return model.ParseFromString(std::string_view(bytes));
 
   std::vector<std::pair<MessageLite *, StringRef>> parts;
-  auto takeGraph = [&](uint32_t, StringRef fields) {
+  auto takeGraph = [&](uint64_t, StringRef fields) {
     GraphProto &graph = *model.mutable_graph();
     return mergeOthers(
         graph, fields,
         {GraphProto::kNodeFieldNumber, GraphProto::kInitializerFieldNumber},
-        [&](uint32_t number, StringRef part) {
+        [&](uint64_t number, StringRef part) {
           if (number == GraphProto::kNodeFieldNumber)
             parts.emplace_back(graph.add_node(), part);
           else

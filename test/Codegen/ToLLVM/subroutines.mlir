@@ -7,6 +7,8 @@
 // CHECK: call @onnxcc.subroutine_0({{.*}}) : (!llvm.ptr, index) -> ()
 // CHECK: call @onnxcc.subroutine_1({{.*}}) : (!llvm.ptr, index) -> ()
 // CHECK-COUNT-2: func.func private @onnxcc.subroutine_{{[01]}}(%{{.*}}: !llvm.ptr, %{{.*}}: index) attributes {onnxcc.subroutine}
+// CHECK: call @onnxcc.subroutine_2(
+// CHECK: func.func private @onnxcc.subroutine_2(
 // CHECK-NOT: func.func
 module attributes {onnxcc.stage = "affine", onnxcc.inputs = [], onnxcc.outputs = []} {
   func.func private @kernel(%buffer: memref<?xindex>, %n: index) {
@@ -23,7 +25,10 @@ module attributes {onnxcc.stage = "affine", onnxcc.inputs = [], onnxcc.outputs =
     runtime.subroutine %buffer, %n : memref<?xindex>, index {
     ^bb0(%to: memref<?xindex>, %at: index):
       %zero = arith.constant 0 : index
-      memref.store %zero, %to[%at] : memref<?xindex>
+      runtime.subroutine %to, %zero : memref<?xindex>, index {
+      ^bb0(%inner: memref<?xindex>, %i: index):
+        memref.store %i, %inner[%i] : memref<?xindex>
+      }
     }
     return
   }

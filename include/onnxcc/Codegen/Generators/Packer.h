@@ -32,6 +32,7 @@ private:
   llvm::DenseMap<std::tuple<const void *, mlir::Type, mlir::Attribute>,
                  mlir::ElementsAttr>
       packed;
+  ConstantArena arena;
   LiveBlobs blobs;
 };
 

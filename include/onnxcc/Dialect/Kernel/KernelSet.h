@@ -28,6 +28,12 @@ private:
   unsigned count = 0;
 };
 
+/// Empties each of `bodies`, which are isolated from above, that equals an
+/// earlier one. Gives the index of the first that each equals.
+llvm::SmallVector<size_t>
+dropRepeatedBodies(mlir::MLIRContext *context,
+                   llvm::ArrayRef<mlir::Region *> bodies);
+
 } // namespace onnxcc
 
 #endif // ONNXCC_DIALECT_KERNEL_KERNELSET_H

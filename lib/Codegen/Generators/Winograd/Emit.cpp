@@ -235,43 +235,42 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
   // The first transform goes back to memory, so that the second can be a loop.
   // After a long sum, even a lone one does: its epilogue is then not repeated.
   constexpr int64_t longSum = 128;
-  WinogradAxis outer = this->outer, inner = this->inner;
-  unsigned outerLoop = this->outerLoop, innerLoop = this->innerLoop;
-  if (outer.taps == 1 && plan.getPieces() * channels > longSum) {
-    std::swap(outer, inner);
-    std::swap(outerLoop, innerLoop);
-  }
+  bool swaps = outer.taps == 1 && plan.getPieces() * channels > longSum;
+  const WinogradAxis &first = swaps ? inner : outer,
+                     &second = swaps ? outer : inner;
+  unsigned firstLoop = swaps ? innerLoop : outerLoop,
+           secondLoop = swaps ? outerLoop : innerLoop;
   Lanes whole{b.vectorWidth, {}};
-  int64_t width = inner.getPoints();
+  int64_t width = second.getPoints();
   auto load = [&](const Poly &i, int64_t j) {
     return b.load(products.buffer, products.at({i * width + j}), 1, whole);
   };
   auto transformColumns = [&] {
     for (int64_t j = 0; j < width; ++j) {
-      Values column = transformAlong(b, transformProducts, outer, 1, 1,
+      Values column = transformAlong(b, transformProducts, first, 1, 1,
                                      [&](int64_t i) { return load(i, j); });
       for (auto [i, value] : llvm::enumerate(column))
         b.store(value, products.buffer, products.at({i * width + j}), 1, whole);
     }
   };
-  if (outer.taps > 1)
+  if (first.taps > 1)
     b.branch(isDirect, 1, transformColumns);
 
-  Poly numColumns = countResults(inner, innerLoop, origin);
-  b.loop(countResults(outer, outerLoop, origin), [&](const Poly &i) {
+  Poly numColumns = countResults(second, secondLoop, origin);
+  b.loop(countResults(first, firstLoop, origin), [&](const Poly &i) {
     Values row = b.ifLess(
         isDirect, 1,
         [&] {
-          return transformAlong(b, transformProducts, inner, 1, 1,
+          return transformAlong(b, transformProducts, second, 1, 1,
                                 [&](int64_t j) { return load(i, j); });
         },
         [&] {
-          return llvm::map_to_vector(llvm::seq(inner.results),
+          return llvm::map_to_vector(llvm::seq(second.results),
                                      [&](int64_t j) { return load(i, j); });
         });
     Site site{origin, nest.numParallel - 1, lanes};
-    site.point[outerLoop] += i * outer.dilation;
-    for (int64_t j = 0; j < inner.results; ++j) {
+    site.point[firstLoop] += i * first.dilation;
+    for (int64_t j = 0; j < second.results; ++j) {
       auto finish = [&] {
         Value sum = row[j];
         if (!matchPattern(nest.init, m_AnyZeroFloat()))
@@ -279,7 +278,7 @@ void WinogradEmitter::finishTile(const Polys &origin, const Lanes &lanes,
         emitEpilogue(b, nest, site, sum);
       };
       b.branch(j, j == 0 ? 1 : numColumns, finish);
-      site.point[innerLoop] += inner.dilation;
+      site.point[secondLoop] += second.dilation;
     }
   });
 }
