@@ -43,7 +43,7 @@ namespace {
 class LayoutChooser {
 public:
   LayoutChooser(GenericOp op, const StoredTensors &stored);
-  GenericLayout choose();
+  GenericLayout choose(std::optional<unsigned> vectorInput);
 
 private:
   bool isUnitLoop(unsigned loop) const;
@@ -56,7 +56,7 @@ private:
                         function_ref<bool(AffineExpr)> isChannel);
   bool hasNarrowGroups(unsigned vectors) const;
   bool poolsAlongMemory(unsigned input) const;
-  bool chooseForContraction();
+  bool chooseForContraction(std::optional<unsigned> vectorInput);
   bool followScores();
   void followInputs();
 
@@ -158,23 +158,24 @@ bool LayoutChooser::hasNarrowGroups(unsigned vectors) const {
          filters[0] <= mostFilters && groups[0] >= fewestGroups;
 }
 
-bool LayoutChooser::chooseForContraction() {
+bool LayoutChooser::chooseForContraction(std::optional<unsigned> vectorInput) {
   if (!isSumOfProducts(op))
     return false;
   auto isOwnedBy = [&](unsigned input, unsigned loop) {
     return reads(input, loop) && !reads(1 - input, loop);
   };
   // The operand that is read in vectors, and packed if it is constant, is the
-  // filter of a convolution, or the weights, or has the result's last axis.
+  // filter of a convolution, or the weights, or `vectorInput`, or has the
+  // result's last axis.
   auto getMerit = [&](unsigned input) {
     bool hasColumns = llvm::any_of(
         parallel, [&](unsigned loop) { return isOwnedBy(input, loop); });
     return std::tuple(hasColumns && maps[input].isProjectedPermutation(true),
-                      stored.isConstant(operands[input]),
+                      stored.isConstant(operands[input]), input == vectorInput,
                       hasColumns && isOwnedBy(input, parallel.back()));
   };
   unsigned vectors = getMerit(1) >= getMerit(0), scalars = 1 - vectors;
-  auto [usable, constant, last] = getMerit(vectors);
+  auto [usable, constant, named, last] = getMerit(vectors);
   if (!usable || hasNarrowGroups(vectors))
     return false;
 
@@ -291,8 +292,8 @@ void LayoutChooser::followInputs() {
       });
 }
 
-GenericLayout LayoutChooser::choose() {
-  if (!chooseForContraction() && !followScores())
+GenericLayout LayoutChooser::choose(std::optional<unsigned> vectorInput) {
+  if (!chooseForContraction(vectorInput) && !followScores())
     followInputs();
   GenericLayout layout{parallel, inputs, givesScores};
   layout.loops.append(reductions);
@@ -300,6 +301,10 @@ GenericLayout LayoutChooser::choose() {
 }
 
 GenericLayout onnxcc::chooseGenericLayout(GenericOp op,
-                                          const StoredTensors &stored) {
-  return LayoutChooser(op, stored).choose();
+                                          const StoredTensors &stored,
+                                          const VectorInputs &vectorInputs) {
+  auto named = vectorInputs.find(op);
+  return LayoutChooser(op, stored)
+      .choose(named == vectorInputs.end() ? std::nullopt
+                                          : std::optional(named->second));
 }

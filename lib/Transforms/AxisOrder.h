@@ -8,6 +8,7 @@
 #define ONNXCC_LIB_TRANSFORMS_AXISORDER_H
 
 #include "StoredTensors.h"
+#include "VectorInputs.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -23,7 +24,8 @@ struct GenericLayout {
 };
 
 GenericLayout chooseGenericLayout(mlir::linalg::GenericOp op,
-                                  const StoredTensors &stored);
+                                  const StoredTensors &stored,
+                                  const VectorInputs &vectorInputs);
 
 /// Permutes those of `order` that `leader` has into `leader`'s order.
 Order followOrder(Order order, const Order &leader);

@@ -13,6 +13,7 @@ onnxcc_add_library(OnnxccTransforms
   ShareKeys.cpp
   SinkReshapes.cpp
   StoredTensors.cpp
+  VectorInputs.cpp
   Fold/FoldConstants.cpp
   Fold/Generic.cpp
   Fold/Movement.cpp

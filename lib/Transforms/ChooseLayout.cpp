@@ -65,6 +65,7 @@ private:
 
   OpBuilder b;
   StoredTensors stored;
+  VectorInputs vectorInputs;
   SmallVector<Operation *> replaced;
 };
 
@@ -138,7 +139,7 @@ bool LayoutRewriter::rewrite(GenericOp op) {
   if (forwardTranspose(op))
     return true;
 
-  GenericLayout layout = chooseGenericLayout(op, stored);
+  GenericLayout layout = chooseGenericLayout(op, stored, vectorInputs);
   unsigned numLoops = layout.loops.size();
   SmallVector<AffineExpr> renamed(op.getNumLoops(), b.getAffineConstantExpr(0));
   SmallVector<utils::IteratorType> iterators;
@@ -343,6 +344,7 @@ void LayoutRewriter::visit(Block &block) {
 }
 
 void LayoutRewriter::run(ModuleOp module) {
+  vectorInputs = findKeysAndValues(module);
   visit(*module.getBody());
   for (Operation *op : llvm::reverse(replaced))
     op->erase();

@@ -111,8 +111,9 @@ def ChooseLayout : Pass<"choose-layout", "::mlir::ModuleOp"> {
 def FuseElementwise : Pass<"fuse-elementwise", "::mlir::ModuleOp"> {
   let summary = "Merge elementwise generics into the generics that use them";
   let description = [{
-    No arithmetic is ever repeated: an op is merged when all its uses are, and
-    none broadcasts it. See `test/Transforms/fuse-elementwise.mlir`.
+    An op is merged when all its uses are, and none broadcasts it. The only
+    arithmetic that is repeated is that of a large mask which follows from its
+    rows and columns. See `test/Transforms/fuse-elementwise.mlir`.
   }];
 }
 

@@ -326,6 +326,8 @@ void ChainEmitter::emitTile(const Polys &point, const Poly &position,
   b.branch(lastPosition, 0, [&] {
     for (const Stage &stage : stages)
       fillMargins(stage, scratch);
+    if (attention)
+      forgetKeys(b);
   });
   Box tile = getTile(point);
   SmallVector<Box, 0> boxes = getBoxes(tile);

@@ -13,6 +13,7 @@
 
 #include "Keys.h"
 #include "../Body.h"
+#include "../Tasks.h"
 
 #include "onnxcc/Dialect/Kernel/Outlined.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
@@ -67,27 +68,148 @@ static Value findMagnitude(KernelBuilder &b, const Nest &nest, Access access) {
       vector::ReductionOp::create(b, CombiningKind::MAXSI, most[0]));
 }
 
+/// The tiles of a head share its keys and values. For each of the two, a thread
+/// notes which part it has last measured, and the result.
+enum class Operand : uint8_t { Keys = 1, Values };
+static Value getNote(KernelBuilder &b, Operand operand) {
+  constexpr int64_t noteBytes = 16;
+  return b
+      .viewAs(b.scratch, static_cast<int64_t>(operand) * noteBytes,
+              b.getI8Type())
+      .memref;
+}
+
+void onnxcc::forgetKeys(KernelBuilder &b) {
+  for (Operand operand : {Operand::Keys, Operand::Values})
+    exchangeNote(b, getNote(b, operand), 0);
+}
+
+/// `findMagnitude` of the operand that `op` reads in vectors.
+static Value recallMagnitude(KernelBuilder &b, GenericOp op, const Nest &nest,
+                             Operand operand) {
+  unsigned input = getVectorInput(op);
+  Polys extents = readExtents(op.getResult(0));
+  Box box = nest.tensors.getBox(op.getResult(0));
+  Poly part = 1;
+  for (unsigned loop = 0; loop + 1 < nest.numParallel; ++loop)
+    if (op.getIndexingMapsArray()[input].isFunctionOfDim(loop))
+      for (const Poly &digit : {box.starts[loop], box.sizes[loop]})
+        part = b.compute(part * (extents[loop] + 1) + digit);
+  Value note = getNote(b, operand);
+  Buffer result = b.viewAs(note, sizeof(int64_t), b.getF32Type());
+  unlessLastTaskDid(b, note, part, [&] {
+    b.store(findMagnitude(b, nest, nest.reduction.reads[input].second), result,
+            0);
+  });
+  return b.load(result, 0);
+}
+
 /// What no sum of `scores` exceeds in magnitude. NaN unless all that the stages
 /// multiply is finite, since a weight of zero would not hide the rest.
-static Value findBound(KernelBuilder &b, const Nest &scores, const Nest &sums,
-                       unsigned values) {
+static Value findBound(KernelBuilder &b, Attention attention,
+                       const Nest &scores) {
   // Twice the number of terms leaves room for their rounding.
   Value bound = arith::SIToFPOp::create(
       b, b.getF32Type(),
       arith::IndexCastOp::create(b, b.getI64Type(),
                                  b.index(scores.extents.back() * 2)));
-  for (const auto &[argument, access] : scores.reduction.reads)
-    if (access.buffer.memref)
-      bound = arith::MulFOp::create(b, bound, findMagnitude(b, scores, access));
+  const Access &queries =
+      scores.reduction.reads[1 - getVectorInput(attention.scores)].second;
+  bound = arith::MulFOp::create(b, bound, findMagnitude(b, scores, queries));
+  bound = arith::MulFOp::create(
+      b, bound, recallMagnitude(b, attention.scores, scores, Operand::Keys));
   bound = b.add(bound, math::AbsFOp::create(b, scores.init));
+  Nest sums(scores.tensors, attention.sums, attention.epilogue);
   Value most =
-      b.add(bound, findMagnitude(b, sums, sums.reduction.reads[values].second));
+      b.add(bound, recallMagnitude(b, attention.sums, sums, Operand::Values));
   return b.add(bound, arith::SubFOp::create(b, most, most));
 }
 
-/// The first key that may have a weight in some row, and the last.
-static Values findRange(KernelBuilder &b, const Nest &nest, Value bound) {
+namespace {
+/// Finds the blocks of keys that may have a weight in some row. A range is its
+/// first key, and the end of its last block.
+struct RangeFinder {
+  KernelBuilder &b;
+  const Nest &nest;
+  /// The sums that give a key its greatest score, and its least.
+  Value highest, lowest;
+
+  Values find(Values range);
+
+private:
+  void forEachScore(const Polys &row, const Poly &first, const Poly &end,
+                    Value sum, Values &carried, function_ref<void(Value)> body);
+  Values widen(const Values &range, const Polys &row, const Poly &firstRival,
+               const Poly &rivalsEnd);
+};
+} // namespace
+
+/// `body` gets a vector of scores at a time.
+void RangeFinder::forEachScore(const Polys &row, const Poly &first,
+                               const Poly &end, Value sum, Values &carried,
+                               function_ref<void(Value)> body) {
   unsigned keyLoop = nest.numParallel - 1;
+  Poly count = b.max(b.min(end, nest.extents[keyLoop]) - first, 0);
+  b.vectorLoop(count, 1, carried, [&](ArrayRef<Chunk> keys) {
+    Site site{row, keyLoop, keys[0].lanes};
+    site.point.push_back(first + keys[0].start);
+    Value score = evaluateEpilogue(b, nest, site, sum);
+    if (site.lanes.mask)
+      score = arith::SelectOp::create(b, site.lanes.mask, score,
+                                      b.constantLike(score, -HUGE_VAL));
+    body(score);
+  });
+}
+
+/// Takes in each key of `row` that is not far below one of the rivals.
+Values RangeFinder::widen(const Values &range, const Polys &row,
+                          const Poly &firstRival, const Poly &rivalsEnd) {
+  Values least = {b.constantLike(lowest, -HUGE_VAL)};
+  forEachScore(row, firstRival, rivalsEnd, lowest, least, [&](Value score) {
+    least[0] = arith::MaximumFOp::create(b, score, least[0]);
+  });
+  Lanes whole{b.vectorWidth, {}};
+  Value rival =
+      vector::ReductionOp::create(b, CombiningKind::MAXIMUMF, least[0]);
+  Value threshold =
+      b.splat(b.add(rival, b.constantF32(-Attention::reach)), whole);
+
+  // The numbers of the first vector that counts, the last, and the current one.
+  auto getNumber = [&](const Poly &key) {
+    Value number = b.index(b.floorDiv(key, b.vectorWidth));
+    return b.splat(arith::IndexCastOp::create(b, b.getI32Type(), number),
+                   whole);
+  };
+  Poly first = Poly::of(range[0]), end = Poly::of(range[1]);
+  Values found = {getNumber(first), getNumber(0), getNumber(0)};
+  auto count = [&](Value score) {
+    Value counts =
+        arith::CmpFOp::create(b, CmpFPredicate::UGE, score, threshold);
+    Value here = found[2];
+    found = {arith::SelectOp::create(b, counts,
+                                     arith::MinSIOp::create(b, found[0], here),
+                                     found[0]),
+             arith::SelectOp::create(b, counts, here, found[1]),
+             b.add(here, b.constantLike(here, 1))};
+  };
+  b.loop(2, found, [&](const Poly &isAfter) {
+    Poly start = isAfter * b.max(first, end);
+    found[2] = getNumber(start);
+    forEachScore(row, start,
+                 first + isAfter * nest.extents[nest.numParallel - 1], highest,
+                 found, count);
+  });
+  auto reduce = [&](CombiningKind kind, Value numbers) {
+    return b.toIndex(vector::ReductionOp::create(b, kind, numbers));
+  };
+  first = reduce(CombiningKind::MINSI, found[0]) * b.vectorWidth;
+  end =
+      b.max(end, (reduce(CombiningKind::MAXSI, found[1]) + 1) * b.vectorWidth);
+  return {b.index(b.floorDiv(first, keyBlock) * keyBlock),
+          b.index(b.ceilDiv(end, keyBlock) * keyBlock)};
+}
+
+Values RangeFinder::find(Values range) {
   Polys rows(nest.getParallelExtents().drop_back());
   for (size_t loop = 0; loop < rows.size(); ++loop)
     if (llvm::all_of(nest.epilogue.reads, [&](const auto &read) {
@@ -95,54 +217,23 @@ static Values findRange(KernelBuilder &b, const Nest &nest, Value bound) {
         }))
       rows[loop] = 1;
 
-  Lanes whole{b.vectorWidth, {}};
-  Value highest = b.splat(bound, whole),
-        lowest = arith::NegFOp::create(b, highest);
-  auto integer = [&](const Poly &value) {
-    return b.splat(
-        arith::IndexCastOp::create(b, b.getI32Type(), b.index(value)), whole);
-  };
-  // Each vector of keys counts by its number.
-  Values range = {integer(INT32_MAX), integer(0)};
+  // The last block so far mostly has a rival that no key outside comes near.
+  // Only if it has none are all keys rivals.
+  const Poly &keys = nest.extents[nest.numParallel - 1];
   b.loops(rows, range, [&](const Polys &row) {
-    auto forEachScore = [&](Value sum, Values &carried,
-                            function_ref<void(Value, const Poly &)> body) {
-      b.vectorLoop(
-          nest.extents[keyLoop], 1, carried, [&](ArrayRef<Chunk> keys) {
-            Site site{row, keyLoop, keys[0].lanes};
-            site.point.push_back(keys[0].start);
-            Value score = evaluateEpilogue(b, nest, site, sum);
-            if (site.lanes.mask)
-              score = arith::SelectOp::create(b, site.lanes.mask, score,
-                                              b.constantLike(score, -HUGE_VAL));
-            body(score, b.floorDiv(keys[0].start, b.vectorWidth));
+    Poly first = Poly::of(range[0]), end = Poly::of(range[1]);
+    Values known = range;
+    b.loop(2, range, [&](const Poly &isWhole) {
+      Poly added = first - Poly::of(range[0]) + Poly::of(range[1]) - end;
+      range = b.ifLess(
+          added, isWhole, [&] { return range; },
+          [&] {
+            return widen(known, row, (1 - isWhole) * b.max(end - keyBlock, 0),
+                         end + isWhole * keys);
           });
-    };
-    Values least = {b.constantLike(lowest, -HUGE_VAL)};
-    forEachScore(lowest, least, [&](Value score, const Poly &) {
-      least[0] = arith::MaximumFOp::create(b, score, least[0]);
-    });
-    Value greatest = b.splat(
-        vector::ReductionOp::create(b, CombiningKind::MAXIMUMF, least[0]),
-        whole);
-    forEachScore(highest, range, [&](Value score, const Poly &number) {
-      Value below = arith::SubFOp::create(b, score, greatest);
-      Value counts =
-          arith::CmpFOp::create(b, CmpFPredicate::UGE, below,
-                                b.constantLike(below, -Attention::reach));
-      Value here = integer(number);
-      range = {
-          arith::SelectOp::create(
-              b, counts, arith::MinSIOp::create(b, range[0], here), range[0]),
-          arith::SelectOp::create(
-              b, counts, arith::MaxSIOp::create(b, range[1], here), range[1])};
     });
   });
-  Poly first =
-      b.toIndex(vector::ReductionOp::create(b, CombiningKind::MINSI, range[0]));
-  Poly last =
-      b.toIndex(vector::ReductionOp::create(b, CombiningKind::MAXSI, range[1]));
-  return {b.index(first * b.vectorWidth), b.index(last * b.vectorWidth)};
+  return range;
 }
 
 /// Whether the mask lowers the score of the first row's first key, or that of
@@ -171,20 +262,21 @@ void onnxcc::skipMaskedKeys(KernelBuilder &b, TensorMap &tensors,
   Poly rows = product(scores.getParallelExtents().drop_back());
   auto keepAll = [&] { return Values{b.index(0), b.index(keys)}; };
   auto search = [&] {
-    Nest sums(tensors, attention.sums, attention.epilogue);
-    Value bound = arith::MulFOp::create(
-        b, findBound(b, scores, sums, getVectorInput(attention.sums)),
-        b.constantF32(attention.direction));
-    Values range = findRange(b, scores, bound);
-    auto getBlock = [&](Value key) {
-      return b.floorDiv(Poly::variable(key), keyBlock) * keyBlock;
+    Value bound = arith::MulFOp::create(b, findBound(b, attention, scores),
+                                        b.constantF32(attention.direction));
+    auto find = [&] {
+      Value highest = b.splat(bound, {b.vectorWidth, {}});
+      // At first the range is empty.
+      Poly first = b.ceilDiv(keys, keyBlock) * keyBlock *
+                   (1 - allowsOtherTiles(b, attention));
+      Values range =
+          RangeFinder{b, scores, highest, arith::NegFOp::create(b, highest)}
+              .find({b.index(first), b.index(0)});
+      return Values{range[0], b.index(b.min(Poly::of(range[1]), keys))};
     };
-    Poly first = getBlock(range[0]) * (1 - allowsOtherTiles(b, attention)),
-         end = getBlock(range[1]) + keyBlock;
     return b.ifLess(
         b.toIndex(arith::CmpFOp::create(b, CmpFPredicate::UNO, bound, bound)),
-        1, [&] { return Values{b.index(first), b.index(b.min(end, keys))}; },
-        keepAll);
+        1, find, keepAll);
   };
   // Reading the keys and the values once more takes as long as a few rows do.
   constexpr int64_t fewestRows = 8, mostKeys = INT32_MAX;

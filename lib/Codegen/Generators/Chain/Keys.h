@@ -17,6 +17,9 @@ namespace onnxcc {
 /// a range of keys outside which all weights are zero.
 void skipMaskedKeys(KernelBuilder &b, TensorMap &tensors, Attention attention);
 
+/// Must come before a thread's first tile.
+void forgetKeys(KernelBuilder &b);
+
 /// 1 if the bits of the results are the same for any size of the tiles, else 0.
 Poly allowsOtherTiles(KernelBuilder &b, Attention attention);
 

@@ -69,6 +69,8 @@ struct Step {
   int64_t storedBytes = 0;
   /// Of a contraction: the loops that its vector operand does not depend on.
   SmallVector<unsigned> rowLoops = {};
+  /// Whether it packs that operand as it runs.
+  bool packs = false;
   /// The earlier steps that it reads.
   SmallVector<std::pair<size_t, Reaches>, 1> sources = {};
 };
@@ -161,6 +163,7 @@ LogicalResult Planner::addStep(GenericOp op, GenericOp leader) {
   for (unsigned loop = 0; contracts && loop < rank; ++loop)
     if (!op.getIndexingMapsArray()[getVectorInput(op)].isFunctionOfDim(loop))
       step.rowLoops.push_back(loop);
+  step.packs = contracts && !hasPackableWeights(op);
 
   for (OpOperand *input : op.getDpsInputOperands()) {
     auto producer = producers.find(input->get());
@@ -210,6 +213,10 @@ double Planner::estimateWork(const Step &step, ArrayRef<int64_t> box) const {
   double rows = 1;
   for (unsigned loop : step.rowLoops)
     rows *= box[loop];
+  // Each block of rows packs them again.
+  constexpr double blockRows = 192;
+  if (step.packs)
+    rows /= std::ceil(rows / blockRows);
   return work * (1 + setUpRows / rows);
 }
 
@@ -275,9 +282,11 @@ double Planner::estimateChained(const Sizes &tile) const {
     bytes += count(box) * step.storedBytes;
   }
   // Each piece of a row in memory is fetched before its prefetching starts.
+  // Attention reads its heads in pieces anyway.
   constexpr double pieceCycles = 400;
   if (size_t rank = tile.size();
-      rank > 2 && tile[rank - 2] != extents[rank - 2])
+      rank > 2 && tile[rank - 2] != extents[rank - 2] &&
+      llvm::none_of(steps, [](const Step &step) { return step.packs; }))
     work += count(ArrayRef(tile).drop_back(2)) * pieceCycles;
   double tiles = 1;
   for (auto [extent, size] : llvm::zip_equal(extents, tile))
@@ -376,13 +385,16 @@ ChainPlan onnxcc::planChain(ArrayRef<Operation *> links,
     Planner planner(target, batches, length);
     return succeeded(planner.read(links)) ? planner.choose() : ChainPlan();
   };
+  ChainPlan best = plan(guessLength(links));
+  if (!hasScores(links))
+    return best;
   // Scores grow with the square of a length, and a long call must not store
   // them.
-  constexpr int64_t longLength = 1024;
-  ChainPlan usual = plan(guessLength(links));
-  if (!hasScores(links))
-    return usual;
-  ChainPlan longer = plan(longLength);
-  usual.savedCycles = std::max(usual.savedCycles, longer.savedCycles);
-  return usual.tile.empty() ? longer : usual;
+  for (int64_t length : {1024, 16384}) {
+    ChainPlan longer = plan(length);
+    if (best.tile.empty())
+      best = longer;
+    best.savedCycles = std::max(best.savedCycles, longer.savedCycles);
+  }
+  return best;
 }
