@@ -268,6 +268,12 @@ SmallVector<Sizes> Planner::getBoxes(const Sizes &tile, int rolling) const {
   return boxes;
 }
 
+static bool comparesPlaces(const Step &step) {
+  return llvm::any_of(
+      GenericOp(step.op).getBody()->getOps<arith::CmpIOp>(),
+      [](arith::CmpIOp op) { return op.getLhs().getType().isInteger(64); });
+}
+
 double Planner::estimateChained(const Sizes &tile) const {
   double work = 0, bytes = 0;
   const Sizes &extents = steps.back().extents;
@@ -281,19 +287,23 @@ double Planner::estimateChained(const Sizes &tile) const {
     work += estimateWork(step, part) + kept / cost::cacheBytesPerCycle;
     bytes += count(box) * step.storedBytes;
   }
+  bool isAttention =
+      llvm::any_of(steps, [](const Step &step) { return step.packs; });
   // Each piece of a row in memory is fetched before its prefetching starts.
   // Attention reads its heads in pieces anyway.
   constexpr double pieceCycles = 400;
   if (size_t rank = tile.size();
-      rank > 2 && tile[rank - 2] != extents[rank - 2] &&
-      llvm::none_of(steps, [](const Step &step) { return step.packs; }))
+      rank > 2 && tile[rank - 2] != extents[rank - 2] && !isAttention)
     work += count(ArrayRef(tile).drop_back(2)) * pieceCycles;
   double tiles = 1;
   for (auto [extent, size] : llvm::zip_equal(extents, tile))
     tiles *= llvm::divideCeilSigned(extent, size);
 
-  // Threads that run out of tiles wait for the last one.
-  constexpr double idleTiles = 0.6, tileCycles = 300;
+  // Threads that run out of tiles wait for the last one. Those of attention
+  // are cut further for them, but under a causal mask small ones skip more.
+  constexpr double tileCycles = 300;
+  double idleTiles =
+      isAttention && llvm::none_of(steps, comparesPlaces) ? 0.1 : 0.6;
   return (tiles + idleTiles) * (work + 2 * estimateTraffic(bytes) + tileCycles);
 }
 
