@@ -38,6 +38,7 @@ typedef struct Job {
   onnxcc_context *root;
   uintptr_t caller;
   int32_t workers;
+  bool isBackward;
 } Job;
 
 /// Rounding up gives any extra chunk to the caller, which starts first.
@@ -84,6 +85,7 @@ static void work(void *opaque, int32_t worker) {
             size = getFirstChunk(&job, owner + 1) - first, chunk;
     while ((chunk = takeChunk(&job, &job.shares[owner], size,
                               owner == worker)) >= 0) {
+      chunk = job.isBackward ? size - 1 - chunk : chunk;
       int64_t begin = (first + chunk) * job.chunkSize, left = job.count - begin;
       int64_t end = begin + (left < job.chunkSize ? left : job.chunkSize);
       for (int64_t index = begin;
@@ -145,8 +147,15 @@ int64_t onnxccChooseFineness(onnxcc_context *context, int64_t steps,
              : 1;
 }
 
+int64_t onnxccAlternate(onnxcc_context *context) {
+  context->wasBackward = !context->wasBackward;
+  return context->isBackward = context->wasBackward;
+}
+
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
                        int64_t count, int64_t scratchBytes) {
+  bool isBackward = context->isBackward;
+  context->isBackward = false;
   if (count <= 0)
     return ONNXCC_OK;
   context->tasks = count > context->tasks ? count : context->tasks;
@@ -161,7 +170,8 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
   if (workers == 1) {
     clearNote(context->scratch.data);
     for (int64_t index = 0; index < count && !onnxccPoll(context); ++index)
-      task(closure, index, context->scratch.data);
+      task(closure, isBackward ? count - 1 - index : index,
+           context->scratch.data);
     return context->status;
   }
 
@@ -191,6 +201,7 @@ int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,
       .root = context->root,
       .caller = onnxccThisThread(),
       .workers = workers,
+      .isBackward = isBackward,
   };
   model->pool->run(model->pool, work, &job, workers);
   return onnxccPoll(context);

@@ -137,6 +137,8 @@ struct onnxcc_context {
   int64_t tasks;
   /// The threads of the last loop that had several.
   int32_t lastWorkers;
+  /// The direction of the next parallel loop, and of the last that alternated.
+  bool isBackward, wasBackward;
   Heap heap;
   /// What lasts until the call ends, and boxes, which a loop may free earlier.
   Region lasting, boxes;

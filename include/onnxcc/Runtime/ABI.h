@@ -163,6 +163,10 @@ int64_t onnxccChooseParts(onnxcc_context *context, int64_t others,
 int64_t onnxccChooseFineness(onnxcc_context *context, int64_t steps,
                              int64_t grain);
 
+/// Every other time, has each thread go backward through its share of the next
+/// parallel loop, and so start with what its cache still holds. Gives 1 if so.
+int64_t onnxccAlternate(onnxcc_context *context);
+
 /// Runs `task` for each index below `count`. Each call has `scratchBytes` to
 /// itself, aligned to 64 bytes. Not to be called from a task.
 int32_t onnxccParallel(onnxcc_context *context, OnnxccTask task, void *closure,

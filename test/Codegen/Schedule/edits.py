@@ -66,7 +66,10 @@ def draw(name, old):
 
 def redraw(match):
     generator = match[1]
-    flags = {"contraction": ["prefetch", "spill", "panels_first"], "map": ["transpose"]}
+    flags = {
+        "contraction": ["prefetch", "spill", "panels_first", "alternate"],
+        "map": ["transpose"],
+    }
     fields = [
         f"{name} = {draw(name, [*map(int, listed.split(','))] if listed else None)}"
         for name, listed in re.findall(r"(\w+) = (?:\[(.*?)\]|\d+)", match[2])

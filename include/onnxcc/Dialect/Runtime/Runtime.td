@@ -46,7 +46,7 @@ def Runtime_CallOp : Runtime_Op<"call"> {
   let arguments = (ins StrAttr:$callee, Variadic<AnyTypeOf<[I64, Index, AnyMemRef]>>:$arguments);
   let results = (outs I64:$result);
   let assemblyFormat = [{
-    $callee `(` $arguments `)` attr-dict `:` type($arguments)
+    $callee `(` $arguments `)` attr-dict (`:` type($arguments)^)?
   }];
   let hasVerifier = 1;
 }

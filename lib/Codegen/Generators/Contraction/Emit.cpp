@@ -277,6 +277,8 @@ void ContractionEmitter::emit() {
           panel, wholePanels, [&] { emitWith(width); },
           [&] { emitWith(columns - wholePanels * width); });
   };
+  if (schedule.alternate && !b.scratch)
+    runtime::CallOp::create(b, "onnxccAlternate", ValueRange());
   forEachPoint(b, space, steps, schedule.grain, scratchRows * width * sumBytes,
                emitPoint);
 }

@@ -96,9 +96,8 @@ static int64_t countRows(GenericOp op, ArrayRef<int64_t> extents) {
   return cost::multiply(rows);
 }
 
-/// Whether `op` is in a loop whose constants all stay in the cache, as a small
-/// RNN's do.
-static bool isInCachedLoop(Operation *op, const TargetInfo &target) {
+/// Whether `op` is in a loop whose constants have at most so many bytes.
+static bool isInLoopOver(Operation *op, int64_t mostBytes) {
   auto loop = op->getParentOfType<LoopLikeOpInterface>();
   int64_t bytes = 0;
   return loop &&
@@ -108,8 +107,8 @@ static bool isInCachedLoop(Operation *op, const TargetInfo &target) {
                       type && input.getDefiningOp<arith::ConstantOp>())
                     bytes += type.getNumElements() *
                              getElementBytes(type.getElementType());
-                return bytes > target.l2Bytes ? WalkResult::interrupt()
-                                              : WalkResult::advance();
+                return bytes > mostBytes ? WalkResult::interrupt()
+                                         : WalkResult::advance();
               })
               .wasInterrupted();
 }
@@ -202,7 +201,11 @@ ContractionGenerator::chooseSchedule(const Workload &work) const {
   schedule.narrow = kind == GroupKind::Float && !work.isChained &&
                     getElementTypeOrSelf(op.getResult(0)).isF32() &&
                     !cost::staysCached(work.target, weightBytes) &&
-                    !isInCachedLoop(op, work.target);
+                    !isInLoopOver(op, work.target.l2Bytes);
+  // A recurrence's next step finds the last of its weights in the cache.
+  schedule.alternate = !work.isChained &&
+                       weightBytes > work.target.l2Bytes * 3 / 4 &&
+                       isInLoopOver(op, weightBytes * 3 / 2);
 
   // A long epilogue for each register would push the sums out anyway.
   constexpr int64_t longEpilogue = 16;

@@ -29,6 +29,8 @@ struct ContractionSchedule {
   bool spill = false;
   /// Whether neighbouring tasks share a panel, and not a block of rows.
   bool panelsFirst = false;
+  /// Whether every other call takes its tasks in reverse.
+  bool alternate = false;
   /// Whether a tile ends with the last row loop, if that is dynamic. Its rows
   /// are then at known distances.
   bool byLines = false;
@@ -52,6 +54,7 @@ struct ContractionSchedule {
     mapLoops(io);
     io.map("spill", spill);
     io.map("panels_first", panelsFirst);
+    io.map("alternate", alternate);
     io.map("by_lines", byLines);
     io.map("narrow", narrow);
     io.map("grain", grain, Parameters::maxSize);
