@@ -7,6 +7,7 @@ onnxcc_add_library(OnnxccTransforms
   FuseElementwise.cpp
   HoistBroadcasts.cpp
   HoistSlices.cpp
+  Masks.cpp
   QuantizedProducts.cpp
   LowerToUpstream.cpp
   ScaleSubnormals.cpp

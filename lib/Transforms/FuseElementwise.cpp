@@ -11,6 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Masks.h"
+
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Module/Stage.h"
@@ -50,51 +52,6 @@ static bool canBeEpilogue(GenericOp op) {
     return structure == Structure::Contraction ||
            structure == Structure::Window;
   });
-}
-
-static bool endsInLastLoops(AffineMap map) {
-  return map.getNumResults() >= 2 && map.getMinorSubMap(2).isMinorIdentity();
-}
-
-/// Whether `op` is one instruction or so on any target.
-static bool isCheap(Operation &op) {
-  if (isa<arith::UIToFPOp>(op))
-    return op.getOperand(0).getType().isInteger(1);
-  return isa<arith::AddFOp, arith::AddIOp, arith::AndIOp, arith::CmpFOp,
-             arith::CmpIOp, arith::ExtUIOp, arith::IndexCastOp, arith::MaxSIOp,
-             arith::MinSIOp, arith::MulFOp, arith::OrIOp, arith::SelectOp,
-             arith::SubFOp, arith::SubIOp, arith::XOrIOp, linalg::IndexOp>(op);
-}
-
-/// Whether the matrices that are the last two axes of `op` follow from their
-/// rows' and their columns' values alone, by a `budget` of cheap ops.
-static bool comesFromEdges(GenericOp op, int &budget) {
-  if (!op || op.getNumReductionLoops() != 0 || op.getNumLoops() < 2 ||
-      getStructure(op) != Structure::Map || --budget < 0)
-    return false;
-  for (Operation &inner : op.getBody()->without_terminator())
-    if (!inner.hasTrait<OpTrait::ConstantLike>() &&
-        (!isCheap(inner) || --budget < 0))
-      return false;
-  unsigned column = op.getNumLoops() - 1, row = column - 1;
-  return llvm::all_of(op.getDpsInputOperands(), [&](OpOperand *input) {
-    AffineMap map = op.getMatchingIndexingMap(input);
-    return !map.isFunctionOfDim(row) || !map.isFunctionOfDim(column) ||
-           (endsInLastLoops(map) &&
-            comesFromEdges(input->get().getDefiningOp<GenericOp>(), budget));
-  });
-}
-
-/// Whether `op` is like a causal mask, which grows with the square of a length
-/// and is as quick to compute as to load.
-static bool isComputedMask(GenericOp op) {
-  constexpr int64_t longSide = 512;
-  int budget = 20;
-  return comesFromEdges(op, budget) &&
-         llvm::all_of(
-             ArrayRef(getLoopExtents(op)).take_back(2), [](int64_t extent) {
-               return ShapedType::isDynamic(extent) || extent >= longSide;
-             });
 }
 
 namespace {
@@ -171,7 +128,7 @@ AffineMap Cone::getLoopsIfFusible(GenericOp producer) {
       producer.getIndexingMapsArray()[0].isPermutation())
     return {};
 
-  free = free || (isComputedMask(producer) &&
+  free = free || (isComputedMask(producer.getResult(0)) &&
                   llvm::all_of(producer->getUses(), [&](OpOperand &use) {
                     return !members.contains(use.getOwner()) ||
                            endsInLastLoops(getRootMap(use));

@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Masks.h"
+
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Module/Stage.h"
@@ -71,7 +73,7 @@ static Value matchRepeat(GenericOp op, Repeats &repeats) {
 
 /// Whether `tensor` has one use, and comes through such maps from a contraction
 /// of two tensors that are no constants.
-static bool comesFromProduct(Value tensor, int steps = 4) {
+static bool comesFromProduct(Value tensor, int steps = 8) {
   auto op = tensor.getDefiningOp<GenericOp>();
   if (!op || !tensor.hasOneUse() || op.hasIndexSemantics() || steps == 0 ||
       op.getNumResults() != 1 ||
@@ -89,6 +91,16 @@ static bool comesFromProduct(Value tensor, int steps = 4) {
          llvm::any_of(op.getInputs(), [&](Value input) {
            return comesFromProduct(input, steps - 1);
          });
+}
+
+static bool isMaskOfOperands(Value tensor) {
+  return isComputedMask(tensor) &&
+         !tensor.getDefiningOp<GenericOp>().hasIndexSemantics() &&
+         llvm::all_of(tensor.getDefiningOp<GenericOp>().getIndexingMapsArray(),
+                      [](AffineMap map) {
+                        return map.isProjectedPermutation(
+                            /*allowZeroInResults=*/true);
+                      });
 }
 
 static Value createEmpty(ImplicitLocOpBuilder &b, Value like,
@@ -155,10 +167,11 @@ static Value recompute(ImplicitLocOpBuilder &b, Value tensor,
         if (repeat.step && loop == result.getResult(axis))
           own[position] = repeat;
     Value x = input->get();
-    inputs.push_back(own.empty()           ? x
-                     : isProduct(op)       ? createView(b, x, own)
-                     : comesFromProduct(x) ? recompute(b, x, own)
-                                           : createCopy(b, x, own));
+    inputs.push_back(own.empty()     ? x
+                     : isProduct(op) ? createView(b, x, own)
+                     : comesFromProduct(x) || isMaskOfOperands(x)
+                         ? recompute(b, x, own)
+                         : createCopy(b, x, own));
   }
   Value init = createEmpty(b, tensor, repeats);
   if (auto fill = op.getOutputs()[0].getDefiningOp<linalg::FillOp>())
@@ -170,10 +183,29 @@ static Value recompute(ImplicitLocOpBuilder &b, Value tensor,
   return copy.getResult(0);
 }
 
+/// A decoder's layers each cut the mask to the length of their cache.
+static void hoistPrefix(tensor::ExtractSliceOp op) {
+  if (!isMaskOfOperands(op.getSource()) || !op.hasUnitStride() ||
+      !op.hasZeroOffset() ||
+      op.getSourceType().getRank() != op.getType().getRank())
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value one = arith::ConstantOp::create(b, b.getIndexAttr(1));
+  Repeats repeats;
+  for (auto [axis, extent, whole] :
+       llvm::enumerate(op.getMixedSizes(), createExtents(b, op.getSource())))
+    if (Poly::of(extent) != Poly::of(whole))
+      repeats[axis] = {extent, one};
+  op.replaceAllUsesWith(b.createOrFold<tensor::CastOp>(
+      op.getType(), recompute(b, op.getSource(), repeats)));
+  op.erase();
+}
+
 void HoistBroadcastsPass::runOnOperation() {
   if (failed(expectStage(getOperation(), Stage::Linalg, Stage::Linalg)))
     return signalPassFailure();
   // `--choose-layout` erases what this leaves unused.
+  getOperation().walk(hoistPrefix);
   getOperation().walk([](GenericOp op) {
     Repeats repeats;
     Value source = matchRepeat(op, repeats);
@@ -181,7 +213,8 @@ void HoistBroadcastsPass::runOnOperation() {
       return;
     ImplicitLocOpBuilder b(source.getLoc(), op);
     Value result = op.getResult(0);
-    if (comesFromProduct(source) && source.getParentBlock() == op->getBlock())
+    if (isMaskOfOperands(source) ||
+        (comesFromProduct(source) && source.getParentBlock() == op->getBlock()))
       result.replaceAllUsesWith(recompute(b, source, repeats));
     else if (llvm::all_of(op->getUsers(), isProduct) &&
              !source.getDefiningOp<arith::ConstantOp>() &&

@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace onnxcc {
@@ -97,5 +98,10 @@ void SinkReshapesPass::runOnOperation() {
     op.replaceAllUsesWith(getValueOrCreateConstantIndexOp(
         b, op.getLoc(), createExtent(b, op.getSource(), *axis)));
     op.erase();
+  });
+  // A reshape that only those had used would prevent fusion.
+  getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
   });
 }

@@ -81,7 +81,8 @@ def HoistBroadcasts : Pass<"hoist-broadcasts", "::mlir::ModuleOp"> {
   let description = [{
     Where only a run knows whether an axis is broadcast, a map copies the
     tensor. Attention's scores are far larger than its queries and keys, and
-    must stay in a chain. See `test/Transforms/hoist-broadcasts.onnxtxt`.
+    must stay in a chain. Likewise, a computed mask is repeated or cut through the
+    values for its rows and columns. See `test/Transforms/hoist-broadcasts.onnxtxt`.
   }];
 }
 

@@ -1,0 +1,25 @@
+//===- Masks.h - Tensors that are not worth storing -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ONNXCC_LIB_TRANSFORMS_MASKS_H
+#define ONNXCC_LIB_TRANSFORMS_MASKS_H
+
+#include "mlir/IR/AffineMap.h"
+#include "mlir/IR/Value.h"
+
+namespace onnxcc {
+
+/// Whether `tensor` is like a causal or a padding mask: it grows with the
+/// square of a length, but a few maps compute it from values for its rows and
+/// for its columns, about as quickly as it could be loaded.
+bool isComputedMask(mlir::Value tensor);
+
+/// Whether the last two axes that `map` reads are its last two loops.
+bool endsInLastLoops(mlir::AffineMap map);
+
+} // namespace onnxcc
+
+#endif // ONNXCC_LIB_TRANSFORMS_MASKS_H
