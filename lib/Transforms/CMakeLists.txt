@@ -7,10 +7,10 @@ onnxcc_add_library(OnnxccTransforms
   FuseElementwise.cpp
   HoistBroadcasts.cpp
   HoistSlices.cpp
-  Masks.cpp
   QuantizedProducts.cpp
   LowerToUpstream.cpp
   ScaleSubnormals.cpp
+  Scores.cpp
   ShareKeys.cpp
   SinkReshapes.cpp
   StoredTensors.cpp

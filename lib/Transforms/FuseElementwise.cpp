@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Masks.h"
+#include "Scores.h"
 
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
@@ -40,6 +40,16 @@ static bool onlyMovesElements(GenericOp op) {
   return llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
     return inner.hasTrait<OpTrait::ConstantLike>();
   });
+}
+
+/// Whether `op` reads across memory as it writes along it.
+static bool turnsLastAxis(GenericOp op) {
+  return op.getNumLoops() > 2 &&
+         llvm::any_of(op.getIndexingMapsArray(), [](AffineMap map) {
+           unsigned last = map.getNumDims() - 1;
+           return map.isFunctionOfDim(last) &&
+                  !map.getResults().back().isFunctionOfDim(last);
+         });
 }
 
 /// Whether `op` can run in registers at the end of the reduction before it.
@@ -126,6 +136,14 @@ AffineMap Cone::getLoopsIfFusible(GenericOp producer) {
   // The layout chose a transposition here so that the reduction reads well.
   if (reduces && free && producer.getNumDpsInputs() == 1 &&
       producer.getIndexingMapsArray()[0].isPermutation())
+    return {};
+
+  // And here, so that each head's scores read their own bias along memory.
+  if (free && turnsLastAxis(producer) &&
+      llvm::any_of(producer->getUsers(), [](Operation *user) {
+        return llvm::any_of(user->getOperands(),
+                            [](Value x) { return comesFromProduct(x); });
+      }))
     return {};
 
   free = free || (isComputedMask(producer.getResult(0)) &&

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Masks.h"
+#include "Scores.h"
 
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
@@ -69,28 +69,6 @@ static Value matchRepeat(GenericOp op, Repeats &repeats) {
                             Poly::of(repeat.extent))
       return {};
   return isRepeat ? extract.getTensor() : Value();
-}
-
-/// Whether `tensor` has one use, and comes through such maps from a contraction
-/// of two tensors that are no constants.
-static bool comesFromProduct(Value tensor, int steps = 8) {
-  auto op = tensor.getDefiningOp<GenericOp>();
-  if (!op || !tensor.hasOneUse() || op.hasIndexSemantics() || steps == 0 ||
-      op.getNumResults() != 1 ||
-      !llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
-        return map.isProjectedPermutation(/*allowZeroInResults=*/true);
-      }))
-    return false;
-  if (op.getNumReductionLoops() != 0)
-    return isSumOfProducts(op) &&
-           op.getOutputs()[0].getDefiningOp<linalg::FillOp>() &&
-           llvm::none_of(op.getInputs(), [](Value input) {
-             return input.getDefiningOp<arith::ConstantOp>();
-           });
-  return op.getOutputs()[0].getDefiningOp<tensor::EmptyOp>() &&
-         llvm::any_of(op.getInputs(), [&](Value input) {
-           return comesFromProduct(input, steps - 1);
-         });
 }
 
 static bool isMaskOfOperands(Value tensor) {

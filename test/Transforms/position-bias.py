@@ -24,3 +24,15 @@ with tempfile.TemporaryDirectory() as folder:
 (kernel,) = (line for line in lines if "MatMul" in line or "Softmax" in line)
 assert kernel.startswith("chain"), kernel
 check(graph.model(), Options(dims=[{"b": 1, "n": 5}, {"b": 2, "n": 70}]))
+
+# Layers that share the bias read each head's along memory.
+scores = graph.node("MatMul", k, graph.node("Transpose", q, perm=[0, 1, 3, 2]))
+graph.output(
+    graph.node("MatMul", graph.node("Softmax", graph.node("Add", scores, bias)), v)
+)
+with tempfile.TemporaryDirectory() as folder:
+    onnx.save(graph.model(), file := Path(folder, "model.onnx"))
+    schedule = tools.call("onnx-translate", file, "--emit=schedule")
+chains = schedule.split("kernel.chain")[-2:]
+assert all("math.exp" in text and "?x8xf32>" not in text for text in chains)
+check(graph.model(), Options(dims=[{"b": 2, "n": 70}]))

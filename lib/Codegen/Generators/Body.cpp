@@ -109,8 +109,16 @@ Value BodyEmitter::emitExtract(tensor::ExtractOp op) {
           arith::MulIOp::create(b, term, b.splat(b.index(stride), site.lanes));
     offsets = offsets ? arith::AddIOp::create(b, offsets, term) : term;
   }
+  auto load = [&](const Poly &step) {
+    return b.load(place.buffer, even.start, step, site.lanes);
+  };
+  if (!offsets && even.step.getConstant())
+    return load(even.step);
+  // An axis that may be broadcast mostly is not.
   if (!offsets)
-    return b.load(place.buffer, even.start, even.step, site.lanes);
+    return b.ifLess(
+        b.distance(even.step, 1), 1, [&] { return Values{load(1)}; },
+        [&] { return Values{load(even.step)}; })[0];
   if (even.step != 0)
     offsets =
         arith::AddIOp::create(b, offsets, b.ramp(0, even.step, site.lanes));

@@ -49,6 +49,22 @@ SmallVector<Polys> ContractionEmitter::getRowPoints(const Task &task,
   return points;
 }
 
+/// A bias of attention is read in pieces that are too short for the CPU's own
+/// prefetching.
+void ContractionEmitter::prefetchNextPanel(const Polys &point) {
+  if (panelStride)
+    return;
+  auto movesWithRows = [&](const Access &access) {
+    return llvm::any_of(
+        rowLoops, [&](unsigned loop) { return access.strides[loop] != 0; });
+  };
+  for (const Access &access : llvm::make_second_range(nest.epilogue.reads))
+    if (access.buffer.memref && access.buffer.element.isF32() &&
+        access.strides[nest.numParallel - 1] == 1 && movesWithRows(access))
+      for (int64_t column = 0; column < width; column += cacheLineLanes)
+        b.prefetch(access.buffer, access.at(point) + width + column);
+}
+
 void ContractionEmitter::finishRows(const Task &task, ArrayRef<Polys> points,
                                     ArrayRef<Value> sums) {
   unsigned columnLoop = nest.numParallel - 1;
@@ -78,6 +94,7 @@ void ContractionEmitter::finishRows(const Task &task, ArrayRef<Polys> points,
                                 shared->second.at(site.point), 1, site.lanes));
   for (const Polys &point : points) {
     moveTo(point);
+    prefetchNextPanel(point);
     for (const Site &site : sites)
       emitEpilogue(b, nest, site, sums.consume_front());
   }

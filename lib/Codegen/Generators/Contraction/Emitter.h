@@ -89,6 +89,7 @@ private:
   Polys getRowPoint(const Task &task, const Poly &row);
   llvm::SmallVector<Polys> getRowPoints(const Task &task, const Poly &firstRow,
                                         int64_t numRows);
+  void prefetchNextPanel(const Polys &point);
   void finishRows(const Task &task, llvm::ArrayRef<Polys> points,
                   llvm::ArrayRef<mlir::Value> sums);
 

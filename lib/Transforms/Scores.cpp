@@ -1,14 +1,15 @@
-//===- Masks.cpp - Tensors that are not worth storing ---------------------===//
+//===- Scores.cpp - The scores and the masks of attention -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Masks.h"
+#include "Scores.h"
 
 #include "onnxcc/Dialect/Kernel/Structure.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace onnxcc;
@@ -58,4 +59,24 @@ bool onnxcc::isComputedMask(Value tensor) {
          llvm::all_of(
              cast<ShapedType>(tensor.getType()).getShape().take_back(2),
              isLong);
+}
+
+bool onnxcc::comesFromProduct(Value tensor, int steps) {
+  auto op = tensor.getDefiningOp<GenericOp>();
+  if (!op || !tensor.hasOneUse() || op.hasIndexSemantics() || steps == 0 ||
+      op.getNumResults() != 1 ||
+      !llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
+        return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+      }))
+    return false;
+  if (op.getNumReductionLoops() != 0)
+    return isSumOfProducts(op) &&
+           op.getOutputs()[0].getDefiningOp<linalg::FillOp>() &&
+           llvm::none_of(op.getInputs(), [](Value input) {
+             return input.getDefiningOp<arith::ConstantOp>();
+           });
+  return op.getOutputs()[0].getDefiningOp<tensor::EmptyOp>() &&
+         llvm::any_of(op.getInputs(), [&](Value input) {
+           return comesFromProduct(input, steps - 1);
+         });
 }

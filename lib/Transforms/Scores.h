@@ -1,16 +1,20 @@
-//===- Masks.h - Tensors that are not worth storing -------------*- C++ -*-===//
+//===- Scores.h - The scores and the masks of attention ---------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ONNXCC_LIB_TRANSFORMS_MASKS_H
-#define ONNXCC_LIB_TRANSFORMS_MASKS_H
+#ifndef ONNXCC_LIB_TRANSFORMS_SCORES_H
+#define ONNXCC_LIB_TRANSFORMS_SCORES_H
 
 #include "mlir/IR/AffineMap.h"
 #include "mlir/IR/Value.h"
 
 namespace onnxcc {
+
+/// Whether `tensor` has one use, and comes through a few such maps from a
+/// contraction of two tensors that are no constants, as scores do.
+bool comesFromProduct(mlir::Value tensor, int steps = 8);
 
 /// Whether `tensor` is like a causal or a padding mask: it grows with the
 /// square of a length, but a few maps compute it from values for its rows and
@@ -22,4 +26,4 @@ bool endsInLastLoops(mlir::AffineMap map);
 
 } // namespace onnxcc
 
-#endif // ONNXCC_LIB_TRANSFORMS_MASKS_H
+#endif // ONNXCC_LIB_TRANSFORMS_SCORES_H
