@@ -145,6 +145,11 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
                          : Blocks(b, rows, schedule.grain / vectors, tileRows);
 
   Polys space(nest.getParallelExtents().drop_back(2));
+  // A chain's box has a few lines, whose windows overlap. Going down them first
+  // finds the shared ones in the nearest cache.
+  bool goesDown = b.scratch && nest.reduction.block && !space.empty() &&
+                  nest.getReductionExtents().size() > 1;
+  Poly lines = goesDown ? std::exchange(space.back(), 1) : 1;
   Poly fineness = 1;
   if (!nest.reduction.block)
     fineness = chooseFineness(
@@ -183,11 +188,18 @@ void onnxcc::emitWindow(KernelBuilder &b, Nest nest,
         emitTile(b, nest, schedule, sites);
       });
     };
+    auto emitLines = [&](const Poly &row, int64_t number) {
+      b.loop(lines, [&](const Poly &line) {
+        if (goesDown)
+          point[rowLoop - 1] = line;
+        emitRowTile(row, number);
+      });
+    };
     // A reduction of one row alone would wait for each of its steps.
     Poly numRows = rowBlocks.getSize(b, point[rowLoop]);
     auto emitRows = [&] {
       if (nest.reduction.block)
-        b.taperedLoop(numRows, tileRows, emitRowTile);
+        b.taperedLoop(numRows, tileRows, emitLines);
       else
         b.unrolledLoop(numRows, tileRows, none, emitRowTile);
     };
