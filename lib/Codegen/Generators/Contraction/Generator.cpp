@@ -202,9 +202,10 @@ ContractionGenerator::chooseSchedule(const Workload &work) const {
                     getElementTypeOrSelf(op.getResult(0)).isF32() &&
                     !cost::staysCached(work.target, weightBytes) &&
                     !isInLoopOver(op, work.target.l2Bytes);
-  // A recurrence's next step finds the last of its weights in the cache.
+  // A recurrence then finds the last of its weights in the cache. Even those
+  // that would fit do not, where their pages happen to share its sets.
   schedule.alternate = !work.isChained &&
-                       weightBytes > work.target.l2Bytes * 3 / 4 &&
+                       !cost::staysCached(work.target, weightBytes) &&
                        isInLoopOver(op, weightBytes * 3 / 2);
 
   // A long epilogue for each register would push the sums out anyway.
