@@ -105,38 +105,41 @@ static bool combinesRows(GenericOp op, GenericOp source) {
          getSource(op, op.getBody()->getArgument(0)) == source;
 }
 
-/// Whether `value` is zero where `powers` is, and `scale` is finite.
+/// Whether `value` is zero where `powers` is. They are divided by their total,
+/// or multiplied by its inverse: `norm` is the one that `Scale` takes.
+template <typename Scale>
 static bool keepsZero(GenericOp op, Value value, GenericOp powers,
-                      GenericOp scale, int depth = 4) {
+                      GenericOp norm, int depth = 4) {
   Operation *last = value.getDefiningOp();
-  if (isa_and_nonnull<arith::MulFOp>(last))
+  if (isa_and_nonnull<Scale>(last))
     return getSource(op, last->getOperand(0)) == powers &&
-           getSource(op, last->getOperand(1)) == scale;
+           getSource(op, last->getOperand(1)) == norm;
   if (depth == 0 ||
       !isa_and_nonnull<arith::ExtFOp, arith::SelectOp, arith::TruncFOp>(last))
     return matchPattern(value, m_AnyZeroFloat());
   return llvm::all_of(last->getOperands().take_back(2), [&](Value operand) {
-    return keepsZero(op, operand, powers, scale, depth - 1);
+    return keepsZero<Scale>(op, operand, powers, norm, depth - 1);
   });
 }
 
 static bool isSoftmax(ArrayRef<GenericOp> ops, GenericOp scores) {
-  if (ops.size() != 5)
+  if (ops.size() != 4 && ops.size() != 5)
     return false;
-  GenericOp most = ops[0], powers = ops[1], total = ops[2], scale = ops[3];
+  GenericOp most = ops[0], powers = ops[1], total = ops[2], last = ops.back();
   auto exp = getYielded(powers).getDefiningOp<math::ExpOp>();
   auto below = exp ? exp.getOperand().getDefiningOp<arith::SubFOp>() : nullptr;
+  if (!below || !combinesRows<arith::MaximumFOp>(most, scores) ||
+      getSource(powers, below.getLhs()) != scores ||
+      getSource(powers, below.getRhs()) != most ||
+      !combinesRows<arith::AddFOp>(total, powers))
+    return false;
+  if (ops.size() == 4)
+    return keepsZero<arith::DivFOp>(last, getYielded(last), powers, total);
+  GenericOp scale = ops[3];
   auto inverse = getYielded(scale).getDefiningOp<arith::DivFOp>();
-  // Only this form of `exp` is zero from `reach` on.
-  return below && inverse &&
-         bitEnumContainsAll(exp.getFastmath(), arith::FastMathFlags::afn) &&
-         combinesRows<arith::MaximumFOp>(most, scores) &&
-         getSource(powers, below.getLhs()) == scores &&
-         getSource(powers, below.getRhs()) == most &&
-         combinesRows<arith::AddFOp>(total, powers) &&
-         matchPattern(inverse.getLhs(), m_OneFloat()) &&
+  return inverse && matchPattern(inverse.getLhs(), m_OneFloat()) &&
          getSource(scale, inverse.getRhs()) == total &&
-         keepsZero(ops[4], getYielded(ops[4]), powers, scale);
+         keepsZero<arith::MulFOp>(last, getYielded(last), powers, scale);
 }
 
 static bool multipliesFloats(GenericOp op) {

@@ -33,7 +33,8 @@ static bool onlyWeighs(Value value, int steps = 4) {
            if (isa<CastOp, ReshapeOp, SqueezeOp, TransposeOp, UnsqueezeOp,
                    WhereOp>(user))
              return onlyWeighs(user->getResult(0), steps - 1);
-           return isa<IsNaNOp, MatMulOp>(user);
+           return isa<IsNaNOp, MatMulOp>(user) ||
+                  (isa<EinsumOp>(user) && user->getNumOperands() > 1);
          });
 }
 

@@ -17,13 +17,25 @@ np.seterr(all="ignore")
 LOWEST = np.finfo(np.float32).min
 
 
-def compile_all(mask_shape, dtype, apply):
+def weigh(graph, scores, v):
+    return graph.node("MatMul", graph.node("Softmax", scores), v)
+
+
+def weigh_by_parts(graph, scores, v):
+    last = graph.constant([-1], "int64")
+    below = graph.node("Sub", scores, graph.node("ReduceMax", scores, last))
+    powers = graph.node("Exp", below)
+    weights = graph.node("Div", powers, graph.node("ReduceSum", powers, last))
+    return graph.node("Einsum", weights, v, equation="bhmn,bhnd->bhmd")
+
+
+def compile_all(mask_shape, dtype, apply, weigh=weigh):
     graph = Graph()
     q = graph.input(["b", 3, "m", 16])
     k, v = (graph.input(["b", 3, "n", 16]) for _ in range(2))
     scores = graph.node("MatMul", q, graph.node("Transpose", k, perm=[0, 1, 3, 2]))
     scores = apply(graph, scores, graph.input(mask_shape, dtype))
-    graph.output(graph.node("MatMul", graph.node("Softmax", scores), v))
+    graph.output(weigh(graph, scores, v))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "model.onnx")
         onnx.save(graph.model(), file)
@@ -34,9 +46,10 @@ def compile_all(mask_shape, dtype, apply):
 def draw_operands(m, n):
     q, k, v = (np.float32(rng.normal(size=(2, 3, size, 16))) for size in (m, n, n))
     yield q, k, v
-    # A score that is large enough outweighs a finite mask.
+    # A score that is large enough outweighs a finite mask. It has one large term,
+    # since several might cancel.
     loud = k.copy()
-    loud[:, :, -1] = 1e5 * np.sign(q[:, :, 0])
+    loud[:, :, -1, 5] = 1e6 * np.sign(q[:, :, 0, 5])
     loud[:, :, 0] = -loud[:, :, -1]
     yield q, loud, v
     # A weight of zero does not hide a NaN.
@@ -55,6 +68,8 @@ def draw_masks(m, n):
     # Some rows are masked whole.
     yield (j < 70) & (i < m // 2)
     yield (j == n - 2) | (j == i)
+    # Later rows see nothing in the earlier rows' last block.
+    yield np.where(i < 3, (j > 64) & (j < 70), j == 1)
 
 
 def check(sessions, apply, make_mask):
@@ -76,11 +91,12 @@ def scale(graph, scores, factor):
     return graph.node("Mul", scores, graph.constant(factor, "float32"))
 
 
-for rows, factor in ("m", 0.25), (1, -0.25):
+for rows, factor, spelling in ("m", 0.25, weigh), (1, -0.25, weigh_by_parts):
     sessions = compile_all(
         ["b", 1, rows, "n"],
         "float32",
         lambda g, scores, mask, f=factor: g.node("Add", scale(g, scores, f), mask),
+        spelling,
     )
     for low in -1e4, LOWEST, -np.inf:
         check(

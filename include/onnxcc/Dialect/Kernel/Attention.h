@@ -22,7 +22,7 @@ struct Attention {
   find(llvm::ArrayRef<llvm::ArrayRef<mlir::linalg::GenericOp>> stages);
 
   /// From this far below the greatest score on, a weight is exactly zero.
-  static constexpr double reach = 88;
+  static constexpr double reach = 176;
 
   size_t firstStage;
   mlir::linalg::GenericOp scores, mask;
