@@ -68,9 +68,13 @@ static Value findMagnitude(KernelBuilder &b, const Nest &nest, Access access) {
       vector::ReductionOp::create(b, CombiningKind::MAXSI, most[0]));
 }
 
-/// The tiles of a head share its keys and values. For each of the two, a thread
-/// notes which part it has last measured, and the result.
+namespace {
 enum class Operand : uint8_t { Keys = 1, Values };
+} // namespace
+
+/// The tiles of a head share its keys and values. For each of the two, a thread
+/// notes which part it has last measured, and the result, after the chain's own
+/// note.
 static Value getNote(KernelBuilder &b, Operand operand) {
   constexpr int64_t noteBytes = 16;
   return b
