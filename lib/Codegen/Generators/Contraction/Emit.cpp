@@ -242,9 +242,13 @@ void ContractionEmitter::emit() {
   Polys space;
   for (unsigned loop : batchLoops)
     space.push_back(nest.extents[loop]);
-  space.append({rowBlocks.count, panels});
-  if (schedule.panelsFirst)
-    std::swap(space.back(), space[space.size() - 2]);
+  space.push_back(panels);
+  // A convolution's groups lie side by side in each row, so a thread takes all
+  // groups of its rows, as in the layers around it.
+  size_t rowPlace = schedule.panelsFirst ? space.size()
+                    : panelStride        ? 0
+                                         : space.size() - 1;
+  space.insert(space.begin() + rowPlace, rowBlocks.count);
 
   Poly scratchRows = sumRows + 2 * totalRows;
   if (copiesPanel)
@@ -252,9 +256,9 @@ void ContractionEmitter::emit() {
   Poly steps = rowBlocks.size * countTileSteps();
 
   auto emitPoint = [&](Polys point, Value scratch) {
-    Poly panel = point.pop_back_val(), rowBlock = point.pop_back_val();
-    if (schedule.panelsFirst)
-      std::swap(panel, rowBlock);
+    Poly rowBlock = point[rowPlace];
+    point.erase(point.begin() + rowPlace);
+    Poly panel = point.pop_back_val();
     Task task{Polys(nest.numParallel), 0, tiles, {}, {}, {}};
     for (auto [loop, coordinate] : llvm::zip_equal(batchLoops, point))
       task.origin[loop] = coordinate;
