@@ -88,9 +88,9 @@ def draw_rows(terms):
         yield np.where(np.isin(np.arange(terms), [1, 1 + apart]), 1e4, draw())
 
 
-# Less than a group, whole groups, a group and some, and two blocks.
+# Less than a group, whole groups, last groups of many lengths, and two blocks.
 graph, weights = Graph(), {}
-for terms, columns in (11, 7), (192, 64), (215, 75), (1700, 33):
+for terms, columns in (11, 7), (192, 64), (215, 75), (97, 9), (94, 9), (1700, 33):
     x = graph.input(["n", terms])
     weights[x] = [*map(np.float32, draw_weights(terms, columns))]
     for w in weights[x]:

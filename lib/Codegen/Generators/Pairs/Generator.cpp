@@ -90,8 +90,7 @@ static double estimateRatio(const Workload &work) {
   auto count = [](int64_t a, int64_t b) {
     return static_cast<double>(llvm::divideCeilSigned(a, b));
   };
-  int64_t paired = layout.terms / layout.group * layout.group;
-  double steps = paired * work.target.getPairedTime() + (layout.terms - paired);
+  double steps = layout.getFilledTerms() * work.target.getPairedTime();
   double panels = count(countColumns(work), layout.width);
   double cycles =
       panels * PairLayout::numVectors * steps / cost::instructionsPerCycle +

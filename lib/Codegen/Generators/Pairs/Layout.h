@@ -36,7 +36,8 @@ struct PairLayout {
   static constexpr int64_t mostRows = 8;
 
   /// Terms `i` and `lanes + i` of a group are paired, and term `2 * lanes + i`
-  /// goes with them. Those after the last whole group are all single.
+  /// goes with them. A last group that is not whole has fewer lanes, and is
+  /// filled up with zeros.
   static constexpr int64_t groupVectors = 3;
 
   /// A block of a panel starts with a row of each of these. Its terms follow,
@@ -64,10 +65,19 @@ struct PairLayout {
     blockTerms = llvm::divideCeilSigned(groups, blocks) * group;
   }
 
+  /// The lanes of the group whose first term is `first`.
+  int64_t getLanes(int64_t first) const {
+    return std::min(lanes, llvm::divideCeilSigned(terms - first, groupVectors));
+  }
+  int64_t getFilledTerms() const {
+    return llvm::divideCeilSigned(terms, groupVectors) * groupVectors;
+  }
   int64_t getPanelBlockSize() const {
     return (HeaderRows + blockTerms) * width;
   }
-  int64_t getPanelSize() const { return (HeaderRows * blocks + terms) * width; }
+  int64_t getPanelSize() const {
+    return (HeaderRows * blocks + getFilledTerms()) * width;
+  }
   /// The terms' scales come first.
   int64_t getFirstPanel() const {
     return llvm::divideCeilSigned(blocks * blockTerms, cacheLineLanes) *

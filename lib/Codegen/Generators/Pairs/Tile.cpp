@@ -82,9 +82,12 @@ void PairTile::prepareRow(KernelBuilder &caller, const Poly &row,
   auto addGroup = [&](const Poly &group, bool isWhole) {
     Values x;
     Value magnitudes, squares;
+    Poly used = isWhole ? layout.lanes
+                        : b.ceilDiv(count - group * layout.group,
+                                    PairLayout::groupVectors);
     for (int64_t i = 0; i < PairLayout::groupVectors; ++i) {
-      Poly term = group * layout.group + i * layout.lanes;
-      Lanes lanes = isWhole ? whole : b.firstLanes(count - term);
+      Poly term = group * layout.group + used * i;
+      Lanes lanes = isWhole ? whole : b.firstLanes(b.min(used, count - term));
       x.push_back(
           mul(b, b.load(from, term, 1, lanes), b.load(by, term, 1, whole)));
       b.store(x[i], to, getPlace(group, i), 1, whole);
@@ -94,7 +97,7 @@ void PairTile::prepareRow(KernelBuilder &caller, const Poly &row,
           i == 0 ? mul(b, x[i], x[i]) : b.multiplyAdd(x[i], x[i], squares);
     }
     return Values{b.add(sums[0], magnitudes), b.add(sums[1], squares),
-                  isWhole ? b.multiplyAdd(x[0], x[1], sums[2]) : sums[2]};
+                  b.multiplyAdd(x[0], x[1], sums[2])};
   };
   b.loop(groups, sums,
          [&](const Poly &group) { sums = addGroup(group, /*isWhole=*/true); });
@@ -197,29 +200,30 @@ void Multiplier::addPairs(Values &sums, const Poly &position,
 }
 
 Values Multiplier::addAll(Values sums, bool pairs) {
-  Poly groups = b.floorDiv(terms, layout.group);
+  Poly steps = b.ceilDiv(terms, PairLayout::groupVectors);
   auto getGroup = [&](const Poly &group) {
     return firstGroup + group * tileRows * layout.group;
   };
-  b.loop(groups, sums, [&](const Poly &group) {
-    b.loop(layout.lanes, sums, [&](const Poly &i) {
-      Poly step = group * layout.lanes + i,
-           panelRow = PairLayout::HeaderRows + step * PairLayout::groupVectors;
-      b.prefetchShare(ahead.buffer, ahead.at(step), ahead.strides[0],
-                      cacheLineLanes, PairLayout::groupVectors * layout.width);
-      // The first step of a group would miss all of its lines at once.
-      int64_t share = sums.size() / numVectors * PairLayout::groupVectors;
-      for (int64_t k = 0; k < share; k += cacheLineLanes)
-        b.prefetch(tile, getGroup(group + 1) + i * share + k, /*level=*/1);
-      if (pairs)
-        addPairs(sums, getGroup(group) + i, panelRow);
-      for (int64_t k = pairs ? 2 : 0; k < PairLayout::groupVectors; ++k)
-        addSingles(sums, getGroup(group) + i + k * layout.lanes, panelRow + k);
-    });
-  });
-  Poly done = groups * layout.group;
-  b.loop(terms - done, sums, [&](const Poly &i) {
-    addSingles(sums, getGroup(groups) + i, PairLayout::HeaderRows + done + i);
+  b.loop(b.ceilDiv(steps, layout.lanes), sums, [&](const Poly &group) {
+    b.loop(
+        b.min(steps - group * layout.lanes, layout.lanes), sums,
+        [&](const Poly &i) {
+          Poly step = group * layout.lanes + i,
+               panelRow =
+                   PairLayout::HeaderRows + step * PairLayout::groupVectors;
+          b.prefetchShare(ahead.buffer, ahead.at(step), ahead.strides[0],
+                          cacheLineLanes,
+                          PairLayout::groupVectors * layout.width);
+          // The first step of a group would miss all of its lines at once.
+          int64_t share = sums.size() / numVectors * PairLayout::groupVectors;
+          for (int64_t k = 0; k < share; k += cacheLineLanes)
+            b.prefetch(tile, getGroup(group + 1) + i * share + k, /*level=*/1);
+          if (pairs)
+            addPairs(sums, getGroup(group) + i, panelRow);
+          for (int64_t k = pairs ? 2 : 0; k < PairLayout::groupVectors; ++k)
+            addSingles(sums, getGroup(group) + i + k * layout.lanes,
+                       panelRow + k);
+        });
   });
   return sums;
 }

@@ -76,16 +76,17 @@ static void chooseScales(ArrayRef<std::vector<float>> shares,
         squares[term] == 0
             ? 0
             : std::max(findScale(squares[term] / most), 1 / mostScale);
-    uint64_t step = term / layout.group * layout.lanes + term % layout.lanes;
-    bool flips = term / layout.lanes % PairLayout::groupVectors == 1 &&
-                 llvm::popcount(step) % 2 != 0;
+    int64_t place = term % layout.group, lanes = layout.getLanes(term - place);
+    uint64_t step = term / layout.group * layout.lanes + place % lanes;
+    bool flips = place / lanes == 1 && llvm::popcount(step) % 2 != 0;
     scales[term] = static_cast<float>(flips ? -scale : scale);
   }
 }
 
-/// Packs one block of some columns, and gives whether they may be paired.
+/// Packs some columns of the block from term `start` on, and gives whether they
+/// may be paired.
 static bool packBlock(Columns source, ArrayRef<float> inverses,
-                      const PairLayout &layout, Columns packed) {
+                      const PairLayout &layout, int64_t start, Columns packed) {
   auto terms = static_cast<int64_t>(inverses.size());
   Doubles squares = 0;
   Integers hasFraction = 0;
@@ -117,7 +118,9 @@ static bool packBlock(Columns source, ArrayRef<float> inverses,
 
   Integers tiny = 0;
   int64_t next = PairLayout::HeaderRows;
-  auto add = [&](int64_t term) {
+  auto add = [&](int64_t term) -> Floats {
+    if (term >= terms)
+      return packed[next++] = 0;
     Floats x =
         __builtin_convertvector(__builtin_convertvector(source[term], Doubles) *
                                     inverses[term] * scales,
@@ -128,16 +131,14 @@ static bool packBlock(Columns source, ArrayRef<float> inverses,
     return packed[next++] = x;
   };
   Doubles extra = 0;
-  int64_t first = 0;
-  for (; first + layout.group <= terms; first += layout.group) {
-    for (int64_t term = first; term < first + layout.lanes; ++term) {
+  for (int64_t first = 0; first < terms; first += layout.group) {
+    int64_t lanes = layout.getLanes(start + first);
+    for (int64_t term = first; term < first + lanes; ++term) {
       Doubles x = __builtin_convertvector(add(term), Doubles);
-      extra += x * __builtin_convertvector(add(term + layout.lanes), Doubles);
-      add(term + 2 * layout.lanes);
+      extra += x * __builtin_convertvector(add(term + lanes), Doubles);
+      add(term + 2 * lanes);
     }
   }
-  for (; first < terms; ++first)
-    add(first);
   packed[PairLayout::Corrections] = __builtin_convertvector(-extra, Floats);
   return canPair && __builtin_reduce_max(tiny) <= mostTinyWeights;
 }
@@ -170,7 +171,7 @@ void onnxcc::packPairs(MLIRContext *context, const PanelSource &source,
         canPair &= packBlock(
             {&weights[first * width + column], width},
             ArrayRef(inverses).drop_front(first).take_front(layout.blockTerms),
-            layout, {block + column, width});
+            layout, first, {block + column, width});
       std::fill_n(block + PairLayout::Unpaired * width, width, !canPair);
       std::fill_n(block + PairLayout::Scales * width, width, 0);
       block += layout.getPanelBlockSize();
