@@ -10,11 +10,11 @@
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Module/Stage.h"
+#include "onnxcc/Support/DeadOps.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace onnxcc {
@@ -349,8 +349,5 @@ void LayoutRewriter::run(ModuleOp module) {
   for (Operation *op : llvm::reverse(replaced))
     op->erase();
   // Forms that nobody asked for would count as uses and prevent fusion.
-  module.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  eraseDeadOps(*module.getBody());
 }

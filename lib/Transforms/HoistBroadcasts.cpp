@@ -73,12 +73,7 @@ static Value matchRepeat(GenericOp op, Repeats &repeats) {
 
 static bool isMaskOfOperands(Value tensor) {
   return isComputedMask(tensor) &&
-         !tensor.getDefiningOp<GenericOp>().hasIndexSemantics() &&
-         llvm::all_of(tensor.getDefiningOp<GenericOp>().getIndexingMapsArray(),
-                      [](AffineMap map) {
-                        return map.isProjectedPermutation(
-                            /*allowZeroInResults=*/true);
-                      });
+         followsOperands(tensor.getDefiningOp<GenericOp>());
 }
 
 static Value createEmpty(ImplicitLocOpBuilder &b, Value like,

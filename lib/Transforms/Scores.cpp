@@ -61,13 +61,17 @@ bool onnxcc::isComputedMask(Value tensor) {
              isLong);
 }
 
+bool onnxcc::followsOperands(GenericOp op) {
+  return !op.hasIndexSemantics() &&
+         llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
+           return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+         });
+}
+
 bool onnxcc::comesFromProduct(Value tensor, int steps) {
   auto op = tensor.getDefiningOp<GenericOp>();
-  if (!op || !tensor.hasOneUse() || op.hasIndexSemantics() || steps == 0 ||
-      op.getNumResults() != 1 ||
-      !llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
-        return map.isProjectedPermutation(/*allowZeroInResults=*/true);
-      }))
+  if (!op || !tensor.hasOneUse() || steps == 0 || op.getNumResults() != 1 ||
+      !followsOperands(op))
     return false;
   if (op.getNumReductionLoops() != 0)
     return isSumOfProducts(op) &&

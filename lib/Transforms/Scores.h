@@ -7,10 +7,13 @@
 #ifndef ONNXCC_LIB_TRANSFORMS_SCORES_H
 #define ONNXCC_LIB_TRANSFORMS_SCORES_H
 
-#include "mlir/IR/AffineMap.h"
-#include "mlir/IR/Value.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace onnxcc {
+
+/// Whether repeating or cutting the operands of `op` along a loop does the same
+/// to its result.
+bool followsOperands(mlir::linalg::GenericOp op);
 
 /// Whether `tensor` has one use, and comes through a few such maps from a
 /// contraction of two tensors that are no constants, as scores do.

@@ -13,13 +13,13 @@
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Structure.h"
 #include "onnxcc/Dialect/Module/Stage.h"
+#include "onnxcc/Support/DeadOps.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace onnxcc {
@@ -100,8 +100,5 @@ void SinkReshapesPass::runOnOperation() {
     op.erase();
   });
   // A reshape that only those had used would prevent fusion.
-  getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  eraseDeadOps(*getOperation().getBody());
 }

@@ -8,6 +8,7 @@
 
 #include "onnxcc/Dialect/Module/Stage.h"
 #include "onnxcc/Dialect/ONNX/ONNX.h"
+#include "onnxcc/Support/DeadOps.h"
 
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Runtime/Runtime.h"
@@ -20,7 +21,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 
 namespace onnxcc::to_linalg {
 #define GEN_PASS_DEF_LOWERTOLINALG
@@ -76,13 +76,6 @@ static LogicalResult checkLegalized(func::FuncOp function) {
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
-}
-
-static void eraseDeadOps(Block &block) {
-  block.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
 }
 
 /// Builds the new body in a block of its own, which replaces the old one.

@@ -9,6 +9,7 @@
 #include "onnxcc/Dialect/Kernel/Extents.h"
 #include "onnxcc/Dialect/Kernel/Kernel.h"
 #include "onnxcc/Dialect/Module/Stage.h"
+#include "onnxcc/Support/DeadOps.h"
 #include "onnxcc/Transforms/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -17,7 +18,6 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/Verifier.h"
 
@@ -173,10 +173,8 @@ static LogicalResult normalizeModule(ModuleOp module) {
     else
       expand(op);
   }
-  main.getBody().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  for (Block &block : llvm::reverse(main.getBody()))
+    eraseDeadOps(block);
   if (failed(reportUnsupported(main)))
     return failure();
   // Sizes that have become static may show that the input contradicts itself.
