@@ -1,4 +1,4 @@
-# However attention is spelled, neither its scores nor a computed mask are stored.
+# In these spellings of attention, neither its scores nor a computed mask are stored.
 # REQUIRES: python-package
 # RUN: %python %s
 import numpy as np
